@@ -1,0 +1,6 @@
+// Everything that a topology needs. <bora/testing.hpp> and <bora/msgpack.hpp> are separate.
+#pragma once
+
+#include <bora/local_cluster.hpp>
+#include <bora/replays.hpp>
+#include <bora/topology_builder.hpp>

@@ -1,0 +1,55 @@
+// What a task may know and ask of the worker that runs it.
+#pragma once
+
+#include <bora/collector.hpp>
+#include <bora/config.hpp>
+#include <bora/metrics.hpp>
+
+namespace bora {
+
+/// Writes lines to the worker's log, under a name. Thread-safe.
+class Logger {
+ public:
+  explicit Logger(std::string name) : name_(std::move(name)) {}
+
+  void debug(std::string_view text) const;
+  void info(std::string_view text) const;
+  void warn(std::string_view text) const;
+  void error(std::string_view text) const;
+
+ private:
+  std::string name_;
+};
+
+/// Lasts from `open` or `prepare` until `close` or `cleanup` has returned. Thread-safe.
+class TaskContext {
+ public:
+  virtual ~TaskContext() = default;
+
+  [[nodiscard]] virtual const std::string& componentId() const = 0;
+  [[nodiscard]] virtual TaskId taskId() const = 0;
+  /// From 0 to `taskCount() - 1`.
+  [[nodiscard]] virtual int taskIndex() const = 0;
+  /// How many tasks this component has.
+  [[nodiscard]] virtual int taskCount() const = 0;
+  /// In ascending order.
+  [[nodiscard]] virtual std::vector<TaskId> tasksOf(std::string_view component) const = 0;
+  /// Whether any bolt takes this stream of this component.
+  [[nodiscard]] virtual bool hasSubscribers(std::string_view stream) const = 0;
+
+  /// The topology's config with the component's own on top, and `${env:NAME}` filled in.
+  [[nodiscard]] virtual const Config& config() const = 0;
+  [[nodiscard]] virtual const Logger& log() const = 0;
+  virtual Metrics& metrics() = 0;
+
+  /// The collector for threads that the component starts. A spout's can only emit untracked tuples.
+  virtual AsyncCollector& asyncCollector() = 0;
+
+  /// Shows an error to the operator. The task carries on.
+  virtual void reportError(std::string_view text) = 0;
+  /// Reports an error that no retry is likely to mend. A local run fails with it; on a cluster the
+  /// task carries on.
+  virtual void escalate(std::string_view text) = 0;
+};
+
+}  // namespace bora

@@ -1,0 +1,148 @@
+// The unit of data that bolts receive.
+#pragma once
+
+#include <memory>
+
+#include <bora/value.hpp>
+
+namespace bora {
+
+/// Unique in a topology. Ids start at 1, and those of one component are contiguous.
+using TaskId = std::int32_t;
+using Fields = std::vector<std::string>;
+
+inline constexpr std::string_view kDefaultStream = "default";
+
+/// One declared stream of one component.
+struct StreamSchema {
+  std::string component;
+  std::string name;
+  Fields fields;
+  bool direct = false;
+};
+
+/// What samplers and estimators need to know of a tuple's past.
+struct Lineage {
+  /// Above a sampler: this tuple's identity, the same in a replay. Below: that of the sampled
+  /// tuple that it descends from. Zero where nothing samples.
+  std::uint64_t unit = 0;
+  /// It descends from a replay, so it may have been seen before.
+  bool replayed = false;
+  /// It, or an ancestor, was emitted below a sampler with no input to take a weight from.
+  bool weightLost = false;
+};
+
+namespace detail {
+
+/// What a tuple hands down to those that are emitted because of it.
+struct Heritage {
+  enum Flag : std::uint8_t { kTimed = 1, kWeighted = 2, kHasUnit = 4, kReplayed = 8, kWeightLost = 16 };
+
+  std::uint8_t flags = 0;
+  Time time;
+  double weight = 1;
+  std::uint64_t unit = 0;
+
+  friend bool operator==(const Heritage&, const Heritage&) = default;
+};
+
+/// All of a tuple but its values. Neighbours in a batch often share one.
+struct Envelope {
+  const std::shared_ptr<const StreamSchema>* owningSchema = nullptr;
+  const StreamSchema* schema = nullptr;
+  TaskId sourceTask = 0;
+  std::span<const std::uint64_t> roots;
+  Heritage heritage;
+};
+
+struct TupleAccess;
+
+}  // namespace detail
+
+/// The tuple given to `execute` is a view that lasts for that call. A copy owns its data: it may
+/// be kept, read from any thread, and anchored to or acked later.
+class Tuple {
+ public:
+  /// A tuple with no fields.
+  Tuple();
+  Tuple(const Tuple& other);
+  Tuple& operator=(const Tuple& other);
+  ~Tuple() = default;
+
+  /// Throws `TopologyError` if there is no such field, and `ValueError` if it holds no `T`.
+  /// A `std::string_view` lasts as long as the tuple. Read a nullable field as `std::optional<T>`.
+  template <Decodable T>
+  [[nodiscard]] T get(std::size_t position) const {
+    Decoder in = decoderAt(position);
+    return Codec<T>::decode(in);
+  }
+  template <Decodable T>
+  [[nodiscard]] T get(std::string_view field) const {
+    return get<T>(positionOf(field));
+  }
+
+  [[nodiscard]] bool isNull(std::size_t position) const { return decoderAt(position).readNull(); }
+  [[nodiscard]] bool isNull(std::string_view field) const { return isNull(positionOf(field)); }
+
+  [[nodiscard]] std::size_t size() const { return fields().size(); }
+  [[nodiscard]] const Fields& fields() const { return envelope_->schema->fields; }
+  [[nodiscard]] std::size_t positionOf(std::string_view field) const {
+    const Fields& names = fields();
+    for (std::size_t position = 0; position < names.size(); ++position) {
+      if (names[position] == field) return position;
+    }
+    throwUnknownField(field);
+  }
+  [[nodiscard]] Values values() const;
+  /// One JSON object, keyed by field name.
+  [[nodiscard]] std::string toJson() const;
+
+  [[nodiscard]] const std::string& sourceComponent() const { return envelope_->schema->component; }
+  [[nodiscard]] const std::string& sourceStream() const { return envelope_->schema->name; }
+  [[nodiscard]] TaskId sourceTask() const { return envelope_->sourceTask; }
+
+  [[nodiscard]] bool hasEventTime() const { return has(detail::Heritage::kTimed); }
+  /// The epoch, if no time was set with `at`.
+  [[nodiscard]] Time eventTime() const { return envelope_->heritage.time; }
+  /// How many tuples of the unsampled stream this one stands for.
+  [[nodiscard]] double weight() const { return envelope_->heritage.weight; }
+  [[nodiscard]] Lineage lineage() const {
+    return {envelope_->heritage.unit, has(detail::Heritage::kReplayed), has(detail::Heritage::kWeightLost)};
+  }
+
+ private:
+  friend struct detail::TupleAccess;
+  struct Storage;
+
+  [[nodiscard]] bool has(detail::Heritage::Flag flag) const { return (envelope_->heritage.flags & flag) != 0; }
+  [[nodiscard]] Decoder decoderAt(std::size_t position) const {
+    if (position >= size()) [[unlikely]] throwUnknownPosition(position);
+    Decoder in{payload_, &fields()[position]};
+    if (position > 0) in.readEncoded(position);
+    return in;
+  }
+  [[noreturn]] void throwUnknownField(std::string_view field) const;
+  [[noreturn]] void throwUnknownPosition(std::size_t position) const;
+
+  std::string_view payload_;
+  const detail::Envelope* envelope_;
+  std::uint64_t edge_ = 0;
+  std::shared_ptr<const Storage> storage_;  // null in a view
+};
+
+namespace detail {
+
+/// The engine's way into a tuple.
+struct TupleAccess {
+  static std::string_view payload(const Tuple& tuple) { return tuple.payload_; }
+  static const Envelope& envelope(const Tuple& tuple) { return *tuple.envelope_; }
+  static std::uint64_t edge(const Tuple& tuple) { return tuple.edge_; }
+  static void view(Tuple& tuple, const Envelope& envelope, std::string_view payload, std::uint64_t edge) {
+    tuple.envelope_ = &envelope;
+    tuple.payload_ = payload;
+    tuple.edge_ = edge;
+  }
+};
+
+}  // namespace detail
+}  // namespace bora
