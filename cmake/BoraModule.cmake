@@ -25,9 +25,25 @@ function(bora_module name)
   endif()
 endfunction()
 
-# bora_test(NAME file...): one GoogleTest program, which may include private headers.
+# bora_topology(NAME file...): NAME.so, which `bora run` can load.
+function(bora_topology name)
+  add_library(${name} MODULE ${ARGN})
+  set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)
+  target_link_libraries(${name} PRIVATE bora bora_build_options)
+endfunction()
+
+# bora_test(NAME file... [SANITIZERS address|thread|none...])
+#
+# One GoogleTest program, which may include private headers and tests/support/. It is also built
+# and run under each of SANITIZERS: both, unless it says otherwise.
 function(bora_test name)
-  add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE bora bora_build_options GTest::gmock GTest::gtest_main)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" SANITIZERS)
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE bora bora_build_options bora_test_support GTest::gmock GTest::gtest_main)
+  if(BORA_SANITIZER AND arg_SANITIZERS AND NOT BORA_SANITIZER IN_LIST arg_SANITIZERS)
+    set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+    return()
+  endif()
+  add_dependencies(bora_tests ${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 300)
 endfunction()
