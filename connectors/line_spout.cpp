@@ -1,0 +1,169 @@
+#define XXH_INLINE_ALL
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <bora/line_spout.hpp>
+#include <bora/replays.hpp>
+
+#include "connectors/pending_lines.hpp"
+#include "connectors/split_reader.hpp"
+#include "connectors/terminal_text.hpp"
+
+namespace bora {
+
+using internal::ReadResult;
+
+class LineSpout::Task {
+ public:
+  Task(const LineSpout& spout, TaskContext& context)
+      : context_(context),
+        maxTupleBytes_(context.config().get<std::size_t>("topology.max.tuple.bytes")),
+        sources_(internal::inspectSources(spout.paths_)),
+        reader_(sources_, {.splitBytes = spout.splitBytes_,
+                           .maxLineBytes = maxTupleBytes_,
+                           .taskIndex = static_cast<std::uint64_t>(context.taskIndex()),
+                           .taskCount = static_cast<std::uint64_t>(context.taskCount())}),
+        replays_(context.config()) {
+    for (const internal::Source& source : sources_) {
+      const std::string name = fmt::format("{}/{}", context.componentId(), source.name);
+      unitSeeds_.push_back(XXH3_64bits(name.data(), name.size()));
+    }
+  }
+
+  void nextTuple(SpoutCollector& out) {
+    const std::optional<Replays::Due> due = replays_.waiting() ? replays_.takeDue() : std::nullopt;
+    if (due) {
+      replay(*due, out);
+    } else if (lookAhead() && pending_.hasRoomFor(next_)) {
+      emitNext(out);
+      // The engine may now hold this task back, so the end has to be seen in this call.
+      lookAhead();
+    }
+    if (state_ == ReadResult::Ended) out.finish();
+    if (replays_.waiting()) out.wakeAfter(replays_.untilNext());
+  }
+
+  void ack(MessageId id) {
+    replays_.settled(id);
+    pending_.remove(id);
+  }
+
+  void fail(MessageId id) { replays_.failed(id); }
+
+  void setActive(bool active) { active_ = active; }
+
+  void warnOfStrandedInput() const {
+    const std::size_t bytes = reader_.strandedBytes() + (holdsPipedLine() ? next_.text.size() + 1 : 0);
+    if (bytes == 0) return;
+    context_.log().warn(
+        fmt::format("{} bytes were read from {} and not emitted", bytes, reader_.split().source->label));
+  }
+
+ private:
+  [[nodiscard]] bool holdsPipedLine() const { return state_ == ReadResult::Line && next_.position.source->consumable; }
+
+  bool lookAhead() {
+    if (state_ == ReadResult::Waiting) state_ = reader_.next(next_, active_);
+    return state_ == ReadResult::Line;
+  }
+
+  [[nodiscard]] std::uint64_t unitOf(const internal::LinePosition& position) const {
+    const std::uint64_t seed = unitSeeds_[static_cast<std::size_t>(position.source - sources_.data())];
+    const std::array words{seed, position.offset};
+    return XXH3_64bits(words.data(), sizeof words);
+  }
+
+  void emitNext(SpoutCollector& out) {
+    const MessageId id = pending_.add(next_);
+    try {
+      out.unit(unitOf(next_.position)).emitReliable(id, next_.text);
+    } catch (const ValueError&) {
+      pending_.remove(id);
+      // A custom grouping may throw this too.
+      if (next_.text.size() + kMaxHeaderBytes <= maxTupleBytes_) throw;
+      internal::throwLineTooLong(next_.position, maxTupleBytes_);
+    }
+    state_ = ReadResult::Waiting;
+  }
+
+  void replay(const Replays::Due& due, SpoutCollector& out) {
+    internal::PendingLines::Entry& line = pending_.at(due.id);
+    const SpoutCollector lineOut = out.unit(unitOf(line.position));
+    const bool dead = due.exhausted && context_.hasSubscribers(kDeadLetterStream);
+    if (due.exhausted && (!dead || line.deadLettered)) {
+      context_.escalate(fmt::format("{} failed {} time{}{}: '{}'", line.position.describe(), due.failures,
+                                    due.failures == 1 ? "" : "s", dead ? ", on the dead-letter stream too" : "",
+                                    internal::forTerminal(line.text, kQuotedColumns).text));
+    }
+    if (!dead) {
+      lineOut.emitReliable(due.id, line.text);
+      return;
+    }
+    // Tracked like any line, or a crash could lose it. Its text gives way if the other fields need the room.
+    line.deadLettered = true;
+    const std::string& path = line.position.source->path;
+    const std::size_t room = maxTupleBytes_ - std::min(maxTupleBytes_, path.size() + (3 * kMaxHeaderBytes));
+    lineOut.stream(kDeadLetterStream)
+        .emitReliable(due.id, std::string_view{line.text}.substr(0, room), path, line.position.offset);
+  }
+
+  static constexpr std::size_t kMaxHeaderBytes = 9;  // what MessagePack adds to a string, or takes for a number
+  static constexpr std::size_t kQuotedColumns = 120;
+
+  TaskContext& context_;
+  std::size_t maxTupleBytes_;
+  std::vector<internal::Source> sources_;
+  std::vector<std::uint64_t> unitSeeds_;  // one for each source
+  internal::SplitReader reader_;
+  internal::Line next_;
+  ReadResult state_ = ReadResult::Waiting;  // `Line` while `next_` is yet to be emitted
+  bool active_ = true;
+  internal::PendingLines pending_;
+  Replays replays_;
+};
+
+LineSpout::LineSpout(std::vector<std::string> paths) : paths_(std::move(paths)) {
+  if (paths_.empty()) paths_.emplace_back("-");
+}
+
+LineSpout& LineSpout::splitBytes(std::uint64_t bytes) {
+  if (bytes == 0) throw TopologyError{"a LineSpout's splits must have at least one byte"};
+  splitBytes_ = bytes;
+  return *this;
+}
+
+void LineSpout::declareOutputFields(OutputDeclarer& out) {
+  out.declare({"line"});
+  out.declareStream(kDeadLetterStream, {"line", "file", "offset"});
+}
+
+void LineSpout::open(TaskContext& context) {
+  task_ = std::make_shared<Task>(*this, context);
+}
+
+void LineSpout::nextTuple(SpoutCollector& out) {
+  task_->nextTuple(out);
+}
+
+void LineSpout::ack(MessageId id) {
+  task_->ack(id);
+}
+
+void LineSpout::fail(MessageId id) {
+  task_->fail(id);
+}
+
+void LineSpout::activate() {
+  task_->setActive(true);
+}
+
+void LineSpout::deactivate() {
+  task_->setActive(false);
+}
+
+void LineSpout::close() {
+  if (task_) task_->warnOfStrandedInput();
+  task_.reset();
+}
+
+}  // namespace bora

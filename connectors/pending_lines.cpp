@@ -1,0 +1,43 @@
+#include "connectors/pending_lines.hpp"
+
+namespace bora::internal {
+namespace {
+
+// A free slot keeps a buffer up to this size. Otherwise rare long lines would in time swell them all.
+constexpr std::size_t kMaxSpareBytes = 512;
+
+}  // namespace
+
+MessageId PendingLines::add(const Line& line) {
+  if (free_.empty()) {
+    free_.push_back(slots_.size());
+    slots_.emplace_back();
+  }
+  const MessageId id = free_.back();
+  free_.pop_back();
+  Entry& entry = slots_[id];
+  entry.text.assign(line.text);
+  entry.position = line.position;
+  entry.deadLettered = false;
+  bytes_ += line.text.size();
+  return id;
+}
+
+void PendingLines::remove(MessageId id) {
+  Entry& entry = at(id);
+  bytes_ -= entry.text.size();
+  entry.position = {};
+  if (entry.text.capacity() > kMaxSpareBytes) std::string{}.swap(entry.text);
+  free_.push_back(id);
+}
+
+std::optional<std::uint64_t> PendingLines::lowestUnackedOffset(const Split& split) const {
+  std::uint64_t lowest = split.end;
+  for (const Entry& entry : slots_) {
+    const LinePosition& position = entry.position;
+    if (position.source == split.source && position.offset >= split.begin) lowest = std::min(lowest, position.offset);
+  }
+  return lowest < split.end ? std::optional{lowest} : std::nullopt;
+}
+
+}  // namespace bora::internal

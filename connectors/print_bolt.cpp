@@ -1,0 +1,124 @@
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <map>
+#include <mutex>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include <bora/print_bolt.hpp>
+
+#include "connectors/table.hpp"
+
+namespace bora {
+namespace {
+
+// A task writes when it holds this much, or has no more input.
+constexpr std::size_t kMaxHeldBytes = std::size_t{64} * 1024;
+constexpr std::size_t kMaxHeldTuples = 2048;
+
+/// What all tasks that write to one descriptor share.
+struct Destination {
+  std::mutex mutex;
+  internal::Table table;
+};
+
+std::shared_ptr<Destination> destinationOf(int descriptor) {
+  static std::mutex mutex;
+  static std::map<int, std::weak_ptr<Destination>> destinations;
+  const std::scoped_lock lock{mutex};
+  std::shared_ptr<Destination> destination = destinations[descriptor].lock();
+  if (!destination) destinations[descriptor] = destination = std::make_shared<Destination>();
+  return destination;
+}
+
+// A closed pipe raises SIGPIPE, which ends the process quietly unless it has chosen otherwise.
+std::error_code writeAll(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    if (const ssize_t count = ::write(descriptor, text.data(), text.size()); count >= 0) {
+      text.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno == EAGAIN) {
+      pollfd request{descriptor, POLLOUT, 0};
+      ::poll(&request, 1, -1);
+    } else if (errno != EINTR) {
+      return {errno, std::generic_category()};
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+class PrintBolt::Task {
+ public:
+  Task(int descriptor, TaskContext& context)
+      : descriptor_(descriptor),
+        terminal_(::isatty(descriptor) == 1),
+        context_(context),
+        destination_(destinationOf(descriptor)) {}
+
+  void add(const Tuple& in, Collector& out) {
+    if (terminal_) {
+      for (const internal::Table::Cell& cell : rows_.emplace_back(in).cells) heldBytes_ += cell.shown.text.size();
+      held_.push_back(rows_.back().tuple);
+    } else {
+      (text_ += in.toJson()) += '\n';
+      heldBytes_ = text_.size();
+      held_.push_back(in);
+    }
+    if (heldBytes_ >= kMaxHeldBytes || held_.size() >= kMaxHeldTuples) write(out);
+  }
+
+  void write(Collector& out) {
+    if (held_.empty()) return;
+    std::unique_lock lock{destination_->mutex};
+    if (terminal_) text_ = destination_->table.format(rows_);
+    const std::error_code error = writeAll(descriptor_, text_);
+    lock.unlock();
+
+    if (error) context_.escalate(fmt::format("cannot write to {}: {}", label(), error.message()));
+    for (const Tuple& tuple : held_) error ? out.fail(tuple) : out.ack(tuple);
+    held_.clear();
+    rows_.clear();
+    text_.clear();
+    heldBytes_ = 0;
+  }
+
+ private:
+  [[nodiscard]] std::string label() const {
+    return descriptor_ == STDOUT_FILENO ? "standard output" : fmt::format("file descriptor {}", descriptor_);
+  }
+
+  int descriptor_;
+  bool terminal_;
+  TaskContext& context_;
+  std::shared_ptr<Destination> destination_;
+  std::vector<Tuple> held_;
+  std::vector<internal::Table::Row> rows_;
+  std::string text_;
+  std::size_t heldBytes_ = 0;
+};
+
+void PrintBolt::prepare(TaskContext& context) {
+  task_ = std::make_shared<Task>(descriptor_, context);
+}
+
+void PrintBolt::execute(const Tuple& in, Collector& out) {
+  task_->add(in, out);
+}
+
+void PrintBolt::idle(Collector& out) {
+  task_->write(out);
+}
+
+void PrintBolt::flush(Collector& out) {
+  task_->write(out);
+}
+
+void PrintBolt::finish(Collector& out) {
+  task_->write(out);
+}
+
+}  // namespace bora

@@ -1,0 +1,59 @@
+#include "connectors/split_reader.hpp"
+
+#include <fmt/core.h>
+
+namespace bora::internal {
+
+std::string Split::name() const {
+  return fmt::format("{}@{}", source->name, begin);
+}
+
+SplitReader::SplitReader(std::span<const Source> sources, const Options& options)
+    : sources_(sources), options_(options) {
+  enterSource(0);
+}
+
+ReadResult SplitReader::next(Line& line, bool mayRead) {
+  while (sourceIndex_ < sources_.size()) {
+    if (reader_) {
+      if (const ReadResult result = reader_->next(line, mayRead); result != ReadResult::Ended) return result;
+    }
+    if (!mayRead) return ReadResult::Waiting;
+    advance();
+  }
+  return ReadResult::Ended;
+}
+
+std::size_t SplitReader::strandedBytes() const {
+  return reader_ && sources_[sourceIndex_].consumable ? reader_->held().size() : 0;
+}
+
+// Split k of source s goes to task (s + k) mod n. That takes no file's size into account, so tasks
+// agree even if a file grew between their looks at it.
+void SplitReader::enterSource(std::size_t index) {
+  reader_.reset();
+  sourceIndex_ = index;
+  nextSplit_ = (options_.taskIndex + options_.taskCount - (index % options_.taskCount)) % options_.taskCount;
+}
+
+std::optional<Split> SplitReader::splitAt(std::uint64_t index) const {
+  const Source& source = sources_[sourceIndex_];
+  if (!source.seekable) return index == 0 ? std::optional{Split{&source, 0, LineReader::kNoEnd}} : std::nullopt;
+  if (index > (source.size - 1) / options_.splitBytes) return std::nullopt;
+  const std::uint64_t begin = index * options_.splitBytes;
+  return Split{&source, begin, begin + options_.splitBytes};
+}
+
+void SplitReader::advance() {
+  const std::optional<Split> split = splitAt(nextSplit_);
+  if (!split) {
+    enterSource(sourceIndex_ + 1);
+    return;
+  }
+  if (!reader_) reader_.emplace(*split->source, options_.maxLineBytes);
+  split_ = *split;
+  reader_->select(split_.begin, split_.end);
+  nextSplit_ += options_.taskCount;
+}
+
+}  // namespace bora::internal

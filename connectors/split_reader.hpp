@@ -1,0 +1,52 @@
+// Deals the splits of some sources among tasks, and reads those of one task.
+#pragma once
+
+#include "connectors/line_reader.hpp"
+
+namespace bora::internal {
+
+/// The lines that start in a byte range. Splits depend on the source and the split size alone, so
+/// progress that is kept under their names holds for any number of tasks.
+struct Split {
+  const Source* source = nullptr;
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+
+  [[nodiscard]] std::string name() const;
+};
+
+/// Reads a task's splits in the order of the input, with one source open at a time.
+class SplitReader {
+ public:
+  struct Options {
+    std::uint64_t splitBytes;
+    std::size_t maxLineBytes;
+    std::uint64_t taskIndex;
+    std::uint64_t taskCount;
+  };
+
+  /// `sources` must outlast the reader and its lines.
+  SplitReader(std::span<const Source> sources, const Options& options);
+
+  /// See `LineReader::next`.
+  ReadResult next(Line& line, bool mayRead);
+
+  /// The split of the line that was last returned. The task's earlier splits have been returned in full.
+  [[nodiscard]] const Split& split() const { return split_; }
+  /// How many bytes were taken from a pipe and not returned. Nobody else can read them now.
+  [[nodiscard]] std::size_t strandedBytes() const;
+
+ private:
+  void enterSource(std::size_t index);
+  [[nodiscard]] std::optional<Split> splitAt(std::uint64_t index) const;
+  void advance();
+
+  std::span<const Source> sources_;
+  Options options_;
+  std::size_t sourceIndex_ = 0;
+  std::uint64_t nextSplit_ = 0;
+  Split split_;
+  std::optional<LineReader> reader_;
+};
+
+}  // namespace bora::internal

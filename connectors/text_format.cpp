@@ -1,0 +1,117 @@
+#include "connectors/text_format.hpp"
+
+#include <array>
+
+#include <fmt/core.h>
+
+#include <bora/error.hpp>
+
+namespace bora::internal {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t kNowhere = std::string_view::npos;
+constexpr char32_t kReplacement = 0xfffd;
+
+struct Foreign {
+  std::string_view signature;
+  std::string_view kind;
+  std::string_view converter;
+};
+
+constexpr std::array kForeign{
+    Foreign{"\xff\xfe\0\0"sv, "UTF-32", "iconv -f UTF-32 -t UTF-8"},
+    Foreign{"\0\0\xfe\xff"sv, "UTF-32", "iconv -f UTF-32 -t UTF-8"},
+    Foreign{"\x1f\x8b\x08"sv, "compressed with gzip", "zcat"},
+    Foreign{"\x28\xb5\x2f\xfd"sv, "compressed with zstd", "zstdcat"},
+    Foreign{"\xfd\x37zXZ\0"sv, "compressed with xz", "xzcat"},
+    Foreign{"BZh91AY&SY"sv, "compressed with bzip2", "bzcat"},
+    Foreign{"PK\x03\x04"sv, "a zip archive", "funzip"},
+};
+
+[[noreturn]] void refuse(std::string_view label, std::string_view kind, std::string_view converter) {
+  throw Error{fmt::format("cannot read {}: it is {}; pipe it through '{}'", label, kind, converter)};
+}
+
+// Latin text in UTF-16 has a NUL in every other byte, which no other text has for long.
+bool alternatesWithNul(std::string_view line, std::size_t firstNul) {
+  line = line.substr(0, 32);
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if ((line[i] == '\0') != (i % 2 == firstNul)) return false;
+  }
+  return line.size() >= 8;
+}
+
+void refuseForeign(std::string_view firstLine, std::string_view label) {
+  for (const Foreign& foreign : kForeign) {
+    if (firstLine.starts_with(foreign.signature)) refuse(label, foreign.kind, foreign.converter);
+  }
+  constexpr std::string_view kUnmarked = "UTF-16 without a byte-order mark, it seems";
+  if (alternatesWithNul(firstLine, 1)) refuse(label, kUnmarked, "iconv -f UTF-16LE -t UTF-8");
+  if (alternatesWithNul(firstLine, 0)) refuse(label, kUnmarked, "iconv -f UTF-16BE -t UTF-8");
+}
+
+TextFormat byMark(std::string_view head) {
+  if (head.starts_with("\xef\xbb\xbf")) return {.markBytes = 3};
+  if (head.starts_with("\xff\xfe")) return {.encoding = TextFormat::Encoding::Utf16Little, .markBytes = 2};
+  if (head.starts_with("\xfe\xff")) return {.encoding = TextFormat::Encoding::Utf16Big, .markBytes = 2};
+  return {};
+}
+
+void appendUtf8(std::string& text, char32_t point) {
+  if (point < 0x80) {
+    text += static_cast<char>(point);
+    return;
+  }
+  constexpr std::array<char32_t, 4> kLeads{0, 0xc0, 0xe0, 0xf0};
+  std::size_t trailing = 1;
+  if (point >= 0x800) ++trailing;
+  if (point >= 0x10000) ++trailing;
+  text += static_cast<char>(kLeads[trailing] | (point >> (6 * trailing)));
+  while (trailing-- > 0) text += static_cast<char>(0x80 | ((point >> (6 * trailing)) & 0x3f));
+}
+
+}  // namespace
+
+std::optional<TextFormat> TextFormat::detect(std::string_view head, bool wholeInput, std::string_view label) {
+  head = head.substr(0, kHeadBytes);
+  TextFormat format = byMark(head);
+  const std::size_t lineFeed = format.find(head, '\n');
+  if (lineFeed == kNowhere && !wholeInput && head.size() < kHeadBytes) return std::nullopt;
+  refuseForeign(head.substr(0, lineFeed), label);
+  // A CR at the very end may be half of a CRLF.
+  if (lineFeed == kNowhere && format.find(head, '\r') < head.size() - format.unitBytes()) format.lineEnd = '\r';
+  return format;
+}
+
+void TextFormat::decode(std::string_view raw, std::string& text) const {
+  const auto isHalf = [](char32_t unit, char32_t first) { return unit >= first && unit < first + 0x400; };
+  text.clear();
+  for (std::size_t position = 0; position < raw.size(); position += 2) {
+    char32_t point = unitAt(raw, position);
+    if (const char32_t low = unitAt(raw, position + 2); isHalf(point, 0xd800) && isHalf(low, 0xdc00)) {
+      point = 0x10000 + ((point - 0xd800) << 10) + (low - 0xdc00);
+      position += 2;
+    } else if (isHalf(point, 0xd800) || isHalf(point, 0xdc00)) {
+      point = kReplacement;
+    }
+    appendUtf8(text, point);
+  }
+}
+
+std::size_t TextFormat::findWide(std::string_view raw, char wanted, std::size_t from) const {
+  for (std::size_t position = from; position < raw.size(); position += 2) {
+    if (unitAt(raw, position) == static_cast<char32_t>(wanted)) return position;
+  }
+  return kNowhere;
+}
+
+char32_t TextFormat::unitAt(std::string_view raw, std::size_t position) const {
+  if (position + 2 > raw.size()) return kReplacement;
+  const char32_t first = static_cast<unsigned char>(raw[position]);
+  const char32_t second = static_cast<unsigned char>(raw[position + 1]);
+  return encoding == Encoding::Utf16Little ? (second << 8) | first : (first << 8) | second;
+}
+
+}  // namespace bora::internal
