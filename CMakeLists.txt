@@ -3,6 +3,7 @@ project(bora VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A Storm-style stream proce
 
 option(BORA_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BORA_WERROR "Treat warnings as errors" OFF)
+set(BORA_SANITIZER "" CACHE STRING "Build everything with a sanitizer: address (with undefined) or thread")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -10,7 +11,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-include(GNUInstallDirs)
+include(cmake/BoraBuildType.cmake)
+include(cmake/BoraLayout.cmake)
 include(cmake/BoraModule.cmake)
 
 find_package(Threads REQUIRED)
@@ -22,12 +24,20 @@ add_library(bora::bora ALIAS bora)
 target_compile_features(bora PUBLIC cxx_std_20)
 target_include_directories(bora PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_options(bora PRIVATE LINKER:-Bsymbolic-functions)
+include(cmake/BoraInstall.cmake)
 
 # A folder includes only those before it.
 add_subdirectory(topology-api)
 add_subdirectory(groupings)
 add_subdirectory(acker)
 add_subdirectory(worker)
+add_subdirectory(connectors)
+add_subdirectory(sampling-bolts)
+add_subdirectory(cli)
+add_subdirectory(examples)
+add_subdirectory(cli)
+add_subdirectory(examples)
+add_subdirectory(bench)
 
 if(BORA_TESTS)
   enable_testing()

@@ -1,0 +1,21 @@
+# Installs libbora, and the files by which pkg-config and find_package find it.
+
+include(CMakePackageConfigHelpers)
+
+# The soname carries the ABI number that topologies are stamped with.
+set(abi_header ${PROJECT_SOURCE_DIR}/topology-api/include/bora/entry_point.hpp)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${abi_header})
+file(STRINGS ${abi_header} abi_line REGEX "kAbiVersion = ")
+string(REGEX REPLACE ".*= ([0-9]+).*" "\\1" abi_version "${abi_line}")
+set_target_properties(bora PROPERTIES SOVERSION ${abi_version} LIBRARY_OUTPUT_DIRECTORY ${BORA_BUILD_LIBDIR})
+
+install(TARGETS bora EXPORT bora INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ TYPE INCLUDE)
+
+configure_file(cmake/bora.pc.in bora.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/bora.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/bora)
+write_basic_package_version_file(bora-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(EXPORT bora NAMESPACE bora:: FILE bora-targets.cmake DESTINATION ${package_dir})
+install(FILES cmake/bora-config.cmake ${PROJECT_BINARY_DIR}/bora-config-version.cmake DESTINATION ${package_dir})
