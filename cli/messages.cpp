@@ -1,0 +1,41 @@
+#include "cli/messages.hpp"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include <fmt/core.h>
+
+#include "topology-api/text.hpp"
+
+namespace bora::cli {
+namespace {
+
+std::string rounded(double number) {
+  if (number >= 1e6) return fmt::format("{:.2f}M", number / 1e6);
+  if (number >= 1e4) return fmt::format("{:.1f}k", number / 1e3);
+  return fmt::format("{:.0f}", number);
+}
+
+}  // namespace
+
+void tell(std::string_view sentence) {
+  writeToStandardError(fmt::format("bora: {}\n", internal::printable(sentence)));
+}
+
+void writeToStandardError(std::string_view text) noexcept {
+  while (!text.empty()) {
+    const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
+    if (written < 0 && errno == EINTR) continue;
+    if (written <= 0) return;
+    text.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+std::string describeCounts(const Counts& spouts, double tuplesPerSecond) {
+  const std::string timeouts = spouts.timedOut > 0 ? fmt::format(" ({} timed out)", spouts.timedOut) : "";
+  return fmt::format("{} emitted, {} acked, {} failed{}, {} tuples/s", spouts.emitted, spouts.acked, spouts.failed,
+                     timeouts, rounded(tuplesPerSecond));
+}
+
+}  // namespace bora::cli

@@ -1,0 +1,17 @@
+// The verbs of the `bora` command. To add one, describe it in a file of its own and list it in verbs.cpp.
+#pragma once
+
+#include "cli/verb.hpp"
+
+namespace bora::cli {
+
+Verb runVerb();
+Verb helpVerb();
+
+/// In the order in which help lists them.
+const std::vector<Verb>& allVerbs();
+
+/// Throws `UsageError` if there is no such verb.
+const Verb& findVerb(std::string_view name);
+
+}  // namespace bora::cli

@@ -1,0 +1,10 @@
+add_custom_target(bora_examples)
+
+foreach(name IN ITEMS exclamation sampled_word_count word_count)
+  bora_topology(${name} ${name}.cpp)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${BORA_BUILD_LIBDIR}/${BORA_EXAMPLES_IN_LIBDIR})
+  add_dependencies(bora_examples ${name})
+  install(TARGETS ${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/${BORA_EXAMPLES_IN_LIBDIR})
+endforeach()
+
+install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_DATADIR}/bora/examples FILES_MATCHING PATTERN *.cpp PATTERN *.hpp)
