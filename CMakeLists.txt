@@ -35,8 +35,6 @@ add_subdirectory(connectors)
 add_subdirectory(sampling-bolts)
 add_subdirectory(cli)
 add_subdirectory(examples)
-add_subdirectory(cli)
-add_subdirectory(examples)
 add_subdirectory(bench)
 
 if(BORA_TESTS)
