@@ -16,6 +16,9 @@ inline constexpr std::size_t kMaxNameBytes = 200;
 /// Part of the stored formats: changing it would move keys between tasks.
 inline constexpr std::uint32_t kKeyGroups = 4'096;
 
+/// Throws `TopologyError` unless `name` may name a component or a stream. `kind` says which.
+void checkName(std::string_view kind, std::string_view name);
+
 /// One subscription. Components and streams are given by their positions.
 struct Edge {
   std::size_t source = 0;
@@ -50,6 +53,7 @@ struct ComponentSpec {
   bool feedsSampler = false;
   bool belowSampler = false;
 
+  [[nodiscard]] std::unique_ptr<Component> instantiate() const;
   [[nodiscard]] std::vector<TaskId> tasks() const;
   [[nodiscard]] std::vector<TaskId> tasksOf(ExecutorId executor) const;
   [[nodiscard]] std::vector<ExecutorId> executors() const;
@@ -74,9 +78,12 @@ class Topology {
   [[nodiscard]] const ComponentSpec& component(std::string_view id) const;
 
   [[nodiscard]] std::size_t executorCount() const { return componentOfExecutor_.size(); }
-  [[nodiscard]] bool hasTask(TaskId task) const { return task >= 1 && std::cmp_less_equal(task, componentOfTask_.size()); }
+  [[nodiscard]] bool hasTask(TaskId task) const {
+    return task >= 1 && std::cmp_less_equal(task, executorOfTask_.size());
+  }
+  [[nodiscard]] ExecutorId executorOf(TaskId task) const { return executorOfTask_[static_cast<std::size_t>(task) - 1]; }
   [[nodiscard]] const ComponentSpec& componentOfTask(TaskId task) const {
-    return components_[componentOfTask_[static_cast<std::size_t>(task) - 1]];
+    return componentOfExecutor(executorOf(task));
   }
   [[nodiscard]] const ComponentSpec& componentOfExecutor(ExecutorId executor) const {
     return components_[componentOfExecutor_[executor]];
@@ -90,11 +97,19 @@ class Topology {
   }
 
  private:
+  using Drafts = std::vector<const detail::ComponentDraft*>;  // in the order of `components_`
+
+  [[nodiscard]] std::size_t positionOf(std::string_view id) const;
   void numberTasksAndExecutors();
+  /// Sets `rank` and `reaches`, and returns the components' positions by rank.
+  std::vector<std::size_t> order(const Drafts& drafts);
+  void declareStreams(std::size_t position, const detail::ComponentDraft& draft);
+  void connect(std::size_t position, const detail::ComponentDraft& draft);
+  void traceSamplers();
 
   Config config_;
   std::vector<ComponentSpec> components_;
-  std::vector<std::size_t> componentOfTask_;
+  std::vector<ExecutorId> executorOfTask_;
   std::vector<std::size_t> componentOfExecutor_;
 };
 

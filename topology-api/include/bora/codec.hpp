@@ -122,9 +122,7 @@ struct Codec<T> {
 template <class Duration>
 struct Codec<std::chrono::sys_time<Duration>> {
   using Point = std::chrono::sys_time<Duration>;
-  static void encode(Encoder& out, Point time) {
-    out.writeTime(std::chrono::time_point_cast<Time::duration>(time));
-  }
+  static void encode(Encoder& out, Point time) { out.writeTime(std::chrono::time_point_cast<Time::duration>(time)); }
   static Point decode(Decoder& in) { return std::chrono::floor<Duration>(in.readTime()); }
 };
 

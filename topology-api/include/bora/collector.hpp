@@ -40,8 +40,7 @@ class BoltOutput : public Output {
 
 class SpoutOutput : public Output {
  public:
-  virtual void emitReliable(MessageId id, const EmitOptions& options, std::string_view payload,
-                            std::size_t count) = 0;
+  virtual void emitReliable(MessageId id, const EmitOptions& options, std::string_view payload, std::size_t count) = 0;
   virtual void finish() = 0;
   virtual void wakeAfter(std::chrono::nanoseconds delay) = 0;
 };
@@ -94,16 +93,12 @@ class Emitter {
   }
 
   /// Sets the event time, in place of the input's.
-  [[nodiscard]] Self at(Time time) const {
-    return overriding(Heritage::kTimed, &Heritage::time, time);
-  }
+  [[nodiscard]] Self at(Time time) const { return overriding(Heritage::kTimed, &Heritage::time, time); }
 
   /// Sets the sampling weight, in place of the input's. It must be finite and positive.
-  [[nodiscard]] Self weight(double value) const {
-    return overriding(Heritage::kWeighted, &Heritage::weight, value);
-  }
+  [[nodiscard]] Self weight(double value) const { return overriding(Heritage::kWeighted, &Heritage::weight, value); }
 
-  /// Sets the identity that samplers decide by: a hash of the position in the source, say.
+  /// Sets the identity that samplers decide by: the position in the source, say.
   [[nodiscard]] Self unit(std::uint64_t identity) const {
     return overriding(Heritage::kHasUnit, &Heritage::unit, identity);
   }
@@ -120,7 +115,7 @@ class Emitter {
 
  private:
   template <class Part>
-  [[nodiscard]] Self overriding(Heritage::Flag flag, Part Heritage::*part, Part value) const {
+  [[nodiscard]] Self overriding(Heritage::Flag flag, Part Heritage::* part, Part value) const {
     return with([&](EmitOptions& options) {
       options.overrides.flags |= flag;
       options.overrides.*part = value;

@@ -68,6 +68,8 @@ class BoltCallbacks : public Component {
   /// An exception fails the input.
   virtual void execute(const Tuple& in, Out& out) = 0;
   virtual void tick(Out& /*out*/) {}
+  /// No more input is waiting just now: a good moment to write out what was gathered.
+  virtual void idle(Out& /*out*/) {}
   /// Settle what is held: a spout has stopped and waits for its acks. May be called many times.
   virtual void flush(Out& /*out*/) {}
   /// Every input has ended.

@@ -17,8 +17,7 @@ class CustomGrouping {
 
   /// Adds to `chosen`, which starts empty, those of `targets` that are to get the tuple.
   /// `targets` are the subscriber's tasks, ascending, and the same in every call.
-  virtual void chooseTasks(const Tuple& tuple, const std::vector<TaskId>& targets,
-                           std::vector<TaskId>& chosen) = 0;
+  virtual void chooseTasks(const Tuple& tuple, const std::vector<TaskId>& targets, std::vector<TaskId>& chosen) = 0;
 };
 
 namespace detail {

@@ -14,10 +14,10 @@
 
 namespace bora {
 
+enum class ValueType : std::uint8_t { Null, Bool, Int, Double, String, Bytes, Time, List, Map };
+
 using Time = std::chrono::sys_time<std::chrono::nanoseconds>;
 using Bytes = std::vector<std::byte>;
-
-enum class ValueType : std::uint8_t { Null, Bool, Int, Double, String, Bytes, Time, List, Map };
 
 /// How deep lists and maps may nest in a value that is read as a `Value` or printed.
 inline constexpr int kMaxValueDepth = 64;
@@ -29,7 +29,8 @@ class Encoder {
   Encoder(const Encoder&) = delete;
   Encoder& operator=(const Encoder&) = delete;
   ~Encoder() {
-    if (begin_ != inline_.data()) [[unlikely]] releaseHeap();
+    if (begin_ != inline_.data()) [[unlikely]]
+      releaseHeap();
   }
 
   void writeNull() { writeTag(0xc0); }
@@ -63,7 +64,8 @@ class Encoder {
 
  private:
   char* extend(std::size_t size) {
-    if (size > static_cast<std::size_t>(end_ - next_)) [[unlikely]] grow(size);
+    if (size > static_cast<std::size_t>(end_ - next_)) [[unlikely]]
+      grow(size);
     char* const start = next_;
     next_ += size;
     return start;

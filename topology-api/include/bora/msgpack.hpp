@@ -19,7 +19,9 @@ struct AdaptedCodec<T> {
   static void encode(Encoder& out, const T& value) {
     struct Stream {
       Encoder* encoder;
-      void write(const char* data, std::size_t size) { encoder->writeEncoded({data, size}); }  // NOLINT: msgpack-c needs non-const
+      void write(const char* data, std::size_t size) {
+        encoder->writeEncoded({data, size});
+      }  // NOLINT: msgpack-c needs non-const
     } stream{&out};
     msgpack::pack(stream, value);
   }

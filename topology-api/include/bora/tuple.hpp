@@ -116,7 +116,8 @@ class Tuple {
 
   [[nodiscard]] bool has(detail::Heritage::Flag flag) const { return (envelope_->heritage.flags & flag) != 0; }
   [[nodiscard]] Decoder decoderAt(std::size_t position) const {
-    if (position >= size()) [[unlikely]] throwUnknownPosition(position);
+    if (position >= size()) [[unlikely]]
+      throwUnknownPosition(position);
     Decoder in{payload_, &fields()[position]};
     if (position > 0) in.readEncoded(position);
     return in;

@@ -1,0 +1,1 @@
+bora_module(acker SOURCES ledger.cpp replays.cpp USES topology_api)

@@ -1,0 +1,54 @@
+#include "acker/ledger.hpp"
+
+#include <bora/error.hpp>
+
+namespace bora::internal {
+
+RootId Ledger::open(MessageId id) {
+  if (free_.empty()) {
+    if (trees_.size() == kMaxPending) {
+      throw TopologyError{"more than 2,097,152 tuples are pending; emit fewer in one call of nextTuple"};
+    }
+    free_.push_back(static_cast<std::uint32_t>(trees_.size()));
+    trees_.push_back({.generation = incarnation_});
+  }
+  const std::uint32_t slot = free_.back();
+  free_.pop_back();
+  Tree& tree = trees_[slot];
+  tree = {.value = 0, .id = id, .generation = (tree.generation + 1) & kGenerationMask, .age = 0, .open = true};
+  return static_cast<RootId>(task_) << 48U | RootId{slot} << kGenerationBits | tree.generation;
+}
+
+MessageId Ledger::close(Tree& tree) {
+  tree.open = false;
+  free_.push_back(static_cast<std::uint32_t>(&tree - trees_.data()));
+  return tree.id;
+}
+
+std::optional<MessageId> Ledger::fail(RootId root) {
+  Tree* const tree = find(root);
+  if (tree == nullptr) return std::nullopt;
+  return close(*tree);
+}
+
+void Ledger::resetTimeout(RootId root) {
+  if (Tree* const tree = find(root)) tree->age = 0;
+}
+
+std::vector<MessageId> Ledger::sweep() {
+  std::vector<MessageId> expired;
+  for (Tree& tree : trees_) {
+    if (tree.open && tree.age++ == kSweepsPerTimeout) expired.push_back(close(tree));
+  }
+  return expired;
+}
+
+std::vector<MessageId> Ledger::failAll() {
+  std::vector<MessageId> failed;
+  for (Tree& tree : trees_) {
+    if (tree.open) failed.push_back(close(tree));
+  }
+  return failed;
+}
+
+}  // namespace bora::internal

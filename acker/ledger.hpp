@@ -1,0 +1,79 @@
+// The XOR ledger of one spout task: a 64-bit value for each pending tree.
+//
+// Every tuple of a tree has a random edge id, which is XORed into the value once when the tuple is
+// emitted and once when it is acked. Zero therefore means complete, whatever the order of updates,
+// provided that an edge is added no later than its anchor's ack. A lost or repeated update leaves
+// the value non-zero, and the tree times out.
+//
+// A plain state machine: no threads, and no clock but calls of `sweep`.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <bora/collector.hpp>
+
+namespace bora::internal {
+
+/// Names a tree: spout task (16 bits), slot (21) and the slot's generation (27).
+using RootId = std::uint64_t;
+
+constexpr TaskId spoutTaskOf(RootId root) {
+  return static_cast<TaskId>(root >> 48U);
+}
+
+class Ledger {
+ public:
+  static constexpr std::size_t kMaxPending = std::size_t{1} << 21U;
+  /// A tree expires in the first sweep that finds it this many sweeps old.
+  static constexpr std::uint8_t kSweepsPerTimeout = 8;
+
+  /// Generations start at `incarnation`, which should be random, so that updates meant for an
+  /// earlier life of the task match no tree.
+  Ledger(TaskId task, std::uint32_t incarnation) : task_(task), incarnation_(incarnation) {}
+
+  /// Starts a tree. Its first `update` must add the edges of the root tuple.
+  RootId open(MessageId id);
+
+  /// Each returns the tree's id if this call closed it. An unknown root is ignored.
+  std::optional<MessageId> update(RootId root, std::uint64_t edges) {
+    Tree* const tree = find(root);
+    if (tree == nullptr || (tree->value ^= edges) != 0) return std::nullopt;
+    return close(*tree);
+  }
+  std::optional<MessageId> fail(RootId root);
+
+  void resetTimeout(RootId root);
+  /// Ages every tree, and closes and returns those that expire.
+  std::vector<MessageId> sweep();
+  std::vector<MessageId> failAll();
+
+  [[nodiscard]] std::size_t pending() const { return trees_.size() - free_.size(); }
+
+ private:
+  static constexpr unsigned kGenerationBits = 27;
+  static constexpr std::uint32_t kGenerationMask = (1U << kGenerationBits) - 1;
+
+  struct Tree {
+    std::uint64_t value = 0;
+    MessageId id = 0;
+    std::uint32_t generation = 0;
+    std::uint8_t age = 0;
+    bool open = false;
+  };
+
+  Tree* find(RootId root) {
+    const std::size_t slot = (root >> kGenerationBits) % kMaxPending;
+    if (slot >= trees_.size()) return nullptr;
+    Tree& tree = trees_[slot];
+    return tree.open && tree.generation == (root & kGenerationMask) ? &tree : nullptr;
+  }
+  MessageId close(Tree& tree);
+
+  TaskId task_;
+  std::uint32_t incarnation_;
+  std::vector<Tree> trees_;
+  std::vector<std::uint32_t> free_;
+};
+
+}  // namespace bora::internal

@@ -1,0 +1,38 @@
+// Bora's own config keys: their names, defaults and ranges. docs/configuration.md says what each does.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include <bora/config.hpp>
+
+namespace bora::internal {
+
+struct ConfigKey {
+  enum class Type : std::uint8_t { Text, Bool, Integer, Unsigned, Number, Choice };
+
+  std::string_view name;
+  Type type;
+  /// Empty if there is none.
+  std::string_view fallback{};
+  double min = 0;
+  double max = 0;
+  /// For a choice: the words, separated by ", ".
+  std::string_view choices{};
+  /// Whether one component may have a value of its own.
+  bool byComponent = true;
+};
+
+std::span<const ConfigKey> configKeys();
+
+/// Null for a key that is the user's own. Throws `TopologyError` for an unknown one under Bora's prefixes.
+const ConfigKey* findConfigKey(std::string_view name);
+
+/// Fills in each `${env:NAME}`, and checks the results. Throws `TopologyError`.
+Config withEnvironment(const Config& config);
+bool usesEnvironment(std::string_view value);
+
+/// False under at-most-once.
+bool tracksTuples(const Config& config);
+
+}  // namespace bora::internal

@@ -1,0 +1,69 @@
+#include "worker/batch_format.hpp"
+
+namespace bora::internal {
+
+void BatchWriter::appendEnvelope(std::uint64_t head, const Outgoing& tuple) {
+  const bool manyRoots = tuple.roots.size() > 1;
+  head_ = manyRoots ? head | batch::kManyRoots << 8U : head;
+  heritage_ = *tuple.heritage;
+  buffer_.appendRaw(head_);
+  if (manyRoots) buffer_.appendRaw(static_cast<std::uint32_t>(tuple.roots.size()));
+  for (const RootId root : tuple.roots) buffer_.appendRaw(root_ = root);
+  if ((heritage_.flags & Heritage::kTimed) != 0) buffer_.appendRaw(heritage_.time.time_since_epoch().count());
+  if ((heritage_.flags & Heritage::kWeighted) != 0) buffer_.appendRaw(heritage_.weight);
+  if ((heritage_.flags & Heritage::kHasUnit) != 0) buffer_.appendRaw(heritage_.unit);
+}
+
+Message BatchWriter::seal(ExecutorId from, ExecutorId to) {
+  head_ = 0;
+  return {.kind = MessageKind::Tuples,
+          .from = from,
+          .to = to,
+          .argument = std::exchange(firstEdge_, edges_.state),
+          .tuples = std::exchange(tuples_, 0),
+          .charge = static_cast<std::uint32_t>(buffer_.capacity()),
+          .body = std::move(buffer_)};
+}
+
+BatchReader::BatchReader(const Message& batch, const Topology& topology)
+    : topology_(topology), receiver_(batch.to), rest_(batch.body.bytes()), edges_{batch.argument} {}
+
+std::size_t BatchReader::readRareRecords(std::size_t tag) {
+  if (tag == batch::kEnvelope) {
+    readEnvelope();
+    tag = take<std::uint8_t>();
+  }
+  if (envelope_.schema == nullptr || tag > batch::kLongTuple) reject("has records out of order");
+  return tag == batch::kLongTuple ? take<std::uint32_t>() : tag;
+}
+
+void BatchReader::readEnvelope() {
+  const auto flags = take<std::uint8_t>();
+  const TaskId source = take<std::uint16_t>();
+  const std::size_t stream = take<std::uint16_t>();
+  target_ = take<std::uint16_t>();
+  if (!topology_.hasTask(source) || !topology_.hasTask(target_) || topology_.executorOf(target_) != receiver_) {
+    reject("names a wrong task");
+  }
+  const auto& streams = topology_.componentOfTask(source).streams;
+  if (stream >= streams.size() || !streams[stream]) reject("names an unknown stream");
+
+  std::size_t rootCount = (flags & batch::kOneRoot) != 0 ? 1 : 0;
+  if ((flags & batch::kManyRoots) != 0) rootCount = take<std::uint32_t>();
+  if (rootCount > rest_.size() / sizeof(RootId)) reject("is cut off");
+  roots_.resize(rootCount);
+  for (RootId& root : roots_) root = take<RootId>();
+
+  Heritage heritage;
+  heritage.flags = static_cast<std::uint8_t>(flags & ~(batch::kOneRoot | batch::kManyRoots));
+  if ((flags & Heritage::kTimed) != 0) heritage.time = Time{Time::duration{take<std::int64_t>()}};
+  if ((flags & Heritage::kWeighted) != 0) heritage.weight = take<double>();
+  if ((flags & Heritage::kHasUnit) != 0) heritage.unit = take<std::uint64_t>();
+  envelope_ = {&streams[stream], streams[stream].get(), source, roots_, heritage};
+}
+
+void BatchReader::reject(std::string_view problem) {
+  throw MalformedMessage{"a batch " + std::string{problem}};
+}
+
+}  // namespace bora::internal

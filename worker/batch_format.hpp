@@ -1,0 +1,173 @@
+// The bytes of a batch, which are the same in a queue and on the wire. Numbers are little-endian.
+// A batch is a run of records, each known by its first byte:
+//
+//   0x00-0xfc  a tuple of that many bytes: its values as MessagePack, one after the other
+//   0xfd       a tuple whose size follows as a u32
+//   0xfe       a u64 root, which replaces the single root of the envelope
+//   0xff       an envelope: u8 flags, u16 source task, u16 stream, u16 target task; then, as the
+//              flags say, a u64 root, or a u32 count and that many; i64 time; f64 weight; u64 unit
+//
+// An envelope holds for the tuples after it. Edge ids are not sent: both ends draw them from an
+// `EdgeSequence`, one for each tuple that has roots.
+#pragma once
+
+#include <bit>
+
+#include "acker/ledger.hpp"
+#include "worker/message.hpp"
+
+namespace bora::internal {
+
+static_assert(std::endian::native == std::endian::little);
+
+using detail::Heritage;
+
+/// Scrambles all 64 bits, by folding a 128-bit product.
+inline std::uint64_t scramble(std::uint64_t value) {
+  __extension__ const auto product = static_cast<unsigned __int128>(value) * (value ^ 0xe7037ed1a0b428dbU);
+  return static_cast<std::uint64_t>(product >> 64U) ^ static_cast<std::uint64_t>(product);
+}
+
+struct EdgeSequence {
+  std::uint64_t state = 0;
+  std::uint64_t next() { return scramble(state += 0xa0761d6478bd642fU); }
+};
+
+namespace batch {
+
+inline constexpr std::uint8_t kLongTuple = 0xfd;
+inline constexpr std::uint8_t kRoot = 0xfe;
+inline constexpr std::uint8_t kEnvelope = 0xff;
+
+// Beside the `Heritage` flags.
+inline constexpr std::uint8_t kOneRoot = 0x40;
+inline constexpr std::uint8_t kManyRoots = 0x80;
+
+/// An envelope's first eight bytes, without the flags.
+constexpr std::uint64_t address(TaskId source, std::size_t stream, TaskId target) {
+  return kEnvelope | static_cast<std::uint64_t>(source) << 16U | stream << 32U |
+         static_cast<std::uint64_t>(target) << 48U;
+}
+
+}  // namespace batch
+
+/// A tuple on its way out.
+struct Outgoing {
+  std::span<const RootId> roots;
+  const Heritage* heritage;
+  std::string_view payload;
+
+  [[nodiscard]] std::size_t mostBytes() const { return 41 + roots.size_bytes() + payload.size(); }
+};
+
+/// Fills one batch after another.
+class BatchWriter {
+ public:
+  explicit BatchWriter(std::uint64_t edgeSeed) : edges_{edgeSeed}, firstEdge_(edgeSeed) {}
+
+  [[nodiscard]] Buffer& buffer() { return buffer_; }
+  [[nodiscard]] std::uint32_t tuples() const { return tuples_; }
+
+  /// Needs room for `tuple.mostBytes()`. Returns the tuple's edge id, or 0 if it has no roots.
+  std::uint64_t append(std::uint64_t address, const Outgoing& tuple) {
+    const bool oneRoot = tuple.roots.size() == 1;
+    const std::uint8_t flags = tuple.heritage->flags;
+    const std::uint64_t head = address | std::uint64_t{flags} << 8U | (oneRoot ? batch::kOneRoot << 8U : 0U);
+    if (head != head_ || tuple.roots.size() > 1 || (flags != 0 && *tuple.heritage != heritage_)) {
+      appendEnvelope(head, tuple);
+    } else if (oneRoot && tuple.roots[0] != root_) {
+      root_ = tuple.roots[0];
+      buffer_.appendRaw(batch::kRoot);
+      buffer_.appendRaw(root_);
+    }
+    if (tuple.payload.size() < batch::kLongTuple) {
+      buffer_.appendRaw(static_cast<std::uint8_t>(tuple.payload.size()));
+    } else {
+      buffer_.appendRaw(batch::kLongTuple);
+      buffer_.appendRaw(static_cast<std::uint32_t>(tuple.payload.size()));
+    }
+    buffer_.append(tuple.payload);
+    ++tuples_;
+    return tuple.roots.empty() ? 0 : edges_.next();
+  }
+
+  /// Hands over what was written, and starts afresh.
+  Message seal(ExecutorId from, ExecutorId to);
+
+ private:
+  void appendEnvelope(std::uint64_t head, const Outgoing& tuple);
+
+  Buffer buffer_;
+  std::uint32_t tuples_ = 0;
+  EdgeSequence edges_;
+  std::uint64_t firstEdge_;
+  // The envelope in force.
+  std::uint64_t head_ = 0;
+  RootId root_ = 0;
+  Heritage heritage_;
+};
+
+/// Thrown for bytes that no `BatchWriter` of this topology wrote.
+class MalformedMessage : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Steps a view through a batch, which must outlive it. Checks every length and id.
+class BatchReader {
+ public:
+  BatchReader(const Message& batch, const Topology& topology);
+  BatchReader(const BatchReader&) = delete;
+  BatchReader& operator=(const BatchReader&) = delete;
+  ~BatchReader() = default;
+
+  [[nodiscard]] bool atEnd() const { return rest_.empty(); }
+
+  /// Requires `!atEnd()`. The view lasts until the next call.
+  const Tuple& next() {
+    std::size_t size = take<std::uint8_t>();
+    if (size == batch::kRoot && envelope_.roots.size() == 1) {
+      roots_[0] = take<RootId>();
+      size = take<std::uint8_t>();
+    }
+    if (size >= batch::kLongTuple || envelope_.schema == nullptr) size = readRareRecords(size);
+    detail::TupleAccess::view(tuple_, envelope_, takeBytes(size), envelope_.roots.empty() ? 0 : edges_.next());
+    ++tuplesRead_;
+    return tuple_;
+  }
+
+  /// The receiver of the last tuple.
+  [[nodiscard]] TaskId target() const { return target_; }
+  [[nodiscard]] std::uint32_t tuplesRead() const { return tuplesRead_; }
+
+ private:
+  std::string_view takeBytes(std::size_t size) {
+    if (size > rest_.size()) [[unlikely]]
+      reject("is cut off");
+    const std::string_view bytes{rest_.data(), size};
+    rest_.remove_prefix(size);
+    return bytes;
+  }
+  template <class Plain>
+  Plain take() {
+    Plain value;
+    std::memcpy(&value, takeBytes(sizeof value).data(), sizeof value);
+    return value;
+  }
+  /// Reads from the record that starts with `tag` up to a tuple's values, and returns their size.
+  std::size_t readRareRecords(std::size_t tag);
+  void readEnvelope();
+  [[noreturn]] static void reject(std::string_view problem);
+
+  const Topology& topology_;
+  ExecutorId receiver_;
+  std::string_view rest_;
+  EdgeSequence edges_;
+  std::vector<RootId> roots_;
+  detail::Envelope envelope_;
+  TaskId target_ = 0;
+  std::uint32_t tuplesRead_ = 0;
+  Tuple tuple_;
+};
+
+}  // namespace bora::internal

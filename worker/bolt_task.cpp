@@ -1,0 +1,108 @@
+#include "worker/bolt_task.hpp"
+
+#include <bora/replays.hpp>
+
+#include "topology-api/text.hpp"
+
+namespace bora::internal {
+namespace {
+
+bool hasDeadLetterSubscriberAbove(const Topology& topology, const ComponentSpec& bolt) {
+  return std::ranges::any_of(topology.components(), [&](const ComponentSpec& spout) {
+    const auto carriesDeadLetters = [&](const Edge& edge) {
+      return spout.streams[edge.stream]->name == kDeadLetterStream;
+    };
+    return spout.isSpout && topology.reaches(spout, bolt) && std::ranges::any_of(spout.outputs, carriesDeadLetters);
+  });
+}
+
+}  // namespace
+
+BoltTask::BoltTask(Executor& executor, TaskId id)
+    : Task(executor, id),
+      collectsDeadLetters_(hasDeadLetterSubscriberAbove(executor.topology(), executor.component())) {}
+
+template <class Call>
+void BoltTask::withBolt(const Call& call) {
+  basic_ != nullptr ? call(*basic_, basicCollector_) : call(*bolt_, collector_);
+}
+
+void BoltTask::prepare() {
+  std::unique_ptr<Component> instance = executor_.component().instantiate();
+  basic_ = dynamic_cast<BasicBolt*>(instance.get());
+  if (basic_ == nullptr) bolt_ = static_cast<Bolt*>(instance.get());
+  withBolt([this](auto& bolt, auto& /*out*/) { bolt.prepare(*this); });
+  instance_ = std::move(instance);
+}
+
+void BoltTask::tick() {
+  withBolt([](auto& bolt, auto& out) { bolt.tick(out); });
+}
+
+void BoltTask::idle() {
+  withBolt([](auto& bolt, auto& out) { bolt.idle(out); });
+}
+
+void BoltTask::flush() {
+  withBolt([](auto& bolt, auto& out) { bolt.flush(out); });
+}
+
+void BoltTask::finish() {
+  withBolt([](auto& bolt, auto& out) { bolt.finish(out); });
+}
+
+void BoltTask::cleanup() {
+  closeAsyncCollector();
+  if (const std::unique_ptr<Component> instance = std::move(instance_)) {
+    withBolt([](auto& bolt, auto& /*out*/) { bolt.cleanup(); });
+  }
+}
+
+void BoltTask::failWithCurrentException(const Tuple& input) {
+  const std::string cause = currentExceptionText();
+  const bool tracked = !rootsOf(input).empty();
+  try {
+    throw;
+  } catch (const FailedException&) {  // NOLINT(bugprone-empty-catch): a failure on purpose is no error
+  } catch (const TopologyError&) {
+    escalate(cause);
+  } catch (const ValueError&) {
+    // It may be one bad tuple and not bad code, if the user has made a place for those.
+    tracked&& collectsDeadLetters_ ? reportError(cause) : escalate(cause);
+  } catch (...) {
+    if (tracked || !executor_.tracksTuples()) reportError(cause);
+  }
+  failInput(input, cause);
+}
+
+std::size_t BoltTask::findStream(std::string_view name) const {
+  return checkThread() ? executor_.component().findStream(name) : 0;
+}
+
+void BoltTask::emit(const EmitOptions& options, std::string_view payload, std::size_t count) {
+  if (!checkThread()) return;
+  if (input_ == nullptr) {
+    emitAnchored(options, payload, count);
+  } else {
+    routes_.check(options, payload, count);
+    const BiasedLock::Guard guard{outbox_.lock()};
+    const Heritage& parent = detail::TupleAccess::envelope(*input_).heritage;
+    sendAnchored(options, basic_ != nullptr ? input_ : options.anchor,
+                 inheritance_.of(parent, options.overrides, children_++), payload);
+  }
+  executor_.waitIfOverdrawn();
+}
+
+void BoltTask::ack(const Tuple& tuple) {
+  if (checkThread()) ackInput(tuple);
+}
+
+void BoltTask::fail(const Tuple& tuple) {
+  if (checkThread()) failInput(tuple);
+}
+
+void BoltTask::resetTimeout(const Tuple& tuple) {
+  if (checkThread()) resetInputTimeout(tuple);
+}
+
+}  // namespace bora::internal

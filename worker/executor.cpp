@@ -1,0 +1,119 @@
+#include "worker/executor.hpp"
+
+#include <pthread.h>
+
+#include "topology-api/config_keys.hpp"
+#include "topology-api/text.hpp"
+
+namespace bora::internal {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How long a tuple or an ack waits for company while its executor is busy.
+constexpr Duration kLinger = 250us;
+/// An executor that is not urged wakes at most once in this time.
+constexpr Duration kNap = 100us;
+/// The time to aim at between looks at the clock.
+constexpr Duration kSlice = 50us;
+constexpr std::int64_t kMaxStride = 512;
+
+}  // namespace
+
+Executor::Executor(Host& host, ExecutorId id)
+    : host_(host),
+      topology_(host.topology()),
+      component_(topology_.componentOfExecutor(id)),
+      config_(host.configOf(component_)),
+      id_(id),
+      tracksTuples_(internal::tracksTuples(config_)),
+      outbox_(host, id) {}
+
+void Executor::run() {
+  thread_ = __builtin_thread_pointer();
+  pthread_setname_np(pthread_self(), component_.id.substr(0, 15).c_str());
+  failOnException([this] {
+    openTasks();
+    host_.executorReady();
+    loop();
+  });
+  stop();
+  closeTasks();
+}
+
+void Executor::loop() {
+  now_ = Clock::now();
+  if (const auto seconds = config_.get("topology.tick.tuple.freq.secs", 0.0); seconds > 0) {
+    ticks_ = Periodic{fromSeconds(seconds), now_};
+  }
+  while (!stopping_.load(std::memory_order_relaxed)) {
+    receive();
+    if (ticks_.due(now_)) {
+      tickTasks();
+      finishSlice(0);
+      ticks_.advance(now_);
+    }
+    if (!step()) return outbox_.sendEnd();
+  }
+}
+
+void Executor::receive() {
+  inbox_.take(received_);
+  for (Message& message : received_) handle(message);
+  received_.clear();
+}
+
+void Executor::stop() {
+  stopping_ = true;
+  outbox_.close();
+  inbox_.close();
+}
+
+void Executor::repay(ExecutorId receiver, const Credit& credit) {
+  outbox_.repay(receiver, credit);
+  inbox_.creditArrived();
+}
+
+Duration Executor::finishSlice(std::uint32_t callbacks) {
+  const TimePoint start = std::exchange(now_, Clock::now());
+  const Duration elapsed = std::max(now_ - start, Duration{1});
+  if (callbacks > 0) {
+    const std::int64_t fitting = kSlice * callbacks / elapsed;
+    stride_ = static_cast<std::uint32_t>(
+        std::clamp<std::int64_t>(fitting, 1, std::min(std::int64_t{2} * stride_, kMaxStride)));
+  }
+  if (now_ >= flushAt_) {
+    outbox_.flush(Urgency::Soon);
+    flushAt_ = now_ + kLinger;
+  }
+  return elapsed;
+}
+
+Duration Executor::sleep(TimePoint deadline, bool forCredit, TimePoint napEnd) {
+  outbox_.flush(forCredit ? Urgency::Now : Urgency::Soon);
+  if (forCredit && outbox_.heldUntil() > now_) deadline = std::min(deadline, outbox_.heldUntil());
+  inbox_.wait(std::max(napEnd, wokeAt_ + kNap), std::min(deadline, ticks_.next()), forCredit);
+  wokeAt_ = Clock::now();
+  flushAt_ = wokeAt_ + kLinger;
+  return wokeAt_ - std::exchange(now_, wokeAt_);
+}
+
+void Executor::waitForRoom() {
+  TimePoint deadline = kNever;
+  do {
+    if (isCurrentThread()) deadline = whileBlocked();
+    outbox_.flush(Urgency::Now);
+  } while (!outbox_.waitForRoom(deadline));
+}
+
+void Executor::sendTo(const std::vector<ExecutorId>& receivers, MessageKind kind, std::uint64_t argument) {
+  for (const ExecutorId receiver : receivers) {
+    host_.send({.kind = kind, .from = id_, .to = receiver, .argument = argument}, Urgency::Now);
+  }
+}
+
+void Executor::failWithCurrentException() noexcept {
+  host_.fail(component_, currentExceptionText());
+}
+
+}  // namespace bora::internal

@@ -1,0 +1,100 @@
+// One thread and the tasks that it owns. This base keeps time and sleeps; `SpoutExecutor` and
+// `BoltExecutor` decide what to do.
+#pragma once
+
+#include <bora/stats.hpp>
+
+#include "worker/inbox.hpp"
+#include "worker/outbox.hpp"
+
+namespace bora::internal {
+
+class Executor {
+ public:
+  Executor(Host& host, ExecutorId id);
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  virtual ~Executor() = default;
+
+  /// The thread's whole life. Failures go to the host.
+  void run();
+
+  // For any thread.
+
+  void stop();
+  void repay(ExecutorId receiver, const Credit& credit);
+  virtual void addStats(ComponentStats& total) const = 0;
+
+  [[nodiscard]] ExecutorId id() const { return id_; }
+  [[nodiscard]] Host& host() const { return host_; }
+  [[nodiscard]] const Topology& topology() const { return topology_; }
+  [[nodiscard]] const ComponentSpec& component() const { return component_; }
+  [[nodiscard]] const Config& config() const { return config_; }
+  [[nodiscard]] bool tracksTuples() const { return tracksTuples_; }
+  [[nodiscard]] Inbox& inbox() { return inbox_; }
+  [[nodiscard]] Outbox& outbox() { return outbox_; }
+  [[nodiscard]] bool isCurrentThread() const { return __builtin_thread_pointer() == thread_; }
+
+  /// After each emit, outside the lock.
+  void waitIfOverdrawn() {
+    if (outbox_.overdrawn()) [[unlikely]]
+      waitForRoom();
+  }
+
+ protected:
+  /// Makes the user's instances, and opens or prepares them.
+  virtual void openTasks() = 0;
+  virtual void handle(Message& message) = 0;
+  virtual void tickTasks() = 0;
+  /// Does a moment's work, or sleeps. Returns false once every task has ended.
+  virtual bool step() = 0;
+  /// Closes and destroys whichever instances were opened. It must not throw.
+  virtual void closeTasks() noexcept = 0;
+  /// Called while the thread waits inside `emit`. Returns when to be called again.
+  virtual TimePoint whileBlocked() { return kNever; }
+
+  /// Handles all that is in the inbox.
+  void receive();
+  /// As of the last look at the clock.
+  [[nodiscard]] TimePoint now() const { return now_; }
+  /// How many callbacks may pass before the next look at the clock.
+  [[nodiscard]] std::uint32_t stride() const { return stride_; }
+  /// Reads the clock after `callbacks` of them, and returns how long they took.
+  Duration finishSlice(std::uint32_t callbacks);
+  /// Flushes, and sleeps until something arrives, a tick is due, or `deadline`. Returns how long.
+  Duration sleep(TimePoint deadline, bool forCredit, TimePoint napEnd = {});
+  void sendTo(const std::vector<ExecutorId>& receivers, MessageKind kind, std::uint64_t argument);
+  /// Runs a last callback, whose failure is the topology's.
+  template <class Callback>
+  void failOnException(const Callback& callback) noexcept {
+    try {
+      callback();
+    } catch (...) {
+      failWithCurrentException();
+    }
+  }
+
+ private:
+  void loop();
+  void waitForRoom();
+  void failWithCurrentException() noexcept;
+
+  Host& host_;
+  const Topology& topology_;
+  const ComponentSpec& component_;
+  const Config& config_;
+  ExecutorId id_;
+  bool tracksTuples_;
+  const void* thread_ = nullptr;
+  TimePoint now_;
+  TimePoint wokeAt_;
+  TimePoint flushAt_;
+  std::uint32_t stride_ = 1;
+  Periodic ticks_;
+  std::vector<Message> received_;
+  Outbox outbox_;
+  std::atomic<bool> stopping_{false};
+  alignas(64) Inbox inbox_;  // apart from the rest, because other threads write it
+};
+
+}  // namespace bora::internal

@@ -1,0 +1,32 @@
+// What an executor needs from the worker that runs it.
+#pragma once
+
+#include "worker/message.hpp"
+
+namespace bora::internal {
+
+/// Thread-safe. No call waits for another executor.
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  [[nodiscard]] virtual const Topology& topology() const = 0;
+  /// With `${env:NAME}` filled in.
+  [[nodiscard]] virtual const Config& configOf(const ComponentSpec& component) const = 0;
+  [[nodiscard]] virtual bool runs(ExecutorId executor) const = 0;
+
+  virtual void send(Message message, Urgency urgency) = 0;
+  virtual void giveCredit(ExecutorId sender, ExecutorId receiver, const Credit& credit) = 0;
+  /// An outbox has begun to hold something back: see `Flusher`.
+  virtual void watchOutboxes() = 0;
+
+  /// The caller's tasks have been opened or prepared.
+  virtual void executorReady() = 0;
+  /// See `TaskContext`.
+  virtual void reportError(const ComponentSpec& component, std::string_view text) = 0;
+  virtual void escalate(const ComponentSpec& component, std::string_view text) = 0;
+  /// Stops every executor. Only the first cause is kept.
+  virtual void fail(const ComponentSpec& component, std::string_view text) = 0;
+};
+
+}  // namespace bora::internal

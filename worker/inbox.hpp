@@ -1,0 +1,49 @@
+// Where messages wait for one executor, and where it sleeps.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+
+#include "worker/clock.hpp"
+#include "worker/message.hpp"
+
+namespace bora::internal {
+
+/// Any thread may put; only the executor takes and waits. Putting never blocks: senders' credit
+/// bounds the batches here, and the tuples in flight bound the acks.
+class Inbox {
+ public:
+  void put(Message message, Urgency urgency);
+  /// Wakes the executor with no message.
+  void poke(Urgency urgency);
+  /// Wakes the executor if it waits for credit.
+  void creditArrived();
+  /// Drops what is here and whatever comes later.
+  void close();
+
+  /// Moves all messages into `taken`, which must be empty. Takes no lock if there are none.
+  void take(std::vector<Message>& taken);
+
+  /// Sleeps until something arrives or `deadline` comes. Before `napEnd`, only what is urgent
+  /// counts, so that a trickle is handled in batches and not with a wake-up each.
+  void wait(TimePoint napEnd, TimePoint deadline, bool forCredit);
+
+ private:
+  static constexpr unsigned kSoon = 1;
+  static constexpr unsigned kNow = 2;
+  static constexpr unsigned kCredit = 4;
+
+  void signal(std::unique_lock<std::mutex> lock, unsigned event);
+  bool sleep(std::unique_lock<std::mutex>& lock, unsigned events, TimePoint deadline);
+
+  std::mutex mutex_;
+  std::condition_variable woken_;
+  std::vector<Message> messages_;
+  std::atomic<bool> hasMessages_{false};
+  unsigned happened_ = 0;
+  unsigned awaited_ = 0;
+  bool closed_ = false;
+};
+
+}  // namespace bora::internal

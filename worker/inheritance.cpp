@@ -1,0 +1,65 @@
+#include "worker/inheritance.hpp"
+
+#include <cmath>
+
+#include <fmt/core.h>
+
+#include "groupings/key_hash.hpp"
+
+namespace bora::internal {
+namespace {
+
+bool has(const Heritage& heritage, Heritage::Flag flag) {
+  return (heritage.flags & flag) != 0;
+}
+
+std::uint64_t combine(std::uint64_t seed, std::uint64_t value) {
+  return XXH3_64bits_withSeed(&value, sizeof value, seed);
+}
+
+}  // namespace
+
+Inheritance::Inheritance(const ComponentSpec& component, TaskId task)
+    : feedsSampler_(component.feedsSampler),
+      isSampler_(component.isSampler),
+      belowSampler_(component.belowSampler),
+      componentSalt_(XXH3_64bits(component.id.data(), component.id.size())),
+      taskSalt_(combine(componentSalt_, static_cast<std::uint64_t>(task - component.firstTask))) {}
+
+const Heritage& Inheritance::ofLateChild(const Heritage& parent, const Heritage& overrides, std::string_view payload) {
+  return of(parent, overrides, XXH3_64bits(payload.data(), payload.size()));
+}
+
+const Heritage& Inheritance::ofOrphan(const Heritage& overrides) {
+  source_.flags = belowSampler_ && !has(overrides, Heritage::kWeighted) ? Heritage::kWeightLost : 0;
+  // Counts down, away from the message ids of the same task.
+  return of(source_, overrides, --orphans_);
+}
+
+const Heritage& Inheritance::derive(const Heritage& parent, const Heritage& overrides, std::uint64_t birthOrder) {
+  result_ = parent;
+  result_.flags |= overrides.flags;
+  if (has(overrides, Heritage::kTimed)) result_.time = overrides.time;
+  if (has(overrides, Heritage::kWeighted)) {
+    if (!std::isfinite(overrides.weight) || overrides.weight <= 0) {
+      throw ValueError{fmt::format("a weight must be finite and positive, not {}", overrides.weight)};
+    }
+    result_.weight = overrides.weight;
+  }
+  // All that descends from one sampling decision shares its unit. Until then, each tuple has its own.
+  const bool sampled = has(parent, Heritage::kHasUnit) && (has(parent, Heritage::kWeighted) || isSampler_);
+  if (has(overrides, Heritage::kHasUnit)) {
+    result_.unit = combine(0, overrides.unit);  // so that a plain position will do
+  } else if (!sampled && (feedsSampler_ || has(overrides, Heritage::kWeighted))) {
+    result_.unit = combine(has(parent, Heritage::kHasUnit) ? parent.unit ^ componentSalt_ : taskSalt_, birthOrder);
+    result_.flags |= Heritage::kHasUnit;
+  }
+  // A unit that no sampler will look at is not worth its bytes.
+  if (!feedsSampler_ && !has(result_, Heritage::kWeighted)) {
+    result_.flags &= static_cast<std::uint8_t>(~Heritage::kHasUnit);
+    result_.unit = 0;
+  }
+  return result_;
+}
+
+}  // namespace bora::internal

@@ -1,0 +1,56 @@
+// All that executors say to each other. Messages from one executor to another keep their order.
+#pragma once
+
+#include "topology-api/topology.hpp"
+#include "worker/buffer.hpp"
+
+namespace bora::internal {
+
+enum class MessageKind : std::uint8_t {
+  /// A batch: see batch_format.hpp. The only kind that needs credit. `argument` seeds its edge ids.
+  Tuples,
+  /// No more tuples will come from the sender. Handled after those that came before it.
+  End,
+  /// To a spout: `AckUpdate`s.
+  Acks,
+  /// From a spout to every bolt below it: whether (`argument`) it has stopped and wants them to flush.
+  Draining,
+  /// From a cycle to every spout above it: whether (`argument`) a back edge is overflowing.
+  Throttle,
+  /// Within a cycle: see cycle_ending.hpp.
+  Probe,
+  Report,
+
+  /// From the worker to a spout: whether (`argument`) it is to be asked for tuples.
+  Activate,
+  /// From the worker to a spout: end once the pending trees are settled.
+  Drain,
+};
+
+struct Message {
+  MessageKind kind = MessageKind::Tuples;
+  ExecutorId from = 0;
+  ExecutorId to = 0;
+  std::uint64_t argument = 0;
+  /// What a batch costs in credit: its tuples, and the capacity of the sender's buffer.
+  std::uint32_t tuples = 0;
+  std::uint32_t charge = 0;
+  Buffer body{};
+};
+
+/// Whether a receiver that has only just gone to sleep is woken.
+enum class Urgency : std::uint8_t { Soon, Now };
+
+/// What a receiver gives back for the batches that it has executed.
+struct Credit {
+  std::uint64_t tuples = 0;
+  std::uint64_t bytes = 0;
+  /// How many tuples the sender should have outstanding from now on.
+  std::uint32_t window = 0;
+};
+
+/// One entry of an `Acks` message: this byte, the root, and the edges to XOR.
+enum class AckUpdate : std::uint8_t { Xor, Fail, ResetTimeout };
+inline constexpr std::size_t kAckUpdateBytes = 17;
+
+}  // namespace bora::internal

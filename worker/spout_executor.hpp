@@ -1,0 +1,50 @@
+// Asks spouts for tuples while there is room for them, and tells them how their trees ended.
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "worker/spout_task.hpp"
+
+namespace bora::internal {
+
+class SpoutExecutor final : public Executor {
+ public:
+  SpoutExecutor(Host& host, ExecutorId id);
+
+  void addStats(ComponentStats& total) const override;
+
+ private:
+  void openTasks() override;
+  void handle(Message& message) override;
+  void tickTasks() override;
+  bool step() override;
+  void closeTasks() noexcept override;
+
+  void applyAcks(std::string_view updates);
+  void sweep();
+  void announceDraining(bool draining);
+  /// Returns false if every task that was asked had nothing to emit.
+  bool pollTasks();
+  void rest(bool mayEmit, bool held);
+  template <class Predicate>
+  [[nodiscard]] bool anyTask(const Predicate& predicate) const {
+    return std::ranges::any_of(tasks_, predicate);
+  }
+
+  std::deque<SpoutTask> tasks_;
+  std::size_t nextTask_ = 0;
+  std::vector<ExecutorId> boltsBelow_;
+  std::set<ExecutorId> throttlers_;
+  bool started_ = false;
+  bool active_ = false;
+  bool draining_ = false;
+  bool announcedDraining_ = false;
+
+  Duration sweepPeriod_{};  // zero if trees never time out
+  TimePoint sweepAt_ = kNever;
+  TimePoint lastEmitAt_;
+  Duration longestPause_;
+};
+
+}  // namespace bora::internal

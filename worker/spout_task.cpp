@@ -1,0 +1,116 @@
+#include "worker/spout_task.hpp"
+
+#include <random>
+
+namespace bora::internal {
+
+SpoutTask::SpoutTask(Executor& executor, TaskId id)
+    : Task(executor, id),
+      ledger_(id, std::random_device{}()),
+      maxPending_(executor.config().get<std::size_t>("topology.max.spout.pending")) {}
+
+void SpoutTask::open() {
+  std::unique_ptr<Spout> spout{static_cast<Spout*>(executor_.component().instantiate().release())};
+  spout->open(*this);
+  spout_ = std::move(spout);
+}
+
+void SpoutTask::setActive(bool active) {
+  if (std::exchange(active_, active) != active) active ? spout_->activate() : spout_->deactivate();
+}
+
+void SpoutTask::close() {
+  closeAsyncCollector();
+  if (const std::unique_ptr<Spout> spout = std::move(spout_)) {
+    if (active_) spout->deactivate();
+    spout->close();
+  }
+}
+
+bool SpoutTask::nextTuple(TimePoint now) {
+  if (now >= wakeAt_) wakeAt_ = kNever;
+  if (callsOwed_ > 0) --callsOwed_;
+  finishedInThisCall_ = false;
+  const std::uint64_t emittedBefore = stats_.emitted.value();
+  spout_->nextTuple(collector_);
+  const bool emitted = stats_.emitted.value() != emittedBefore;
+  if (finished_ && emitted && !finishedInThisCall_) callsOwed_ = std::max<std::size_t>(callsOwed_, 1);
+
+  // By position, since a spout that kept its collector may emit from `ack`.
+  for (std::size_t i = 0; i < completeAtBirth_.size(); ++i)
+    ackMessage(completeAtBirth_[i]);  // NOLINT(modernize-loop-convert)
+  completeAtBirth_.clear();
+  return emitted;
+}
+
+void SpoutTask::ackMessage(MessageId id) {
+  stats_.acked.increment();
+  spout_->ack(id);
+}
+
+void SpoutTask::failMessage(MessageId id) {
+  constexpr std::size_t kMaxFailedIds = 100'000;
+  tooManyFailedIds_ = tooManyFailedIds_ || failedIds_.size() == kMaxFailedIds;
+  if (!tooManyFailedIds_) failedIds_.insert(id);
+  ++callsOwed_;
+  stats_.failed.increment();
+  spout_->fail(id);
+}
+
+void SpoutTask::apply(AckUpdate update, RootId root, std::uint64_t edges) {
+  if (update == AckUpdate::Xor) {
+    if (const auto id = ledger_.update(root, edges)) ackMessage(*id);
+  } else if (update == AckUpdate::Fail) {
+    if (const auto id = ledger_.fail(root)) failMessage(*id);
+  } else {
+    ledger_.resetTimeout(root);
+  }
+}
+
+void SpoutTask::sweep() {
+  for (const MessageId id : ledger_.sweep()) {
+    stats_.timedOut.increment();
+    failMessage(id);
+  }
+}
+
+std::size_t SpoutTask::findStream(std::string_view name) const {
+  return checkThread() ? executor_.component().findStream(name) : 0;
+}
+
+void SpoutTask::emit(const EmitOptions& options, std::string_view payload, std::size_t count) {
+  if (!checkThread()) return;
+  emitAnchored(options, payload, count);
+  executor_.waitIfOverdrawn();
+}
+
+void SpoutTask::emitReliable(MessageId id, const EmitOptions& options, std::string_view payload, std::size_t count) {
+  if (!checkThread()) return;
+  routes_.check(options, payload, count);
+  const bool replayed = tooManyFailedIds_ || (!failedIds_.empty() && failedIds_.erase(id) > 0);
+  bool complete = true;
+  {
+    const BiasedLock::Guard guard{outbox_.lock()};
+    const Heritage& heritage = inheritance_.ofMessage(id, replayed, options.overrides);
+    if (executor_.tracksTuples()) {
+      const RootId root = ledger_.open(id);
+      complete = ledger_.update(root, routes_.send(options, {{&root, 1}, &heritage, payload})).has_value();
+    } else {
+      routes_.send(options, {{}, &heritage, payload});
+    }
+    stats_.emitted.increment();
+  }
+  if (complete) completeAtBirth_.push_back(id);
+  executor_.waitIfOverdrawn();
+}
+
+void SpoutTask::finish() {
+  if (checkThread()) finished_ = finishedInThisCall_ = true;
+}
+
+void SpoutTask::wakeAfter(std::chrono::nanoseconds delay) {
+  constexpr Duration kLongestDelay = std::chrono::hours{24 * 365};
+  if (checkThread()) wakeAt_ = std::min(wakeAt_, Clock::now() + std::clamp(delay, Duration::zero(), kLongestDelay));
+}
+
+}  // namespace bora::internal

@@ -1,0 +1,66 @@
+// One spout instance, and the ledger of the trees that it has started.
+#pragma once
+
+#include <unordered_set>
+
+#include "worker/task.hpp"
+
+namespace bora::internal {
+
+/// Used on its executor's thread.
+class SpoutTask final : public Task, private detail::SpoutOutput {
+ public:
+  SpoutTask(Executor& executor, TaskId id);
+
+  void open();
+  void setActive(bool active);
+  void tick() { spout_->tick(); }
+  /// Does nothing if `open` did not succeed.
+  void close();
+
+  /// Whether `nextTuple` should be called, if nothing holds the executor.
+  [[nodiscard]] bool wantsCall(TimePoint now) const {
+    return (!finished_ || callsOwed_ > 0 || now >= wakeAt_) && !atPendingLimit();
+  }
+  /// Returns whether the spout emitted.
+  bool nextTuple(TimePoint now);
+
+  void apply(AckUpdate update, RootId root, std::uint64_t edges);
+  /// Call it `Ledger::kSweepsPerTimeout` times in a message timeout.
+  void sweep();
+
+  [[nodiscard]] std::size_t pending() const { return ledger_.pending(); }
+  [[nodiscard]] bool atPendingLimit() const { return pending() >= maxPending_; }
+  [[nodiscard]] bool finished() const { return finished_; }
+  [[nodiscard]] bool ended() const { return finished_ && pending() == 0 && callsOwed_ == 0 && wakeAt_ == kNever; }
+  [[nodiscard]] TimePoint wakeAt() const { return wakeAt_; }
+
+ private:
+  [[nodiscard]] std::size_t findStream(std::string_view name) const override;
+  void emit(const EmitOptions& options, std::string_view payload, std::size_t count) override;
+  void emitReliable(MessageId id, const EmitOptions& options, std::string_view payload, std::size_t count) override;
+  void finish() override;
+  void wakeAfter(std::chrono::nanoseconds delay) override;
+
+  void ackMessage(MessageId id);
+  void failMessage(MessageId id);
+
+  std::unique_ptr<Spout> spout_;
+  SpoutCollector collector_{this};
+  Ledger ledger_;
+  std::size_t maxPending_;
+  /// Trees that were complete when emitted. Their acks wait until `nextTuple` has returned.
+  std::vector<MessageId> completeAtBirth_;
+  /// To know a replay when it comes. Once too many to keep, every tuple counts as one.
+  std::unordered_set<MessageId> failedIds_;
+  bool tooManyFailedIds_ = false;
+
+  bool active_ = false;
+  bool finished_ = false;
+  bool finishedInThisCall_ = false;
+  /// Calls of `nextTuple` that a finished spout gets, so that it can replay.
+  std::size_t callsOwed_ = 0;
+  TimePoint wakeAt_ = kNever;
+};
+
+}  // namespace bora::internal

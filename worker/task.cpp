@@ -1,0 +1,121 @@
+#include "worker/task.hpp"
+
+#include <fmt/core.h>
+
+#include "topology-api/text.hpp"
+#include "worker/async_output.hpp"
+
+namespace bora::internal {
+namespace {
+
+std::string describe(const Tuple& tuple) {
+  try {
+    return abbreviated(tuple.toJson());
+  } catch (const ValueError&) {
+    return "(not printable)";
+  }
+}
+
+}  // namespace
+
+Task::Task(Executor& executor, TaskId id)
+    : executor_(executor),
+      outbox_(executor.outbox()),
+      routes_(executor.host(), outbox_, id),
+      inheritance_(executor.component(), id),
+      id_(id),
+      log_(fmt::format("{}:{}", executor.component().id, id)) {}
+
+Task::~Task() {
+  closeAsyncCollector();
+}
+
+std::vector<TaskId> Task::tasksOf(std::string_view component) const {
+  return executor_.topology().component(component).tasks();
+}
+
+bool Task::hasSubscribers(std::string_view stream) const {
+  const ComponentSpec& component = executor_.component();
+  return std::ranges::any_of(component.outputs,
+                             [&](const Edge& edge) { return component.streams[edge.stream]->name == stream; });
+}
+
+void Task::reportError(std::string_view text) {
+  ++stats_.errors;
+  executor_.host().reportError(executor_.component(), text);
+}
+
+void Task::escalate(std::string_view text) {
+  ++stats_.errors;
+  executor_.host().escalate(executor_.component(), text);
+}
+
+AsyncCollector& Task::asyncCollector() {
+  const std::lock_guard lock{asyncMutex_};
+  if (!asyncOutput_ && !asyncClosed_) {
+    outbox_.lock().share();
+    asyncOutput_ = std::make_shared<AsyncOutput>(*this);
+    asyncCollector_ = AsyncCollector{asyncOutput_};
+  }
+  return asyncCollector_;
+}
+
+bool Task::hasAsyncWork() const {
+  const std::lock_guard lock{asyncMutex_};
+  return asyncOutput_ && untrackedSettled_.value() < untrackedReceived_.value();
+}
+
+void Task::closeAsyncCollector() {
+  const std::lock_guard lock{asyncMutex_};
+  asyncClosed_ = true;
+  if (asyncOutput_) asyncOutput_->close();
+}
+
+void Task::rejectThread() const {
+  executor_.host().fail(executor_.component(),
+                        "its collector was used from another thread; use context.asyncCollector() there");
+}
+
+std::span<const RootId> Task::rootsOfAll(const EmitOptions& options) {
+  mergedRoots_.assign(rootsOf(*options.anchor).begin(), rootsOf(*options.anchor).end());
+  for (const Tuple* anchor : options.furtherAnchors) {
+    mergedRoots_.insert(mergedRoots_.end(), rootsOf(*anchor).begin(), rootsOf(*anchor).end());
+  }
+  // A tree that got the same edge twice would cancel it.
+  std::ranges::sort(mergedRoots_);
+  mergedRoots_.erase(std::ranges::unique(mergedRoots_).begin(), mergedRoots_.end());
+  return mergedRoots_;
+}
+
+void Task::emitAnchored(const EmitOptions& options, std::string_view payload, std::size_t count) {
+  routes_.check(options, payload, count);
+  const BiasedLock::Guard guard{outbox_.lock()};
+  const bool hasOneParent = options.anchor != nullptr && options.furtherAnchors.empty();
+  sendAnchored(options, options.anchor,
+               hasOneParent ? inheritance_.ofLateChild(detail::TupleAccess::envelope(*options.anchor).heritage,
+                                                       options.overrides, payload)
+                            : inheritance_.ofOrphan(options.overrides),
+               payload);
+}
+
+void Task::failInput(const Tuple& input, std::string_view cause) {
+  {
+    const BiasedLock::Guard guard{outbox_.lock()};
+    stats_.failed.increment();
+    if (rootsOf(input).empty()) untrackedSettled_.increment();
+    for (const RootId root : rootsOf(input)) outbox_.writeAck(AckUpdate::Fail, root);
+  }
+  if (rootsOf(input).empty() && executor_.tracksTuples()) {
+    executor_.host().fail(
+        executor_.component(),
+        fmt::format("the tuple {} from {} failed{}, and no spout tracks it, so it cannot be replayed", describe(input),
+                    internal::quoted(input.sourceComponent()), cause.empty() ? "" : fmt::format(" ({})", cause)));
+  }
+}
+
+void Task::resetInputTimeout(const Tuple& input) {
+  const BiasedLock::Guard guard{outbox_.lock()};
+  for (const RootId root : rootsOf(input)) outbox_.writeAck(AckUpdate::ResetTimeout, root);
+}
+
+}  // namespace bora::internal

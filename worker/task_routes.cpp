@@ -1,0 +1,94 @@
+#include "worker/task_routes.hpp"
+
+#include <fmt/core.h>
+
+#include "topology-api/text.hpp"
+
+namespace bora::internal {
+
+TaskRoutes::TaskRoutes(const Host& host, Outbox& outbox, TaskId task)
+    : outbox_(outbox),
+      maxTupleBytes_(host.configOf(host.topology().componentOfTask(task)).get<std::size_t>("topology.max.tuple.bytes")),
+      component_(host.topology().componentOfTask(task)),
+      task_(task),
+      debug_(host.configOf(component_).get<bool>("topology.debug")) {
+  for (const auto& schema : component_.streams) {
+    Stream& stream = streams_.emplace_back();
+    if (schema) stream = {schema->fields.size(), schema->direct || debug_, {}};
+  }
+  for (const Edge& edge : component_.outputs) addRoute(host, edge);
+}
+
+void TaskRoutes::addRoute(const Host& host, const Edge& edge) {
+  const ComponentSpec& subscriber = host.topology().components()[edge.target];
+  std::vector<Target> targets;
+  std::vector<std::size_t> nearby;
+  for (const TaskId task : subscriber.tasks()) {
+    const ExecutorId executor = subscriber.executorOf(task);
+    if (host.runs(executor)) nearby.push_back(targets.size());
+    targets.push_back({&outbox_.channelTo(executor), batch::address(task_, edge.stream, task)});
+  }
+  Router router{edge, *component_.streams[edge.stream], subscriber.tasks(), std::move(nearby),
+                static_cast<std::size_t>(task_ - component_.firstTask)};
+  std::vector<const Channel*> alternatives;
+  for (const std::size_t candidate : router.candidates()) {
+    alternatives.push_back(targets[candidate].channel);
+    if (!router.shuffles()) targets[candidate].channel->avoidable = false;
+  }
+  if (router.shuffles()) outbox_.addAlternatives(std::move(alternatives));
+  streams_[edge.stream].routes.emplace_back(outbox_, subscriber, std::move(router), std::move(targets));
+}
+
+void TaskRoutes::checkFully(const EmitOptions& options, std::string_view payload, std::size_t count) const {
+  const std::size_t position = options.stream == 0 ? component_.findStream(kDefaultStream) : options.stream;
+  const StreamSchema& schema = *component_.streams[position];
+  const auto name = [&] { return internal::quoted(schema.name); };
+  if (count != schema.fields.size()) {
+    std::string fields;
+    for (const std::string& field : schema.fields) fields += (fields.empty() ? "" : ", ") + field;
+    throw TopologyError{fmt::format("emitted {} value{} on stream {}, which has {} field{} ({})", count,
+                                    count == 1 ? "" : "s", name(), schema.fields.size(),
+                                    schema.fields.size() == 1 ? "" : "s", abbreviated(fields))};
+  }
+  if (payload.size() > maxTupleBytes_) {
+    throw ValueError{fmt::format("emitted a tuple of {} bytes, over the size limit of {} (topology.max.tuple.bytes)",
+                                 payload.size(), maxTupleBytes_)};
+  }
+  if (schema.direct != options.directTask.has_value()) {
+    throw TopologyError{schema.direct
+                            ? fmt::format("stream {} is direct, so emit needs .direct(task)", name())
+                            : fmt::format("stream {} is not direct; declare it with declareDirectStream", name())};
+  }
+  if (options.directTask && findTarget(position, *options.directTask) == nullptr) {
+    throw TopologyError{
+        fmt::format("emitted directly to task {}, which does not subscribe to stream {}", *options.directTask, name())};
+  }
+  if (debug_) {
+    const detail::Envelope envelope{&component_.streams[position], &schema, task_, {}, {}};
+    Tuple tuple;
+    detail::TupleAccess::view(tuple, envelope, payload, 0);
+    Logger{fmt::format("{}:{}", component_.id, task_)}.info(fmt::format("emits on {}: {}", name(), tuple.toJson()));
+  }
+}
+
+const TaskRoutes::Target* TaskRoutes::findTarget(std::size_t stream, TaskId task) const {
+  for (const Route& route : streams_[stream].routes) {
+    if (route.subscriber->hasTask(task))
+      return &route.targets[static_cast<std::size_t>(task - route.subscriber->firstTask)];
+  }
+  return nullptr;
+}
+
+std::uint64_t TaskRoutes::sendDirect(const EmitOptions& options, const Outgoing& tuple) {
+  const Target& target = *findTarget(options.stream, options.directTask.value_or(0));
+  return outbox_.write(*target.channel, target.address, tuple);
+}
+
+const Tuple& TaskRoutes::viewOf(std::size_t stream, const Outgoing& tuple) {
+  const auto& schema = component_.streams[stream];
+  viewedEnvelope_ = {&schema, schema.get(), task_, {}, *tuple.heritage};
+  detail::TupleAccess::view(view_, viewedEnvelope_, tuple.payload, 0);
+  return view_;
+}
+
+}  // namespace bora::internal

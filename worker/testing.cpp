@@ -1,0 +1,80 @@
+#include <condition_variable>
+#include <mutex>
+
+#include <fmt/core.h>
+
+#include <bora/testing.hpp>
+
+#include "topology-api/text.hpp"
+
+namespace bora {
+
+ListSpout::ListSpout(Fields fields, std::vector<Values> rows)
+    : fields_(std::move(fields)), rows_(std::make_shared<const std::vector<Values>>(std::move(rows))) {}
+
+void ListSpout::declareOutputFields(OutputDeclarer& out) {
+  out.declare(fields_);
+  out.declareStream(kDeadLetterStream, fields_);
+}
+
+void ListSpout::open(TaskContext& context) {
+  context_ = &context;
+  next_ = static_cast<std::size_t>(context.taskIndex());
+  replays_ = Replays{context.config()};
+}
+
+void ListSpout::nextTuple(SpoutCollector& out) {
+  if (const auto due = replays_.waiting() ? replays_.takeDue() : std::nullopt) {
+    replay(*due, out);
+  } else if (next_ < rows_->size()) {
+    out.unit(next_).emitReliableValues(next_, (*rows_)[next_]);
+    next_ += static_cast<std::size_t>(context_->taskCount());
+  }
+  if (next_ >= rows_->size()) out.finish();
+  if (replays_.waiting()) out.wakeAfter(replays_.untilNext());
+}
+
+void ListSpout::replay(const Replays::Due& due, SpoutCollector& out) {
+  const Values& row = (*rows_)[due.id];
+  if (due.exhausted && context_->hasSubscribers(kDeadLetterStream)) {
+    replays_.settled(due.id);
+    return out.stream(kDeadLetterStream).emitValues(row);
+  }
+  if (due.exhausted) {
+    context_->escalate(fmt::format("row {}, {}, failed {} times (topology.max.replays)", due.id,
+                                   internal::abbreviated(Value{row}.toJson()), due.failures));
+  }
+  out.unit(due.id).emitReliableValues(due.id, row);
+}
+
+struct CaptureBolt::Shared {
+  std::mutex mutex;
+  std::condition_variable grown;
+  std::vector<Tuple> tuples;
+};
+
+CaptureBolt::CaptureBolt() : shared_(std::make_shared<Shared>()) {}
+
+void CaptureBolt::execute(const Tuple& in, BasicCollector& /*out*/) {
+  const std::lock_guard lock{shared_->mutex};
+  shared_->tuples.push_back(in);
+  shared_->grown.notify_all();
+}
+
+std::vector<Tuple> CaptureBolt::tuples() const {
+  const std::lock_guard lock{shared_->mutex};
+  return shared_->tuples;
+}
+
+std::vector<Values> CaptureBolt::rows() const {
+  std::vector<Values> all;
+  for (const Tuple& tuple : tuples()) all.push_back(tuple.values());
+  return all;
+}
+
+bool CaptureBolt::waitFor(std::size_t count, std::chrono::nanoseconds limit) const {
+  std::unique_lock lock{shared_->mutex};
+  return shared_->grown.wait_for(lock, limit, [&] { return shared_->tuples.size() >= count; });
+}
+
+}  // namespace bora
