@@ -25,6 +25,7 @@ class Task : public TaskContext {
   [[nodiscard]] int taskCount() const override { return executor_.component().taskCount; }
   [[nodiscard]] std::vector<TaskId> tasksOf(std::string_view component) const override;
   [[nodiscard]] bool hasSubscribers(std::string_view stream) const override;
+  [[nodiscard]] bool isBelowSampler() const override { return executor_.component().belowSampler; }
   [[nodiscard]] const Config& config() const override { return executor_.config(); }
   [[nodiscard]] const Logger& log() const override { return log_; }
   Metrics& metrics() override { return stats_; }

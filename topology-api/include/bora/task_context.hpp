@@ -36,6 +36,8 @@ class TaskContext {
   [[nodiscard]] virtual std::vector<TaskId> tasksOf(std::string_view component) const = 0;
   /// Whether any bolt takes this stream of this component.
   [[nodiscard]] virtual bool hasSubscribers(std::string_view stream) const = 0;
+  /// Whether a sampler may have dropped tuples on their way here.
+  [[nodiscard]] virtual bool isBelowSampler() const = 0;
 
   /// The topology's config with the component's own on top, and `${env:NAME}` filled in.
   [[nodiscard]] virtual const Config& config() const = 0;
