@@ -1,7 +1,9 @@
 // Everything that a topology needs. <bora/testing.hpp> and <bora/msgpack.hpp> are separate.
 #pragma once
 
+#include <bora/bernoulli_sampler.hpp>
 #include <bora/entry_point.hpp>
+#include <bora/estimator.hpp>
 #include <bora/line_spout.hpp>
 #include <bora/local_cluster.hpp>
 #include <bora/print_bolt.hpp>

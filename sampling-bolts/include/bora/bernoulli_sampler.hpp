@@ -1,0 +1,25 @@
+// Samples a stream by tossing a coin for each tuple. See docs/sampling.md.
+#pragma once
+
+#include <bora/component.hpp>
+
+namespace bora {
+
+/// Passes on each input with probability `rate`, unchanged but for its weight, which is divided by
+/// `rate`. The coin is a hash of the tuple's unit, the component's id and `topology.seed`, so
+/// neither a replay nor the number of tasks changes the sample.
+class BernoulliSampler : public BasicBolt {
+ public:
+  /// Throws `TopologyError` unless `rate` is above 0 and at most 1.
+  explicit BernoulliSampler(double rate);
+
+  void declareOutputFields(OutputDeclarer& out) override;
+  void prepare(TaskContext& context) override;
+  void execute(const Tuple& in, BasicCollector& out) override;
+
+ private:
+  double rate_;
+  std::uint64_t salt_ = 0;
+};
+
+}  // namespace bora
