@@ -1,0 +1,67 @@
+#include "tests/cli/command.hpp"
+
+namespace bora::test {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(Usage, VersionNamesTheReleaseAndAbi) {
+  const ProcessResult result = runProcess(bora({"--version"}));
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.out, testing::MatchesRegex("bora [0-9.]+ \\(ABI [0-9]+\\)\n"));
+}
+
+TEST(Usage, HelpListsTheVerbsOnStandardOutput) {
+  for (const char* spelling : {"--help", "-h", "help"}) {
+    const ProcessResult result = runProcess(bora({spelling}));
+    EXPECT_EQ(result.status, 0);
+    EXPECT_THAT(result.out, HasSubstr("  run   Run a topology"));
+    EXPECT_EQ(result.err, "");
+  }
+}
+
+TEST(Usage, AVerbExplainsItself) {
+  const ProcessResult result = runProcess(bora({"help", "run"}));
+  EXPECT_EQ(result.status, 0);
+  EXPECT_THAT(result.out, HasSubstr("Usage: bora run TOPOLOGY [-c KEY=VALUE]... [-- ARG...]"));
+  EXPECT_THAT(result.out, HasSubstr("word_count"));
+  EXPECT_EQ(runProcess(bora({"run", "--help"})).out, result.out);
+}
+
+TEST(Usage, NoVerbIsWrongUsage) {
+  const ProcessResult result = runProcess(bora({}));
+  EXPECT_EQ(result.status, 2);
+  EXPECT_EQ(result.out, "");
+  EXPECT_THAT(result.err, HasSubstr("Usage: bora COMMAND"));
+}
+
+TEST(Usage, MistakesAreNamed) {
+  const std::vector<std::pair<Words, std::string>> mistakes{
+      {{"rnu"}, "no command 'rnu'; did you mean 'run'?"},
+      {{"help", "rnu"}, "did you mean 'run'?"},
+      {{"--verbose"}, "not the option '--verbose'"},
+      {{"run"}, "needs TOPOLOGY"},
+      {{"run", "--", "word_count"}, "needs TOPOLOGY"},
+      {{"run", "word_count", "book.txt"}, "did not expect 'book.txt'; put '--' before"},
+      {{"run", "exclamation", "--conf", "a=b"}, "no option '--conf'; did you mean '--config'?"},
+      {{"run", "exclamation", "-x"}, "no option '-x'"},
+      {{"run", "exclamation", "-c"}, "'--config' is missing"},
+      {{"run", "exclamation", "-c", "seed"}, "-c takes KEY=VALUE, not 'seed'"},
+      {{"run", "exclamation", "-c", "=1"}, "key cannot be empty"},
+      {{"run", "exclamation", "-c", "topology.sead=1"}, "did you mean 'topology.seed'?"},
+      {{"run", "exclamation", "-c", "topology.max.spout.pending=many"}, "whole number"},
+      {{"run", "-h", "-h"}, "'--help' can be given only once"},
+  };
+  for (const auto& [arguments, cause] : mistakes) EXPECT_TRUE(refused(runProcess(bora(arguments)), 2, cause)) << cause;
+}
+
+TEST(Usage, AnUnknownNameIsNoSuchTopology) {
+  EXPECT_TRUE(refused(runProcess(bora({"run", "wordcount"})), 3, "did you mean 'word_count'?"));
+
+  const TempDir folder;
+  folder.write("mine.so", "");
+  EXPECT_TRUE(refused(runProcess(bora({"run", "mine"}), {.directory = folder.path()}), 3, "did you mean 'mine.so'?"));
+}
+
+}  // namespace
+}  // namespace bora::test
