@@ -42,10 +42,9 @@ class LineReader {
   /// The text lasts until the next call. Without `mayRead`, it takes only what is held already.
   ReadResult next(Line& line, bool mayRead);
 
+ private:
   /// Read from the source, and not returned.
   [[nodiscard]] std::string_view held() const { return {buffer_.data() + head_, tail_ - head_}; }
-
- private:
   bool detectFormat();
   ReadResult cut(Line& line);
   ReadResult take(Line& line, std::size_t size, std::size_t endBytes);

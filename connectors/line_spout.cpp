@@ -31,6 +31,7 @@ class LineSpout::Task {
   }
 
   void nextTuple(SpoutCollector& out) {
+    if (!out_) out_ = out;
     const std::optional<Replays::Due> due = replays_.waiting() ? replays_.takeDue() : std::nullopt;
     if (due) {
       replay(*due, out);
@@ -50,20 +51,17 @@ class LineSpout::Task {
 
   void fail(MessageId id) { replays_.failed(id); }
 
-  void setActive(bool active) { active_ = active; }
-
-  void warnOfStrandedInput() const {
-    const std::size_t bytes = reader_.strandedBytes() + (holdsPipedLine() ? next_.text.size() + 1 : 0);
-    if (bytes == 0) return;
-    context_.log().warn(
-        fmt::format("{} bytes were read from {} and not emitted", bytes, reader_.split().source->label));
+  /// A drain brings no more calls of `nextTuple`, and nobody can read again what was taken from a
+  /// pipe. That is at most one block of lines.
+  void emitWhatWasTaken() {
+    const internal::Source* const source = reader_.split().source;
+    if (!out_ || source == nullptr || !source->consumable) return;
+    while (lookAhead(false)) emitNext(*out_);
   }
 
  private:
-  [[nodiscard]] bool holdsPipedLine() const { return state_ == ReadResult::Line && next_.position.source->consumable; }
-
-  bool lookAhead() {
-    if (state_ == ReadResult::Waiting) state_ = reader_.next(next_, active_);
+  bool lookAhead(bool mayRead = true) {
+    if (state_ == ReadResult::Waiting) state_ = reader_.next(next_, mayRead);
     return state_ == ReadResult::Line;
   }
 
@@ -117,7 +115,7 @@ class LineSpout::Task {
   internal::SplitReader reader_;
   internal::Line next_;
   ReadResult state_ = ReadResult::Waiting;  // `Line` while `next_` is yet to be emitted
-  bool active_ = true;
+  std::optional<SpoutCollector> out_;
   internal::PendingLines pending_;
   Replays replays_;
 };
@@ -153,16 +151,11 @@ void LineSpout::fail(MessageId id) {
   task_->fail(id);
 }
 
-void LineSpout::activate() {
-  task_->setActive(true);
-}
-
 void LineSpout::deactivate() {
-  task_->setActive(false);
+  task_->emitWhatWasTaken();
 }
 
 void LineSpout::close() {
-  if (task_) task_->warnOfStrandedInput();
   task_.reset();
 }
 

@@ -24,10 +24,6 @@ ReadResult SplitReader::next(Line& line, bool mayRead) {
   return ReadResult::Ended;
 }
 
-std::size_t SplitReader::strandedBytes() const {
-  return reader_ && sources_[sourceIndex_].consumable ? reader_->held().size() : 0;
-}
-
 // Split k of source s goes to task (s + k) mod n. That takes no file's size into account, so tasks
 // agree even if a file grew between their looks at it.
 void SplitReader::enterSource(std::size_t index) {

@@ -33,8 +33,6 @@ class SplitReader {
 
   /// The split of the line that was last returned. The task's earlier splits have been returned in full.
   [[nodiscard]] const Split& split() const { return split_; }
-  /// How many bytes were taken from a pipe and not returned. Nobody else can read them now.
-  [[nodiscard]] std::size_t strandedBytes() const;
 
  private:
   void enterSource(std::size_t index);

@@ -212,13 +212,21 @@ TEST_F(LineSpoutTest, DrainsTheLinesThatItHasTakenFromAPipe) {
   EXPECT_EQ(capture.tuples().size(), 500);
 }
 
-TEST_F(LineSpoutTest, DrainsWithoutReadingAnEndlessInputToItsEnd) {
-  builder.setSpout("lines", LineSpout{"/dev/urandom"});
+TEST_F(LineSpoutTest, ResumesAPipeAfterAPause) {
+  test::Channel pipe;
+  pipe.write("a\nb\nha");
+  builder.setSpout("lines", LineSpout{pipe.readerPath()});
   builder.setBolt("capture", capture).globalGrouping("lines");
-  LocalCluster cluster{builder, config};
+  builder.setBolt("hoarder", Hoarder{}).globalGrouping("lines");
+  LocalCluster cluster{builder, config.setMaxSpoutPending(1)};
   ASSERT_TRUE(capture.waitFor(1, test::kPatience));
-  cluster.drain();
-  EXPECT_TRUE(cluster.waitFor(test::kPatience));
+  cluster.deactivate();
+  ASSERT_TRUE(capture.waitFor(2, test::kPatience));
+  pipe.write("lf");
+  pipe.closeWriter();
+  cluster.activate();
+  cluster.wait();
+  EXPECT_THAT(textsOf(capture), ElementsAre("a", "b", "half"));
 }
 
 std::set<std::pair<std::string, std::uint64_t>> unitsOf(const LineSpout& spout, int tasks) {

@@ -198,7 +198,6 @@ TEST(SplitReader, CanEmptyItsBufferWithoutReadingMore) {
   ASSERT_EQ(reader.next(line, true), ReadResult::Line);
   pipe.write("\n");
   EXPECT_THAT(readReady(reader, false), ElementsAre("b"));
-  EXPECT_EQ(reader.strandedBytes(), 4);
   EXPECT_THAT(readReady(reader), ElementsAre("half"));
 }
 

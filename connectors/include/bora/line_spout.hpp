@@ -32,7 +32,6 @@ class LineSpout : public Spout {
   void nextTuple(SpoutCollector& out) override;
   void ack(MessageId id) override;
   void fail(MessageId id) override;
-  void activate() override;
   void deactivate() override;
   void close() override;
 
