@@ -1,0 +1,13 @@
+# All that run.py needs. The programs and topologies land in this folder of the build tree.
+add_custom_target(bora_bench)
+
+foreach(name IN ITEMS idle latency stalled word_count)
+  bora_topology(bench_${name} topologies/${name}.cpp)
+  set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name} EXCLUDE_FROM_ALL ON)
+  add_dependencies(bora_bench bench_${name})
+endforeach()
+
+add_executable(sampling_coverage EXCLUDE_FROM_ALL sampling_coverage.cpp)
+target_link_libraries(sampling_coverage PRIVATE bora bora_build_options fmt::fmt)
+
+add_dependencies(bora_bench bora_cli sampling_coverage)

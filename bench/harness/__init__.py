@@ -1,0 +1,1 @@
+"""What all benchmarks share: starting and watching processes, and the table of results."""

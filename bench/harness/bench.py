@@ -1,0 +1,63 @@
+"""What a benchmark is given: its sizes, and the way to start each system."""
+
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from harness.errors import BenchError
+from harness.process import Process, Record
+from harness.text import Text
+
+FLINK = Path(__file__).resolve().parents[1] / "flink" / "run"
+
+
+@dataclass(frozen=True)
+class Sizes:
+    words: int
+    seconds: int  # of a run that is paced, or that never ends
+    seeds: int
+
+
+FULL = Sizes(words=100_000_000, seconds=10, seeds=1000)
+QUICK = Sizes(words=2_000_000, seconds=1, seeds=5)
+
+
+@dataclass
+class Bench:
+    build_dir: Path
+    text_path: Path | None
+    rounds: int
+    sizes: Sizes
+    with_flink: bool
+
+    @cached_property
+    def text(self) -> Text:
+        if self.text_path is None:
+            raise BenchError("there is no text to count; name a book in UTF-8 with --text FILE")
+        return Text(self.text_path)
+
+    def each_round(self, what: str) -> Iterator[int]:
+        for index in range(self.rounds):
+            print(f"{what}, round {index + 1} of {self.rounds}", file=sys.stderr)
+            yield index
+
+    def built(self, relative: str) -> Path:
+        path = self.build_dir / relative
+        if not path.is_file():
+            raise BenchError(f"{path} is missing; build the target bora_bench")
+        return path
+
+    def start_bora(self, topology: str, *arguments: object, config: Sequence[str] = ()) -> Process:
+        """Runs one of topologies/, with default settings but for the `key=value`s of `config`."""
+        options = [word for setting in config for word in ("-c", setting)]
+        command = [self.built("bin/bora"), "run", self.built(f"bench/{topology}.so"), *options, "--", *arguments]
+        return Process(f"Bora's {topology}", command)
+
+    def run_flink(self, workload: str, *arguments: object) -> Record:
+        if shutil.which("javac") is None:
+            raise BenchError("Flink needs a JDK 17; install one, or pass --no-flink")
+        with Process(f"Flink's {workload}", [FLINK, workload, *arguments]) as process:
+            return process.finish()[-1]

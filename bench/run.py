@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Runs Bora and Flink in turns, and prints each measure beside its target.
+
+Exit status: 0 if every run was correct, whether or not it met its target; 1 if a run failed or
+checksums differ; 2 for wrong usage.
+"""
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+
+from harness.bench import FULL, QUICK, Bench
+from harness.errors import BenchError
+from harness.report import Row, format_table
+from suites import SUITES
+
+DEFAULT_TEXT = Path(__file__).resolve().parents[2] / "shared" / "data" / "moby_dick.txt"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(SUITES)} (default: all)")
+    parser.add_argument("--build-dir", type=Path, required=True, help="a release build of the target bora_bench")
+    parser.add_argument("--text", type=Path, help="a book in UTF-8 (default: ../shared/data/moby_dick.txt)")
+    parser.add_argument("--rounds", type=int, default=3, help="runs to take the median of (default: 3)")
+    parser.add_argument("--no-flink", action="store_true", help="measure Bora alone")
+    parser.add_argument("--quick", action="store_true", help="tiny sizes, which only show that everything runs")
+    arguments = parser.parse_intermixed_args()
+
+    for name in arguments.names:
+        if name not in SUITES:
+            parser.error(f"there is no benchmark '{name}'; choose from {', '.join(SUITES)}")
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    if arguments.text is None and DEFAULT_TEXT.is_file():
+        arguments.text = DEFAULT_TEXT
+    return arguments
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding ends the children
+    bench = Bench(
+        build_dir=arguments.build_dir.resolve(),
+        text_path=arguments.text,
+        rounds=arguments.rounds,
+        sizes=QUICK if arguments.quick else FULL,
+        with_flink=not arguments.no_flink,
+    )
+    rows: list[Row] = []
+    try:
+        for name in arguments.names or SUITES:
+            rows.extend(SUITES[name](bench))
+    except BenchError as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        if rows:
+            print(format_table(rows))
+            print(f"\nMedians of {bench.rounds}." + (" Quick sizes: not a measurement." if arguments.quick else ""))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

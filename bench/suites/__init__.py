@@ -1,0 +1,16 @@
+"""The benchmarks, by the names that run.py takes. Each module runs one and returns its rows."""
+
+from collections.abc import Callable, Iterable
+
+from harness.bench import Bench
+from harness.report import Row
+from suites import idle, latency, sampling, stalled, steady, word_count
+
+SUITES: dict[str, Callable[[Bench], Iterable[Row]]] = {
+    "word_count": word_count.run,
+    "latency": latency.run,
+    "stalled": stalled.run,
+    "idle": idle.run,
+    "steady": steady.run,
+    "sampling": sampling.run,
+}
