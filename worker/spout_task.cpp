@@ -17,6 +17,7 @@ void SpoutTask::open() {
 
 void SpoutTask::setActive(bool active) {
   if (std::exchange(active_, active) != active) active ? spout_->activate() : spout_->deactivate();
+  ackCompleteAtBirth();
 }
 
 void SpoutTask::close() {
@@ -35,12 +36,15 @@ bool SpoutTask::nextTuple(TimePoint now) {
   spout_->nextTuple(collector_);
   const bool emitted = stats_.emitted.value() != emittedBefore;
   if (finished_ && emitted && !finishedInThisCall_) callsOwed_ = std::max<std::size_t>(callsOwed_, 1);
+  ackCompleteAtBirth();
+  return emitted;
+}
 
+void SpoutTask::ackCompleteAtBirth() {
   // By position, since a spout that kept its collector may emit from `ack`.
   for (std::size_t i = 0; i < completeAtBirth_.size(); ++i)
     ackMessage(completeAtBirth_[i]);  // NOLINT(modernize-loop-convert)
   completeAtBirth_.clear();
-  return emitted;
 }
 
 void SpoutTask::ackMessage(MessageId id) {

@@ -42,6 +42,7 @@ class SpoutTask final : public Task, private detail::SpoutOutput {
   void finish() override;
   void wakeAfter(std::chrono::nanoseconds delay) override;
 
+  void ackCompleteAtBirth();
   void ackMessage(MessageId id);
   void failMessage(MessageId id);
 
