@@ -1,0 +1,1 @@
+bora_test(acker_test ledger_test.cpp SANITIZERS address)

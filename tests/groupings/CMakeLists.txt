@@ -1,0 +1,1 @@
+bora_test(groupings_test groupings_test.cpp)
