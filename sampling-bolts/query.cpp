@@ -1,7 +1,6 @@
 #include "sampling-bolts/query.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include <fmt/format.h>
 
@@ -13,27 +12,6 @@ using Input = OutputDeclarer::Input;
 
 bool contains(const Fields& fields, const std::string& field) {
   return std::ranges::find(fields, field) != fields.end();
-}
-
-std::size_t editDistance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> costs(to.size() + 1);
-  std::iota(costs.begin(), costs.end(), std::size_t{0});
-  for (const char letter : from) {
-    std::size_t diagonal = costs[0]++;
-    for (std::size_t i = 0; i < to.size(); ++i) {
-      const std::size_t cost = std::min({costs[i] + 1, costs[i + 1] + 1, diagonal + (letter == to[i] ? 0 : 1)});
-      diagonal = std::exchange(costs[i + 1], cost);
-    }
-  }
-  return costs.back();
-}
-
-void checkField(const StreamSchema& stream, const std::string& field) {
-  if (contains(stream.fields, field)) return;
-  const auto nearest =
-      std::ranges::min_element(stream.fields, {}, [&](const std::string& known) { return editDistance(field, known); });
-  throw TopologyError{fmt::format("tuples from '{}' have no field '{}'{}", stream.component, field,
-                                  nearest == stream.fields.end() ? "" : fmt::format("; did you mean '{}'?", *nearest))};
 }
 
 /// The call that would subscribe to `stream` without splitting a group.
@@ -67,9 +45,9 @@ std::string nameOf(const Query::Aggregate& aggregate) {
 void checkQuery(const Query& query, const std::vector<Input>& inputs) {
   if (query.aggregates.empty()) throw TopologyError{"it has nothing to estimate; call count(), sum() or mean()"};
   for (const Input& input : inputs) {
-    for (const std::string& key : query.groupBy) checkField(input.stream, key);
+    for (const std::string& key : query.groupBy) (void)input.stream.positionOf(key);
     for (const Query::Aggregate& aggregate : query.aggregates) {
-      if (aggregate.function != Query::Function::Count) checkField(input.stream, aggregate.field);
+      if (aggregate.function != Query::Function::Count) (void)input.stream.positionOf(aggregate.field);
     }
     checkPartitioning(query, input, inputs.front());
   }

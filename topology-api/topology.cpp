@@ -55,15 +55,8 @@ ComponentSpec specify(const detail::ComponentDraft& draft, const Config& config,
 std::vector<std::size_t> keyPositions(const StreamSchema& stream, const Fields& keys) {
   if (keys.empty()) throw TopologyError{"a grouping by key needs at least one field"};
   std::vector<std::size_t> positions;
-  for (const std::string& key : keys) {
-    const auto field = std::ranges::find(stream.fields, key);
-    if (field == stream.fields.end()) {
-      throw TopologyError{fmt::format("stream {} of {} has no field {}{}", internal::quoted(stream.name),
-                                      internal::quoted(stream.component), internal::quoted(key),
-                                      suggestion(key, stream.fields))};
-    }
-    positions.push_back(static_cast<std::size_t>(field - stream.fields.begin()));
-  }
+  positions.reserve(keys.size());
+  for (const std::string& key : keys) positions.push_back(stream.positionOf(key));
   return positions;
 }
 

@@ -14,13 +14,20 @@ const detail::Envelope& emptyEnvelope() {
   return envelope;
 }
 
-std::string origin(const Tuple& tuple) {
-  const std::string component = internal::quoted(tuple.sourceComponent());
-  if (tuple.sourceStream() == kDefaultStream) return component;
-  return fmt::format("stream {} of {}", internal::quoted(tuple.sourceStream()), component);
+std::string origin(const StreamSchema& stream) {
+  const std::string component = internal::quoted(stream.component);
+  if (stream.name == kDefaultStream) return component;
+  return fmt::format("stream {} of {}", internal::quoted(stream.name), component);
 }
 
 }  // namespace
+
+std::size_t StreamSchema::positionOf(std::string_view field) const {
+  const auto found = std::ranges::find(fields, field);
+  if (found != fields.end()) return static_cast<std::size_t>(found - fields.begin());
+  throw TopologyError{fmt::format("tuples from {} have no field {}{}", origin(*this), internal::quoted(field),
+                                  internal::suggestion(field, fields))};
+}
 
 /// What a view points into, copied. It outlives the batch, and the topology too.
 struct Tuple::Storage {
@@ -57,14 +64,9 @@ Values Tuple::values() const {
   return all;
 }
 
-void Tuple::throwUnknownField(std::string_view field) const {
-  throw TopologyError{fmt::format("tuples from {} have no field {}{}", origin(*this), internal::quoted(field),
-                                  internal::suggestion(field, fields()))};
-}
-
 void Tuple::throwUnknownPosition(std::size_t position) const {
-  throw TopologyError{fmt::format("tuples from {} have {} field{}, so none at position {}", origin(*this), size(),
-                                  size() == 1 ? "" : "s", position)};
+  throw TopologyError{fmt::format("tuples from {} have {} field{}, so none at position {}", origin(*envelope_->schema),
+                                  size(), size() == 1 ? "" : "s", position)};
 }
 
 }  // namespace bora

@@ -51,6 +51,8 @@ const Heritage& Inheritance::derive(const Heritage& parent, const Heritage& over
   if (has(overrides, Heritage::kHasUnit)) {
     result_.unit = combine(0, overrides.unit);  // so that a plain position will do
   } else if (!sampled && (feedsSampler_ || has(overrides, Heritage::kWeighted))) {
+    // An input with no unit has nothing to tell its children from those of other inputs.
+    if (!has(parent, Heritage::kHasUnit) && &parent != &source_) birthOrder = --orphans_;
     result_.unit = combine(has(parent, Heritage::kHasUnit) ? parent.unit ^ componentSalt_ : taskSalt_, birthOrder);
     result_.flags |= Heritage::kHasUnit;
   }

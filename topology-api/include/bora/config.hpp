@@ -7,6 +7,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace bora {
 
@@ -60,7 +61,7 @@ class Config {
 
   template <class T>
   [[nodiscard]] T get(std::string_view key, T fallback) const {
-    return contains(key) ? get<T>(key) : fallback;
+    return contains(key) ? get<T>(key) : std::move(fallback);
   }
   [[nodiscard]] std::string get(std::string_view key, const char* fallback) const {
     return get<std::string>(key, fallback);

@@ -19,6 +19,9 @@ struct StreamSchema {
   std::string name;
   Fields fields;
   bool direct = false;
+
+  /// Throws `TopologyError`, with the nearest name, if there is no such field.
+  [[nodiscard]] std::size_t positionOf(std::string_view field) const;
 };
 
 /// What samplers and estimators need to know of a tuple's past.
@@ -91,7 +94,7 @@ class Tuple {
     for (std::size_t position = 0; position < names.size(); ++position) {
       if (names[position] == field) return position;
     }
-    throwUnknownField(field);
+    return envelope_->schema->positionOf(field);  // which throws
   }
   [[nodiscard]] Values values() const;
   /// One JSON object, keyed by field name.
@@ -122,7 +125,6 @@ class Tuple {
     if (position > 0) in.readEncoded(position);
     return in;
   }
-  [[noreturn]] void throwUnknownField(std::string_view field) const;
   [[noreturn]] void throwUnknownPosition(std::size_t position) const;
 
   std::string_view payload_;
