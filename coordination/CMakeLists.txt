@@ -1,0 +1,16 @@
+find_package(nlohmann_json REQUIRED)
+find_package(yaml-cpp REQUIRED)
+# Neither has a CMake package.
+find_library(BORA_XXHASH_LIBRARY xxhash REQUIRED)
+find_library(BORA_ZOOKEEPER_LIBRARY zookeeper_mt REQUIRED)
+
+bora_cluster_module(coordination
+  SOURCES
+    cluster_config.cpp cluster_store.cpp digest.cpp election.cpp graph.cpp json.cpp layout.cpp mirror.cpp progress.cpp
+    records.cpp session.cpp validation.cpp zookeeper_server.cpp
+  USES os
+  LINKS fmt::fmt nlohmann_json::nlohmann_json yaml-cpp Threads::Threads ${BORA_XXHASH_LIBRARY} ${BORA_ZOOKEEPER_LIBRARY})
+
+set_source_files_properties(session.cpp PROPERTIES COMPILE_DEFINITIONS THREADED)
+# Nothing here is on the data path, and it compiles much faster so.
+target_compile_options(bora_coordination PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)

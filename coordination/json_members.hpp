@@ -1,0 +1,225 @@
+// The JSON names of each type's members, for json.cpp. They are part of the stored formats: never rename one.
+// A member that is added later must be a `std::optional`, since only those may be absent.
+#pragma once
+
+#include <array>
+
+#include "coordination/protocol.hpp"
+
+namespace bora::internal {
+
+template <class T, class... Choices>
+concept OneOf = (std::same_as<std::remove_const_t<T>, Choices> || ...);
+
+/// The types that carry `kFormatVersion`.
+template <class T>
+concept Versioned = OneOf<T, TopologyRecord, SupervisorRecord, CandidateRecord, ProgressRecord, Launch>;
+
+// In the order of the enumerators.
+constexpr auto namesOf(Phase /*any*/) {
+  return std::to_array<std::string_view>({"running", "finished", "failed", "killed"});
+}
+
+constexpr auto namesOf(WorkerState /*any*/) {
+  return std::to_array<std::string_view>(
+      {"unknown", "starting", "active", "inactive", "draining", "drained", "finished", "crashed", "failed"});
+}
+
+// Each calls `visit(name, member)` for all members. One list serves both writing (const) and reading.
+
+void members(OneOf<Nothing> auto& /*value*/, const auto& /*visit*/) {}
+
+void members(OneOf<Address> auto& value, const auto& visit) {
+  visit("host", value.host);
+  visit("port", value.port);
+}
+
+void members(OneOf<Counts> auto& value, const auto& visit) {
+  visit("emitted", value.emitted);
+  visit("executed", value.executed);
+  visit("acked", value.acked);
+  visit("failed", value.failed);
+  visit("timedOut", value.timedOut);
+  visit("errors", value.errors);
+}
+
+void members(OneOf<GraphComponent> auto& value, const auto& visit) {
+  visit("id", value.id);
+  visit("isSpout", value.isSpout);
+  visit("executors", value.executors);
+  visit("fixedTasks", value.fixedTasks);
+  visit("maxTasks", value.maxTasks);
+  visit("sources", value.sources);
+  visit("rank", value.rank);
+}
+
+void members(OneOf<Graph> auto& value, const auto& visit) {
+  visit("components", value.components);
+  visit("fingerprint", value.fingerprint);
+  visit("workers", value.workers);
+  visit("messageTimeoutMs", value.messageTimeout);
+  visit("seed", value.seed);
+}
+
+void members(OneOf<Program> auto& value, const auto& visit) {
+  visit("code", value.code);
+  visit("args", value.args);
+  visit("overrides", value.overrides);
+  visit("graph", value.graph);
+}
+
+void members(OneOf<Scale> auto& value, const auto& visit) {
+  visit("workers", value.workers);
+  visit("executors", value.executors);
+}
+
+void members(OneOf<Slot> auto& value, const auto& visit) {
+  visit("supervisor", value.supervisor);
+  visit("address", value.address);
+}
+
+void members(OneOf<WorkerAssignment> auto& value, const auto& visit) {
+  visit("slot", value.slot);
+  visit("epoch", value.epoch);
+  visit("executors", value.executors);
+}
+
+void members(OneOf<Change> auto& value, const auto& visit) {
+  visit("kill", value.kill);
+  visit("scale", value.scale);
+  visit("program", value.program);
+  visit("longestWaitMs", value.longestWait);
+}
+
+void members(OneOf<TopologyRecord> auto& value, const auto& visit) {
+  visit("name", value.name);
+  visit("id", value.id);
+  visit("submittedAt", value.submittedAt);
+  visit("program", value.program);
+  visit("scale", value.scale);
+  visit("phase", value.phase);
+  visit("active", value.active);
+  visit("change", value.change);
+  visit("failure", value.failure);
+  visit("hasStarted", value.hasStarted);
+  visit("epoch", value.epoch);
+  visit("generation", value.generation);
+  visit("workers", value.workers);
+}
+
+void members(OneOf<SupervisorRecord> auto& value, const auto& visit) {
+  visit("id", value.id);
+  visit("address", value.address);
+  visit("slotPorts", value.slotPorts);
+  visit("topologies", value.topologies);
+}
+
+void members(OneOf<CandidateRecord> auto& value, const auto& visit) {
+  visit("address", value.address);
+}
+
+void members(OneOf<ProgressRecord> auto& value, const auto& visit) {
+  visit("component", value.component);
+  visit("split", value.split);
+  visit("value", value.value);
+}
+
+void members(OneOf<Submission> auto& value, const auto& visit) {
+  visit("name", value.name);
+  visit("id", value.id);
+  visit("program", value.program);
+  visit("replace", value.replace);
+}
+
+void members(OneOf<ChangeRequest> auto& value, const auto& visit) {
+  visit("name", value.name);
+  visit("scale", value.scale);
+  visit("longestWaitMs", value.longestWait);
+}
+
+void members(OneOf<Accepted> auto& value, const auto& visit) {
+  visit("id", value.id);
+  visit("generation", value.generation);
+}
+
+void members(OneOf<TopologyName> auto& value, const auto& visit) {
+  visit("name", value.name);
+}
+
+void members(OneOf<Heartbeat> auto& value, const auto& visit) {
+  visit("name", value.name);
+  visit("id", value.id);
+  visit("index", value.index);
+  visit("epoch", value.epoch);
+  visit("pid", value.pid);
+  visit("state", value.state);
+  visit("error", value.error);
+  visit("counts", value.counts);
+  visit("malformedFrames", value.malformedFrames);
+}
+
+void members(OneOf<WorkerReport> auto& value, const auto& visit) {
+  visit("assignment", value.assignment);
+  visit("state", value.state);
+  visit("pid", value.pid);
+  visit("malformedFrames", value.malformedFrames);
+}
+
+void members(OneOf<TopologyReport> auto& value, const auto& visit) {
+  visit("name", value.name);
+  visit("id", value.id);
+  visit("status", value.status);
+  visit("problem", value.problem);
+  visit("submittedAt", value.submittedAt);
+  visit("generation", value.generation);
+  visit("settled", value.settled);
+  visit("hasStarted", value.hasStarted);
+  visit("graph", value.graph);
+  visit("workers", value.workers);
+  visit("counts", value.counts);
+}
+
+void members(OneOf<ClusterReport> auto& value, const auto& visit) {
+  visit("nimbuses", value.nimbuses);
+  visit("supervisors", value.supervisors);
+  visit("freeSlots", value.freeSlots);
+  visit("maxCodeBytes", value.maxCodeBytes);
+}
+
+void members(OneOf<ErrorReport> auto& value, const auto& visit) {
+  visit("timeMs", value.time);
+  visit("worker", value.worker);
+  visit("component", value.component);
+  visit("message", value.message);
+  visit("signal", value.signal);
+  visit("stack", value.stack);
+}
+
+void members(OneOf<TopologyId> auto& value, const auto& visit) {
+  visit("id", value.id);
+}
+
+void members(OneOf<LogRequest> auto& value, const auto& visit) {
+  visit("id", value.id);
+  visit("cursor", value.cursor);
+}
+
+void members(OneOf<LogPiece> auto& value, const auto& visit) {
+  visit("worker", value.worker);
+  visit("text", value.text);
+}
+
+void members(OneOf<LogReply> auto& value, const auto& visit) {
+  visit("pieces", value.pieces);
+  visit("cursor", value.cursor);
+}
+
+void members(OneOf<Launch> auto& value, const auto& visit) {
+  visit("topology", value.topology);
+  visit("index", value.index);
+  visit("configFile", value.configFile);
+  visit("codeFolder", value.codeFolder);
+  visit("logFolder", value.logFolder);
+}
+
+}  // namespace bora::internal

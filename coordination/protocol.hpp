@@ -1,0 +1,184 @@
+// The RPC methods of Nimbus and of supervisors, with their bodies. json.hpp encodes them.
+#pragma once
+
+#include <bora/stats.hpp>
+
+#include "coordination/records.hpp"
+
+namespace bora::internal {
+
+struct Nothing {};
+
+/// A method's name, with the types of its request and reply.
+template <class RequestType, class ReplyType>
+struct Method {
+  using Request = RequestType;
+  using Reply = ReplyType;
+  std::string_view name;
+};
+
+struct Submission {
+  std::string name;
+  /// New for each attempt, so that a repeated request is known as such.
+  std::string id;
+  Program program;
+  /// With no topology of that name, it is an ordinary submission.
+  bool replace = false;
+};
+
+struct ChangeRequest {
+  std::string name;
+  /// For a rebalance. What it leaves out stays as it is.
+  Scale scale{};
+  /// By default the message timeout.
+  std::optional<std::chrono::milliseconds> longestWait{};
+};
+
+/// The change has happened once the topology's generation is above this one.
+struct Accepted {
+  std::string id;
+  std::uint64_t generation = 0;
+};
+
+struct TopologyName {
+  std::string name;
+};
+
+enum class WorkerState : std::uint8_t {
+  /// Not heard from lately.
+  Unknown,
+  Starting,
+  Active,
+  Inactive,
+  Draining,
+  Drained,
+  Finished,
+  /// It met an error, and is about to exit and be restarted.
+  Crashed,
+  /// It met an error that fails the topology.
+  Failed,
+};
+
+struct Heartbeat {
+  std::string name;
+  std::string id;
+  std::size_t index = 0;
+  std::uint64_t epoch = 0;
+  int pid = 0;
+  WorkerState state = WorkerState::Unknown;
+  /// For `Crashed` and `Failed`.
+  std::string error{};
+  /// Since this process started.
+  std::map<std::string, Counts> counts{};
+  std::uint64_t malformedFrames = 0;
+};
+
+struct WorkerReport {
+  WorkerAssignment assignment;
+  WorkerState state = WorkerState::Unknown;
+  /// 0 until it has been heard from.
+  int pid = 0;
+  std::uint64_t malformedFrames = 0;
+};
+
+struct TopologyReport {
+  std::string name;
+  std::string id;
+  /// `TopologyRecord::status()`, or BROKEN if its record cannot be read.
+  std::string status;
+  /// Why it is FAILED or BROKEN, or waits for slots.
+  std::string problem{};
+  std::chrono::sys_seconds submittedAt{};
+  std::uint64_t generation = 0;
+  /// Whether every worker has been heard to do what the status says.
+  bool settled = false;
+  /// Whether the current program has ever had all its workers running.
+  bool hasStarted = false;
+  /// As it runs, with the scale applied.
+  Graph graph{};
+  std::vector<WorkerReport> workers{};
+  /// By component, summed over the workers' last heartbeats.
+  std::map<std::string, Counts> counts{};
+};
+
+struct ClusterReport {
+  /// The leader first.
+  std::vector<Address> nimbuses;
+  std::vector<SupervisorRecord> supervisors;
+  std::size_t freeSlots = 0;
+  std::uint64_t maxCodeBytes = 0;
+};
+
+/// Only the leader answers these, but for `kCluster` and the methods of its `CodeStore`. The others
+/// throw `NotLeader`, and say so if the cause is that they have lost ZooKeeper.
+namespace nimbus_rpc {
+inline constexpr Method<Nothing, ClusterReport> kCluster{"cluster"};
+/// The code must have been uploaded.
+inline constexpr Method<Submission, Accepted> kSubmit{"submit"};
+/// Without `workers`' executors, to keep it small.
+inline constexpr Method<Nothing, std::vector<TopologyReport>> kList{"list"};
+inline constexpr Method<TopologyName, TopologyReport> kDescribe{"describe"};
+inline constexpr Method<TopologyName, Accepted> kActivate{"activate"};
+inline constexpr Method<TopologyName, Accepted> kDeactivate{"deactivate"};
+inline constexpr Method<ChangeRequest, Accepted> kRebalance{"rebalance"};
+inline constexpr Method<ChangeRequest, Accepted> kKill{"kill"};
+inline constexpr Method<Heartbeat, Nothing> kHeartbeat{"heartbeat"};
+}  // namespace nimbus_rpc
+
+struct ErrorReport {
+  std::chrono::sys_time<std::chrono::milliseconds> time;
+  /// Of the worker's slot.
+  Address worker{};
+  /// Empty if no component is to blame.
+  std::string component{};
+  std::string message{};
+  /// For a crash: "SIGSEGV", say, and the frames of the thread that had it.
+  std::string signal{};
+  std::vector<std::string> stack{};
+};
+
+struct TopologyId {
+  std::string id;
+};
+
+/// Where a reader has got to in each log of one supervisor. Only the supervisor interprets it.
+using LogCursor = std::map<std::string, std::string>;
+
+struct LogRequest {
+  std::string id;
+  /// Empty at first.
+  LogCursor cursor{};
+};
+
+struct LogPiece {
+  Address worker;
+  /// Whole lines of the worker's standard output and error. Any bytes.
+  std::string text;
+};
+
+struct LogReply {
+  /// At most 1 MiB together. Empty if the reader has caught up.
+  std::vector<LogPiece> pieces;
+  LogCursor cursor;
+};
+
+namespace supervisor_rpc {
+/// The latest few hundred, oldest first.
+inline constexpr Method<TopologyId, std::vector<ErrorReport>> kErrors{"errors"};
+inline constexpr Method<LogRequest, LogReply> kLogs{"logs"};
+}  // namespace supervisor_rpc
+
+/// What a supervisor writes for a worker before it runs `bora worker FILE`. A worker can start
+/// from it while ZooKeeper is away.
+struct Launch {
+  TopologyRecord topology;
+  std::size_t index = 0;
+  /// The supervisor's own bora.yaml, absolute; empty if it runs on the defaults.
+  std::string configFile{};
+  /// The unpacked bundle.
+  std::string codeFolder{};
+  /// For `WorkerFiles`.
+  std::string logFolder{};
+};
+
+}  // namespace bora::internal

@@ -1,0 +1,52 @@
+#include "coordination/records.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include <fmt/core.h>
+
+#include "topology-api/text.hpp"
+
+namespace bora::internal {
+
+void checkTopologyName(std::string_view name) {
+  constexpr std::string_view kAllowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-";
+  if (name.empty() || name.size() > 64 || name.front() == '-' ||
+      name.find_first_not_of(kAllowed) != std::string_view::npos) {
+    throw Error{fmt::format(
+        "{} cannot name a topology: a name is 1 to 64 letters, digits, '_' and '-', and does not start with '-'",
+        internal::quoted(name))};
+  }
+}
+
+Graph scaled(Graph graph, const Scale& scale) {
+  graph.workers = scale.workers.value_or(graph.workers);
+  for (GraphComponent& component : graph.components) {
+    if (const auto asked = scale.executors.find(component.id); asked != scale.executors.end()) {
+      component.executors = std::min(asked->second, component.maxTasks);
+    }
+  }
+  return graph;
+}
+
+std::string_view TopologyRecord::status() const {
+  switch (phase) {
+    case Phase::Finished:
+      return "FINISHED";
+    case Phase::Failed:
+      return "FAILED";
+    case Phase::Killed:
+      return "KILLED";
+    case Phase::Running:
+      break;
+  }
+  if (change) return change->kill ? "KILLED" : "REBALANCING";
+  return active ? "ACTIVE" : "INACTIVE";
+}
+
+std::string newId() {
+  std::random_device entropy;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", entropy(), entropy(), entropy(), entropy());
+}
+
+}  // namespace bora::internal

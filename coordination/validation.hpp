@@ -1,0 +1,29 @@
+// What makes a record or a message fit to use. Decoding applies these, so consumers need not.
+#pragma once
+
+#include "coordination/protocol.hpp"
+
+namespace bora::internal {
+
+inline constexpr int kMaxWorkers = 10'000;
+inline constexpr std::size_t kMaxSlotsPerSupervisor = 1'024;
+
+/// Whether it could be a host's name or an IPv4 address.
+bool isHostName(std::string_view text);
+
+// Each throws `Error`, and covers the parts of its argument too.
+void validate(const Graph& graph);
+void validate(const TopologyRecord& record);
+void validate(const SupervisorRecord& record);
+void validate(const CandidateRecord& record);
+void validate(const ProgressRecord& record);
+void validate(const Launch& launch);
+void validate(const Submission& submission);
+void validate(const ChangeRequest& request);
+void validate(const Heartbeat& heartbeat);
+void validate(const TopologyReport& report);
+void validate(const ClusterReport& report);
+void validate(const TopologyId& request);
+void validate(const LogRequest& request);
+
+}  // namespace bora::internal
