@@ -73,7 +73,13 @@ Arguments parseArguments(const Verb& verb, std::span<const std::string> words) {
     }
     arguments.options[token.string_key].push_back(std::move(value));
   }
-  if (!arguments.has(kHelpOption.name)) checkOperands(verb, arguments.operands);
+  if (arguments.has(kHelpOption.name)) return arguments;
+  checkOperands(verb, arguments.operands);
+  for (const Option& option : options) {
+    if (option.required && !arguments.has(option.name)) {
+      throw UsageError{fmt::format("'bora {}' needs --{} {}", verb.name, option.name, option.value)};
+    }
+  }
   return arguments;
 }
 

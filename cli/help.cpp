@@ -30,7 +30,8 @@ std::string synopsis(const Verb& verb) {
   for (const Option& option : verb.options) {
     const std::string spelling =
         option.letter != 0 ? std::string{'-', option.letter} : fmt::format("--{}", option.name);
-    text += fmt::format(" [{}]{}", withValue(spelling, option), option.repeats ? "..." : "");
+    const std::string usage = withValue(spelling, option);
+    text += option.required ? ' ' + usage : fmt::format(" [{}]{}", usage, option.repeats ? "..." : "");
   }
   if (verb.takesTopologyArgs) text += " [-- ARG...]";
   return text;
@@ -50,7 +51,9 @@ ExitStatus showHelp(const Arguments& arguments) {
 
 std::string overview() {
   Rows verbs;
-  for (const Verb& verb : allVerbs()) verbs.emplace_back(verb.name, verb.summary);
+  for (const Verb& verb : allVerbs()) {
+    if (!verb.hidden) verbs.emplace_back(verb.name, verb.summary);
+  }
   return fmt::format(
       "Bora is a Storm-style stream processor.\n\n"
       "Usage: bora COMMAND [ARG...]\n"

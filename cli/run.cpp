@@ -93,7 +93,7 @@ Verb runVerb() {
   return {.name = "run",
           .summary = "Run a topology in this process",
           .operands = {"TOPOLOGY"},
-          .options = {kConfigOption},
+          .options = {kSetOption},
           .takesTopologyArgs = true,
           .details = details,
           .run = run};

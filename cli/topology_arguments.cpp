@@ -20,7 +20,7 @@ std::filesystem::path examplesFolder() {
 
 Config configOverrides(const Arguments& arguments) {
   Config config;
-  for (const std::string& setting : arguments.values(kConfigOption.name)) {
+  for (const std::string& setting : arguments.values(kSetOption.name)) {
     const std::size_t equals = setting.find('=');
     if (equals == std::string::npos) {
       throw UsageError{fmt::format("-c takes KEY=VALUE, not {}", internal::quoted(setting))};

@@ -9,13 +9,13 @@
 
 namespace bora::cli {
 
-inline constexpr Option kConfigOption{.name = "config",
-                                      .letter = 'c',
-                                      .value = "KEY=VALUE",
-                                      .help = "Set a config key, over whatever the code sets",
-                                      .repeats = true};
+inline constexpr Option kSetOption{.name = "set",
+                                   .letter = 'c',
+                                   .value = "KEY=VALUE",
+                                   .help = "Set a config key, over whatever the code sets",
+                                   .repeats = true};
 
-/// The values of `kConfigOption`; of two for one key, the later wins. Throws `UsageError`.
+/// The values of `kSetOption`; of two for one key, the later wins. Throws `UsageError`.
 Config configOverrides(const Arguments& arguments);
 
 /// The examples that were built or installed with this program, sorted.

@@ -34,6 +34,7 @@ struct Option {
   std::string_view value{};
   std::string_view help;
   bool repeats = false;
+  bool required = false;
 };
 
 /// A command line that fits its verb.
@@ -62,6 +63,8 @@ struct Verb {
   /// Paragraphs for `bora help VERB`. May be null.
   std::string (*details)() = nullptr;
   ExitStatus (*run)(const Arguments&) = nullptr;
+  /// For Bora's own use: neither listed nor suggested.
+  bool hidden = false;
 };
 
 }  // namespace bora::cli

@@ -15,7 +15,7 @@ const Verb& findVerb(std::string_view name) {
   std::vector<std::string> known;
   for (const Verb& verb : allVerbs()) {
     if (verb.name == name) return verb;
-    known.emplace_back(verb.name);
+    if (!verb.hidden) known.emplace_back(verb.name);
   }
   throw UsageError{fmt::format("there is no command {}{}", internal::quoted(name), internal::suggestion(name, known))};
 }

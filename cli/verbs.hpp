@@ -6,7 +6,23 @@
 namespace bora::cli {
 
 Verb runVerb();
+Verb clusterVerb();
+Verb submitVerb();
+Verb listVerb();
+Verb describeVerb();
+Verb logsVerb();
+Verb errorsVerb();
+Verb activateVerb();
+Verb deactivateVerb();
+Verb rebalanceVerb();
+Verb killVerb();
+Verb nimbusVerb();
+Verb supervisorVerb();
 Verb helpVerb();
+
+// Hidden.
+Verb readGraphVerb();
+Verb workerVerb();
 
 /// In the order in which help lists them.
 const std::vector<Verb>& allVerbs();

@@ -33,7 +33,7 @@ TEST(Run, PassesOnWhatFollowsTheDashesUntouched) {
 
 TEST(Run, ConfigFromTheCommandLineBeatsTheCode) {
   EXPECT_THAT(linesOf(runProcess(scenario("greeting")).out), ElementsAre("entry point: none", "task: bolt's"));
-  EXPECT_THAT(linesOf(runProcess(scenario("greeting", {"-c", "greeting=first", "--config=greeting=a=b"})).out),
+  EXPECT_THAT(linesOf(runProcess(scenario("greeting", {"-c", "greeting=first", "--set=greeting=a=b"})).out),
               ElementsAre("entry point: a=b", "task: a=b"));
 }
 

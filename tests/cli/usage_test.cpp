@@ -15,7 +15,7 @@ TEST(Usage, HelpListsTheVerbsOnStandardOutput) {
   for (const char* spelling : {"--help", "-h", "help"}) {
     const ProcessResult result = runProcess(bora({spelling}));
     EXPECT_EQ(result.status, 0);
-    EXPECT_THAT(result.out, HasSubstr("  run   Run a topology"));
+    EXPECT_THAT(result.out, testing::ContainsRegex("  run +Run a topology"));
     EXPECT_EQ(result.err, "");
   }
 }
@@ -43,9 +43,9 @@ TEST(Usage, MistakesAreNamed) {
       {{"run"}, "needs TOPOLOGY"},
       {{"run", "--", "word_count"}, "needs TOPOLOGY"},
       {{"run", "word_count", "book.txt"}, "did not expect 'book.txt'; put '--' before"},
-      {{"run", "exclamation", "--conf", "a=b"}, "no option '--conf'; did you mean '--config'?"},
+      {{"run", "exclamation", "--se", "a=b"}, "no option '--se'; did you mean '--set'?"},
       {{"run", "exclamation", "-x"}, "no option '-x'"},
-      {{"run", "exclamation", "-c"}, "'--config' is missing"},
+      {{"run", "exclamation", "-c"}, "'--set' is missing"},
       {{"run", "exclamation", "-c", "seed"}, "-c takes KEY=VALUE, not 'seed'"},
       {{"run", "exclamation", "-c", "=1"}, "key cannot be empty"},
       {{"run", "exclamation", "-c", "topology.sead=1"}, "did you mean 'topology.seed'?"},

@@ -1,0 +1,179 @@
+// `bora list`, `describe` and `errors`.
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "cli/cluster_arguments.hpp"
+#include "cli/json_reports.hpp"
+#include "cli/messages.hpp"
+#include "cli/reports.hpp"
+#include "cli/supervisor_clients.hpp"
+#include "cli/verbs.hpp"
+#include "connectors/terminal_text.hpp"
+#include "topology-api/text.hpp"
+
+namespace bora::cli {
+namespace {
+
+using internal::forTerminal;
+using internal::TopologyReport;
+using std::to_string;
+using Row = std::vector<std::string>;
+
+/// The first row is the header. `alignments` has a '<' or '>' for each column.
+void printTable(std::string_view alignments, const std::vector<Row>& rows) {
+  std::vector<std::size_t> widths(alignments.size());
+  for (const Row& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], forTerminal(row[i]).columns);
+  }
+  for (const Row& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const internal::TerminalText cell = forTerminal(row[i]);
+      const std::string padding(widths[i] - cell.columns, ' ');
+      line += (alignments[i] == '>' ? padding + cell.text : cell.text + padding) + "  ";
+    }
+    fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
+  }
+}
+
+/// "45s", "3m 05s", "2h 07m" or "12d 03h"
+std::string age(const TopologyReport& topology) {
+  if (topology.submittedAt == std::chrono::sys_seconds{}) return "-";
+  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  const auto seconds = std::max<std::int64_t>((now - topology.submittedAt).count(), 0);
+  if (seconds < 60) return fmt::format("{}s", seconds);
+  if (seconds < 3'600) return fmt::format("{}m {:02}s", seconds / 60, seconds % 60);
+  if (seconds < 86'400) return fmt::format("{}h {:02}m", seconds / 3'600, seconds / 60 % 60);
+  return fmt::format("{}d {:02}h", seconds / 86'400, seconds / 3'600 % 24);
+}
+
+void printTopologies(const std::vector<TopologyReport>& topologies) {
+  std::vector<Row> rows{{"NAME", "STATUS", "WORKERS", "EXECUTORS", "EMITTED", "ACKED", "FAILED", "AGE", ""}};
+  for (const TopologyReport& topology : topologies) {
+    const Counts counts = spoutCounts(topology);
+    if (!topology.problem.empty()) rows.front().back() = "PROBLEM";
+    rows.push_back({topology.name, topology.status, to_string(topology.workers.size()),
+                    to_string(topology.graph.executorCount()), to_string(counts.emitted), to_string(counts.acked),
+                    to_string(counts.failed), age(topology), internal::abbreviated(topology.problem, 60)});
+  }
+  printTable("<<>>>>>><", rows);
+}
+
+void printComponents(const TopologyReport& topology) {
+  std::vector<internal::GraphComponent> components = topology.graph.components;
+  std::ranges::stable_sort(components, {}, &internal::GraphComponent::rank);
+  std::vector<Row> rows{
+      {"COMPONENT", "KIND", "EXECUTORS", "TASKS", "EXECUTED", "EMITTED", "ACKED", "FAILED", "ERRORS"}};
+  for (const internal::GraphComponent& component : components) {
+    const Counts counts = countsOf(topology, component.id);
+    rows.push_back({component.id, component.isSpout ? "spout" : "bolt", to_string(component.executors),
+                    to_string(component.tasks()), component.isSpout ? "-" : to_string(counts.executed),
+                    to_string(counts.emitted), to_string(counts.acked), to_string(counts.failed),
+                    to_string(counts.errors)});
+  }
+  printTable("<<>>>>>>>", rows);
+}
+
+void printWorkers(const TopologyReport& topology) {
+  const std::vector<ExecutorView> executors = executorsOf(topology.graph);
+  std::vector<Row> rows{{"WORKER", "PID", "STATE", "EXECUTORS [TASKS]"}};
+  for (const internal::WorkerReport& worker : topology.workers) {
+    std::vector<std::string> shown;
+    for (const internal::ExecutorId id : worker.assignment.executors) {
+      const auto& [component, tasks] = executors.at(id);
+      shown.push_back(tasks.size() > 1 ? fmt::format("{}[{}-{}]", component, tasks.front(), tasks.back())
+                                       : fmt::format("{}[{}]", component, fmt::join(tasks, "")));
+    }
+    rows.push_back({worker.assignment.slot.address.text(), worker.pid > 0 ? to_string(worker.pid) : "-",
+                    std::string{stateName(worker.state)}, to_string(fmt::join(shown, " "))});
+  }
+  printTable("<><<", rows);
+  for (const internal::WorkerReport& worker : topology.workers) {
+    if (worker.malformedFrames == 0) continue;
+    fmt::print("The worker at {} has dropped {}.\n", forTerminal(worker.assignment.slot.address.text()).text,
+               counted(worker.malformedFrames, "malformed frame"));
+  }
+}
+
+ExitStatus list(const Arguments& arguments) {
+  const std::vector<TopologyReport> topologies = NimbusClient{arguments}.call(internal::nimbus_rpc::kList, {});
+  if (arguments.has(kJsonOption.name)) {
+    fmt::print("{}\n", listJson(topologies));
+  } else if (topologies.empty()) {
+    tell("the cluster has no topologies");
+  } else {
+    printTopologies(topologies);
+  }
+  return ExitStatus::Done;
+}
+
+ExitStatus describe(const Arguments& arguments) {
+  const std::string name = checkedTopologyName(arguments.operands[0]);
+  const TopologyReport topology = NimbusClient{arguments}.describe(name);
+  if (arguments.has(kJsonOption.name)) {
+    fmt::print("{}\n", describeJson(topology));
+    return ExitStatus::Done;
+  }
+  std::vector<Row> facts{{"Name:", topology.name}, {"Status:", topology.status}, {"Age:", age(topology)}};
+  if (!topology.problem.empty()) facts.push_back({"Problem:", topology.problem});
+  printTable("<<", facts);
+  if (!topology.graph.components.empty()) {
+    fmt::print("\n");
+    printComponents(topology);
+  }
+  if (!topology.workers.empty()) {
+    fmt::print("\n");
+    printWorkers(topology);
+  }
+  return ExitStatus::Done;
+}
+
+ExitStatus errors(const Arguments& arguments) {
+  const std::string name = checkedTopologyName(arguments.operands[0]);
+  NimbusClient nimbus{arguments};
+  const TopologyReport topology = nimbus.describe(name);
+  if (topology.id.empty()) throw Error{fmt::format("'{}' is {}: {}", name, topology.status, topology.problem)};
+  SupervisorClients supervisors{nimbus};
+  supervisors.refresh(topology);
+  const auto found = supervisors.errorsOf(topology.id);
+  if (!found) throw Error{"no supervisor answered"};
+
+  if (arguments.has(kJsonOption.name)) {
+    fmt::print("{}\n", errorsJson(*found));
+    return ExitStatus::Done;
+  }
+  if (found->empty()) tell(fmt::format("'{}' has reported no errors", name));
+  for (const internal::ErrorReport& error : *found) {
+    fmt::print("{} {}\n", utcText(error.time), forTerminal(headline(error)).text);
+    for (const std::string& frame : error.stack) fmt::print("    {}\n", forTerminal(frame).text);
+  }
+  return ExitStatus::Done;
+}
+
+}  // namespace
+
+Verb listVerb() {
+  return {.name = "list",
+          .summary = "List the cluster's topologies",
+          .options = {kJsonOption, kConfigFileOption},
+          .run = list};
+}
+
+Verb describeVerb() {
+  return {.name = "describe",
+          .summary = "Show a topology's status, counts and workers",
+          .operands = {"NAME"},
+          .options = {kJsonOption, kConfigFileOption},
+          .run = describe};
+}
+
+Verb errorsVerb() {
+  return {.name = "errors",
+          .summary = "Show a topology's latest errors and crashes",
+          .operands = {"NAME"},
+          .options = {kJsonOption, kConfigFileOption},
+          .run = errors};
+}
+
+}  // namespace bora::cli

@@ -1,0 +1,180 @@
+// `bora submit`: checks a topology here, sends it to the cluster, and waits until it runs.
+#include <algorithm>
+#include <cstdlib>
+
+#include <fmt/format.h>
+
+#include "cli/cluster_arguments.hpp"
+#include "cli/graph_reader.hpp"
+#include "cli/held_signals.hpp"
+#include "cli/messages.hpp"
+#include "cli/reports.hpp"
+#include "cli/topology_arguments.hpp"
+#include "cli/topology_watch.hpp"
+#include "cli/verbs.hpp"
+#include "os/files.hpp"
+#include "topology-api/text.hpp"
+#include "transport/code_store.hpp"
+#include "worker/topology_library.hpp"
+
+namespace bora::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using internal::Accepted;
+using internal::RpcClient;
+using internal::Submission;
+using internal::TopologyReport;
+
+constexpr Option kNameOption{.name = "name", .value = "NAME", .help = "What the cluster calls it", .required = true};
+constexpr Option kReplaceOption{.name = "replace",
+                                .help = "Swap it in for the topology of that name, keeping its progress"};
+constexpr Option kResourceOption{.name = "resource",
+                                 .value = "PATH",
+                                 .help = "Put a file or folder in each worker's working directory",
+                                 .repeats = true};
+constexpr Option kWaitOption{.name = "wait", .help = "Follow it to its end, and exit with 1 unless it finishes"};
+
+/// For the entry point to return, unless workers get less.
+constexpr std::chrono::milliseconds kBuildTime{30'000};
+
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    std::string pattern = fs::absolute(fs::temp_directory_path()) / "bora-submit-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr) internal::throwErrno("create the folder", pattern);
+    path_ = pattern;
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+void upload(RpcClient& nimbus, const fs::path& bundle, const std::string& hash) {
+  HeldSignals::check();
+  // The upload itself would be far more patient with a Nimbus that is frozen.
+  internal::call(nimbus, internal::nimbus_rpc::kCluster, {}, kReadTimeout);
+  internal::uploadBundle(nimbus, bundle, hash);
+}
+
+/// Standbys fetch the code by themselves, but the leader might die before they have.
+void uploadToStandbys(NimbusClient& nimbus, const internal::ClusterReport& cluster, const fs::path& bundle,
+                      const std::string& hash) {
+  for (std::size_t i = 1; i < cluster.nimbuses.size(); ++i) {
+    try {
+      RpcClient standby{nimbus.secret(), cluster.nimbuses[i]};
+      upload(standby, bundle, hash);
+    } catch (const internal::RpcError& error) {
+      tell(fmt::format("the standby Nimbus at {} has no copy of the code yet: {}", cluster.nimbuses[i].text(),
+                       error.what()));
+    }
+  }
+}
+
+Accepted checkAndSend(NimbusClient& nimbus, const fs::path& library, const std::vector<std::string>& resources,
+                      Submission submission) {
+  const internal::ClusterReport cluster = nimbus.cluster();
+  const HeldSignals held;
+  const ScratchFolder scratch;
+  const fs::path bundle = scratch.path() / "bundle";
+  const fs::path code = scratch.path() / "code";
+  internal::Program& program = submission.program;
+  program.code = internal::writeBundle(library, {resources.begin(), resources.end()}, bundle, cluster.maxCodeBytes);
+  // What is checked is what is sent, even if the user's files change meanwhile.
+  internal::unpackBundle(bundle, program.code, code);
+  program.graph = readGraph(code, submission, library, std::min(kBuildTime, nimbus.config().workerStartTimeout));
+
+  uploadToStandbys(nimbus, cluster, bundle, program.code);
+  Accepted accepted;
+  nimbus.withLeader([&](RpcClient& leader) {
+    upload(leader, bundle, program.code);
+    HeldSignals::check();
+    accepted = internal::call(leader, internal::nimbus_rpc::kSubmit, submission, kWriteTimeout);
+  });
+  return accepted;
+}
+
+/// The commonest surprise after `bora run`: a relative path means something else on a worker.
+std::string hintAboutPaths(const Arguments& arguments, std::string_view failure) {
+  for (const std::string& arg : arguments.topologyArgs) {
+    std::error_code ignored;
+    if (!fs::path{arg}.is_relative() || !fs::exists(arg, ignored)) continue;
+    if (failure.find(internal::quoted(arg)) == std::string_view::npos) continue;
+    if (failure.find(std::generic_category().message(ENOENT)) == std::string_view::npos) continue;
+    return "; workers have a working directory of their own, so give an absolute path or send the file with --resource";
+  }
+  return {};
+}
+
+std::chrono::milliseconds drainTimeOf(NimbusClient& nimbus, const std::string& name) {
+  try {
+    return nimbus.describe(name).graph.messageTimeout;
+  } catch (const NoSuchTopology&) {
+    return {};
+  }
+}
+
+ExitStatus submit(const Arguments& arguments) {
+  const Submission submission{.name = checkedTopologyName(arguments.values(kNameOption.name).front()),
+                              .id = internal::newId(),
+                              .program = {.code = {},
+                                          .args = arguments.topologyArgs,
+                                          .overrides = configOverrides(arguments).entries(),
+                                          .graph = {}},
+                              .replace = arguments.has(kReplaceOption.name)};
+  const fs::path library = locateTopology(arguments.operands[0]);
+  internal::checkTopologyLibrary(library);
+
+  NimbusClient nimbus{arguments};
+  auto patience = nimbus.config().workerStartTimeout;
+  if (submission.replace) patience += drainTimeOf(nimbus, submission.name);
+  const auto since = std::chrono::system_clock::now();
+  const Accepted accepted = checkAndSend(nimbus, library, arguments.values(kResourceOption.name), submission);
+
+  TopologyWatch watch{nimbus, submission.name, accepted.id, since};
+  try {
+    const TopologyReport report = watch.await("started", patience, [&](const TopologyReport& now) {
+      return now.hasStarted && (accepted.id == submission.id || now.generation > accepted.generation);
+    });
+    const bool follows = arguments.has(kWaitOption.name);
+    if (!report.workers.empty()) {
+      tell(fmt::format("'{}' is {}, with {} on {}", report.name, report.status,
+                       counted(report.graph.executorCount(), "executor"), counted(report.workers.size(), "worker")));
+    } else if (!follows) {
+      tell(fmt::format("'{}' is {}", report.name, report.status));
+    }
+    if (follows) watch.followToEnd();
+  } catch (const TopologyFailed& failure) {
+    throw Error{failure.what() + hintAboutPaths(arguments, failure.what())};
+  }
+  return ExitStatus::Done;
+}
+
+std::string details() {
+  return "TOPOLOGY is a shared object that uses BORA_TOPOLOGY, or the name of an example.\n"
+         "What follows '--' becomes its args. A relative path among them starts at the resources,\n"
+         "and libraries there can be loaded. The command returns once every worker runs.\n"
+         "Interrupting it after that leaves the topology running.\n";
+}
+
+}  // namespace
+
+Verb submitVerb() {
+  return {.name = "submit",
+          .summary = "Run a topology on the cluster",
+          .operands = {"TOPOLOGY"},
+          .options = {kNameOption, kReplaceOption, kResourceOption, kSetOption, kWaitOption, kConfigFileOption},
+          .takesTopologyArgs = true,
+          .details = details,
+          .run = submit};
+}
+
+}  // namespace bora::cli
