@@ -7,6 +7,9 @@ foreach(name IN ITEMS idle latency stalled word_count)
   add_dependencies(bora_bench bench_${name})
 endforeach()
 
+find_package(absl REQUIRED)
+target_link_libraries(bench_word_count PRIVATE absl::flat_hash_map)
+
 add_executable(sampling_coverage EXCLUDE_FROM_ALL sampling_coverage.cpp)
 target_link_libraries(sampling_coverage PRIVATE bora bora_build_options fmt::fmt)
 

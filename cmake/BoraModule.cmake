@@ -25,6 +25,17 @@ function(bora_module name)
   endif()
 endfunction()
 
+# bora_cluster_module(NAME SOURCES file... [USES module...] [LINKS library...])
+#
+# A part of the `bora` program and not of libbora, so that topologies and their unit tests load
+# neither ZeroMQ nor ZooKeeper.
+function(bora_cluster_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES;LINKS")
+  list(TRANSFORM arg_USES PREPEND bora_)
+  add_library(bora_${name} STATIC ${arg_SOURCES})
+  target_link_libraries(bora_${name} PUBLIC bora ${arg_USES} PRIVATE bora_build_options ${arg_LINKS})
+endfunction()
+
 # bora_topology(NAME file...): NAME.so, which `bora run` can load.
 function(bora_topology name)
   add_library(${name} MODULE ${ARGN})

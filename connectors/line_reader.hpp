@@ -42,6 +42,9 @@ class LineReader {
   /// The text lasts until the next call. Without `mayRead`, it takes only what is held already.
   ReadResult next(Line& line, bool mayRead);
 
+  /// No line that starts before this is still to come.
+  [[nodiscard]] std::uint64_t offset() const { return offset_; }
+
  private:
   /// Read from the source, and not returned.
   [[nodiscard]] std::string_view held() const { return {buffer_.data() + head_, tail_ - head_}; }

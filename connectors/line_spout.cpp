@@ -22,7 +22,8 @@ class LineSpout::Task {
         reader_(sources_, {.splitBytes = spout.splitBytes_,
                            .maxLineBytes = maxTupleBytes_,
                            .taskIndex = static_cast<std::uint64_t>(context.taskIndex()),
-                           .taskCount = static_cast<std::uint64_t>(context.taskCount())}),
+                           .taskCount = static_cast<std::uint64_t>(context.taskCount()),
+                           .progress = &context.savedProgress()}),
         replays_(context.config()) {
     for (const internal::Source& source : sources_) {
       const std::string name = fmt::format("{}/{}", context.componentId(), source.name);
@@ -50,6 +51,20 @@ class LineSpout::Task {
   }
 
   void fail(MessageId id) { replays_.failed(id); }
+
+  void saveProgress(SplitProgress& changes) {
+    for (const internal::Split& split : reader_.takeVisited()) unsettled_.insert_or_assign(split.name(), split);
+    std::erase_if(unsettled_, [&](const auto& entry) {
+      const auto& [name, split] = entry;
+      std::uint64_t resumeAt = pending_.lowestUnackedOffset(split).value_or(split.reached);
+      const internal::LinePosition& ahead = next_.position;
+      if (state_ == ReadResult::Line && ahead.source == split.source && ahead.offset >= split.begin) {
+        resumeAt = std::min(resumeAt, ahead.offset);
+      }
+      changes[name] = std::to_string(resumeAt);
+      return resumeAt == split.reached;
+    });
+  }
 
   /// A drain brings no more calls of `nextTuple`, and nobody can read again what was taken from a
   /// pipe. That is at most one block of lines.
@@ -118,6 +133,8 @@ class LineSpout::Task {
   std::optional<SpoutCollector> out_;
   internal::PendingLines pending_;
   Replays replays_;
+  /// Splits in which lines have been read beyond the progress that was last saved.
+  std::map<std::string, internal::Split> unsettled_;
 };
 
 LineSpout::LineSpout(std::vector<std::string> paths) : paths_(std::move(paths)) {
@@ -149,6 +166,10 @@ void LineSpout::ack(MessageId id) {
 
 void LineSpout::fail(MessageId id) {
   task_->fail(id);
+}
+
+void LineSpout::saveProgress(SplitProgress& changes) {
+  task_->saveProgress(changes);
 }
 
 void LineSpout::deactivate() {

@@ -19,13 +19,13 @@ MessageId PendingLines::add(const Line& line) {
   entry.text.assign(line.text);
   entry.position = line.position;
   entry.deadLettered = false;
-  bytes_ += line.text.size();
+  bytes_ += line.text.size() + kBytesPerEntry;
   return id;
 }
 
 void PendingLines::remove(MessageId id) {
   Entry& entry = at(id);
-  bytes_ -= entry.text.size();
+  bytes_ -= entry.text.size() + kBytesPerEntry;
   entry.position = {};
   if (entry.text.capacity() > kMaxSpareBytes) std::string{}.swap(entry.text);
   free_.push_back(id);

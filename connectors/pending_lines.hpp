@@ -11,8 +11,9 @@ namespace bora::internal {
 /// are reused, so lines of ordinary length cost no allocation.
 class PendingLines {
  public:
-  /// The most text that is held, but for a single line that is longer.
+  /// The most that is held, but for a single line that is longer. Each line counts for its upkeep too.
   static constexpr std::size_t kMaxBytes = std::size_t{16} << 20;
+  static constexpr std::size_t kBytesPerEntry = 128;
 
   struct Entry {
     std::string text;

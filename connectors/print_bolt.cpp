@@ -1,7 +1,9 @@
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <climits>
 #include <map>
 #include <mutex>
 #include <system_error>
@@ -21,7 +23,7 @@ constexpr std::size_t kMaxHeldTuples = 2048;
 
 /// What all tasks that write to one descriptor share.
 struct Destination {
-  std::mutex mutex;
+  std::timed_mutex mutex;
   internal::Table table;
 };
 
@@ -34,19 +36,14 @@ std::shared_ptr<Destination> destinationOf(int descriptor) {
   return destination;
 }
 
-// A closed pipe raises SIGPIPE, which ends the process quietly unless it has chosen otherwise.
-std::error_code writeAll(int descriptor, std::string_view text) {
-  while (!text.empty()) {
-    if (const ssize_t count = ::write(descriptor, text.data(), text.size()); count >= 0) {
-      text.remove_prefix(static_cast<std::size_t>(count));
-    } else if (errno == EAGAIN) {
-      pollfd request{descriptor, POLLOUT, 0};
-      ::poll(&request, 1, -1);
-    } else if (errno != EINTR) {
-      return {errno, std::generic_category()};
-    }
-  }
-  return {};
+std::chrono::milliseconds keepAlivePeriod(const Config& config) {
+  const double eighthOfTimeout = config.get<double>("topology.message.timeout.secs") * 1000 / 8;
+  return std::chrono::milliseconds{static_cast<int>(std::clamp(eighthOfTimeout, 1.0, 500.0))};
+}
+
+bool isRegularFile(int descriptor) {
+  struct stat status{};
+  return ::fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 }  // namespace
@@ -56,6 +53,8 @@ class PrintBolt::Task {
   Task(int descriptor, TaskContext& context)
       : descriptor_(descriptor),
         terminal_(::isatty(descriptor) == 1),
+        regularFile_(isRegularFile(descriptor)),
+        patience_(keepAlivePeriod(context.config())),
         context_(context),
         destination_(destinationOf(descriptor)) {}
 
@@ -73,9 +72,10 @@ class PrintBolt::Task {
 
   void write(Collector& out) {
     if (held_.empty()) return;
-    std::unique_lock lock{destination_->mutex};
+    std::unique_lock lock{destination_->mutex, std::try_to_lock};
+    while (!lock && !lock.try_lock_until(std::chrono::system_clock::now() + patience_)) keepAlive(out);
     if (terminal_) text_ = destination_->table.format(rows_);
-    const std::error_code error = writeAll(descriptor_, text_);
+    const std::error_code error = writeAll(text_, out);
     lock.unlock();
 
     if (error) context_.escalate(fmt::format("cannot write to {}: {}", label(), error.message()));
@@ -87,12 +87,39 @@ class PrintBolt::Task {
   }
 
  private:
+  /// A reader that pauses, as a pager does, must not make tuples time out and be printed twice.
+  void keepAlive(Collector& out) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < keptAliveAt_ + patience_) return;
+    keptAliveAt_ = now;
+    for (const Tuple& tuple : held_) out.resetTimeout(tuple);
+  }
+
+  // A closed pipe raises SIGPIPE, which ends the process quietly unless it has chosen otherwise.
+  std::error_code writeAll(std::string_view text, Collector& out) {
+    while (!text.empty()) {
+      pollfd request{descriptor_, POLLOUT, 0};
+      const bool ready = regularFile_ || ::poll(&request, 1, static_cast<int>(patience_.count())) > 0;
+      keepAlive(out);
+      if (!ready) continue;
+      // `poll` promises room for no more than PIPE_BUF.
+      const std::size_t size = regularFile_ ? text.size() : std::min<std::size_t>(text.size(), PIPE_BUF);
+      const ssize_t count = ::write(descriptor_, text.data(), size);
+      if (count < 0 && errno != EAGAIN && errno != EINTR) return {errno, std::generic_category()};
+      if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
+    }
+    return {};
+  }
+
   [[nodiscard]] std::string label() const {
     return descriptor_ == STDOUT_FILENO ? "standard output" : fmt::format("file descriptor {}", descriptor_);
   }
 
   int descriptor_;
   bool terminal_;
+  bool regularFile_;
+  std::chrono::milliseconds patience_;
+  std::chrono::steady_clock::time_point keptAliveAt_;
   TaskContext& context_;
   std::shared_ptr<Destination> destination_;
   std::vector<Tuple> held_;

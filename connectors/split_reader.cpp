@@ -1,5 +1,7 @@
 #include "connectors/split_reader.hpp"
 
+#include <charconv>
+
 #include <fmt/core.h>
 
 namespace bora::internal {
@@ -15,8 +17,10 @@ SplitReader::SplitReader(std::span<const Source> sources, const Options& options
 
 ReadResult SplitReader::next(Line& line, bool mayRead) {
   while (sourceIndex_ < sources_.size()) {
-    if (reader_) {
+    if (inSplit_) {
       if (const ReadResult result = reader_->next(line, mayRead); result != ReadResult::Ended) return result;
+      noteVisit();
+      inSplit_ = false;
     }
     if (!mayRead) return ReadResult::Waiting;
     advance();
@@ -46,10 +50,34 @@ void SplitReader::advance() {
     enterSource(sourceIndex_ + 1);
     return;
   }
+  nextSplit_ += options_.taskCount;
+  const std::uint64_t start = resumeOffset(*split);
+  if (split->source->seekable && start >= std::min(split->end, split->source->size)) return;
   if (!reader_) reader_.emplace(*split->source, options_.maxLineBytes);
   split_ = *split;
-  reader_->select(split_.begin, split_.end);
-  nextSplit_ += options_.taskCount;
+  split_.reached = start;
+  inSplit_ = true;
+  reader_->select(start, split_.end);
+}
+
+std::uint64_t SplitReader::resumeOffset(const Split& split) const {
+  if (options_.progress == nullptr || !split.source->seekable) return split.begin;
+  std::uint64_t offset = 0;
+  if (const auto saved = options_.progress->find(split.name()); saved != options_.progress->end()) {
+    std::from_chars(saved->second.data(), saved->second.data() + saved->second.size(), offset);
+  }
+  return std::max(offset, split.begin);
+}
+
+void SplitReader::noteVisit() {
+  if (!split_.source->seekable) return;
+  split_.reached = std::clamp(reader_->offset(), split_.reached, split_.end);
+  visited_.push_back(split_);
+}
+
+std::vector<Split> SplitReader::takeVisited() {
+  if (inSplit_) noteVisit();
+  return std::exchange(visited_, {});
 }
 
 }  // namespace bora::internal

@@ -1,5 +1,6 @@
 #include "topology-api/topology.hpp"
 
+#include <mutex>
 #include <numeric>
 #include <random>
 
@@ -33,7 +34,8 @@ void explore(const Successors& successors, std::size_t start, std::vector<bool>&
   }
 }
 
-ComponentSpec specify(const detail::ComponentDraft& draft, const Config& config, const Config& overrides) {
+ComponentSpec specify(const detail::ComponentDraft& draft, const Config& config, const Config& overrides,
+                      const Deployment& deployment) {
   ComponentSpec spec;
   spec.id = draft.id;
   spec.isSpout = draft.isSpout;
@@ -46,9 +48,11 @@ ComponentSpec specify(const detail::ComponentDraft& draft, const Config& config,
   }
   spec.config = config;
   spec.config.merge(draft.config).merge(overrides);
-  spec.taskCount = std::min(spec.config.get("topology.tasks", draft.executors),
+  const auto deployed = deployment.executors.find(draft.id);
+  const int executors = deployed == deployment.executors.end() ? draft.executors : deployed->second;
+  spec.taskCount = std::min(spec.config.get("topology.tasks", executors),
                             spec.config.get("topology.max.task.parallelism", kMaxTasks));
-  spec.executorCount = std::min(draft.executors, spec.taskCount);
+  spec.executorCount = std::min(executors, spec.taskCount);
   return spec;
 }
 
@@ -83,6 +87,9 @@ void checkName(std::string_view kind, std::string_view name) {
 }
 
 std::unique_ptr<Component> ComponentSpec::instantiate() const {
+  // Users' factories need not be thread-safe, and may share what they capture.
+  static std::mutex oneAtATime;
+  const std::lock_guard lock{oneAtATime};
   std::unique_ptr<Component> instance = factory();
   if (!instance) throw TopologyError{"its factory returned null"};
   return instance;
@@ -126,17 +133,21 @@ std::string ComponentSpec::title() const {
   return fmt::format("{} {}", isSpout ? "spout" : "bolt", internal::quoted(id));
 }
 
-Topology::Topology(const TopologyBuilder& builder, const Config& config, const Config& overrides) : config_(config) {
+Topology::Topology(const TopologyBuilder& builder, const Config& config, const Config& overrides,
+                   const Deployment& deployment)
+    : config_(config) {
   config_.merge(overrides);
   if (!config_.contains("topology.seed")) {
     std::random_device entropy;
-    config_.set("topology.seed", std::uniform_int_distribution<std::int64_t>{}(entropy));
+    config_.set("topology.seed",
+                deployment.seed.value_or(std::uniform_int_distribution<std::uint64_t>{0, INT64_MAX}(entropy)));
   }
 
   Drafts drafts;
   for (const detail::ComponentDraft& draft : builder.blueprint().components) drafts.push_back(&draft);
   std::ranges::sort(drafts, {}, &detail::ComponentDraft::id);
-  for (const detail::ComponentDraft* draft : drafts) components_.push_back(specify(*draft, config_, overrides));
+  for (const detail::ComponentDraft* draft : drafts)
+    components_.push_back(specify(*draft, config_, overrides, deployment));
 
   numberTasksAndExecutors();
   for (const std::size_t position : order(drafts)) declareStreams(position, *drafts[position]);

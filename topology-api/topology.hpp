@@ -65,10 +65,19 @@ struct ComponentSpec {
   [[nodiscard]] std::string title() const;
 };
 
+/// What a cluster has settled, so that all its workers build the same.
+struct Deployment {
+  /// By component, in place of what the code asks for.
+  std::map<std::string, int> executors;
+  /// Used if the config has no `topology.seed`.
+  std::optional<std::uint64_t> seed;
+};
+
 class Topology {
  public:
   /// `overrides` beat `config` and each component's own. Throws `TopologyError`.
-  Topology(const TopologyBuilder& builder, const Config& config, const Config& overrides = {});
+  Topology(const TopologyBuilder& builder, const Config& config, const Config& overrides = {},
+           const Deployment& deployment = {});
 
   /// Always holds a `topology.seed`.
   [[nodiscard]] const Config& config() const { return config_; }

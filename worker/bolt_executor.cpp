@@ -1,5 +1,9 @@
 #include "worker/bolt_executor.hpp"
 
+#include <random>
+
+#include "topology-api/text.hpp"
+
 namespace bora::internal {
 namespace {
 
@@ -25,6 +29,7 @@ BoltExecutor::BoltExecutor(Host& host, ExecutorId id)
   for (const ExecutorId sender : sendersOf(topology(), component())) {
     if (!topology().shareCycle(component(), topology().componentOfExecutor(sender))) openInputs_.insert(sender);
   }
+  hasOutsideInputs_ = !openInputs_.empty();
   for (const ComponentSpec& spout : topology().components()) {
     if (cycle_ && spout.isSpout && topology().reaches(spout, component())) {
       std::ranges::copy(spout.executors(), std::back_inserter(spoutsAbove_));
@@ -38,6 +43,7 @@ void BoltExecutor::addStats(ComponentStats& total) const {
 
 void BoltExecutor::openTasks() {
   for (const auto& task : tasks_) task->prepare();
+  if (cycle_ && id() == cycle_->members.front()) coordinator_.emplace(*cycle_, std::random_device{}());
 }
 
 void BoltExecutor::tickTasks() {
@@ -61,12 +67,12 @@ void BoltExecutor::handle(Message& message) {
       message.argument != 0 ? void(drainingSpouts_.insert(message.from)) : void(drainingSpouts_.erase(message.from));
       break;
     case MessageKind::Probe:
-      probe_ = Probe::unpack(message.argument);
+      probe_ = unpackProbe(message.argument);
       break;
     case MessageKind::Report:
       if (!cycle_ || !coordinator_) break;
-      if (const auto next = coordinator_->receive(message.from, Report::unpack(message.argument))) {
-        sendTo(cycle_->members, MessageKind::Probe, next->pack());
+      if (const auto next = coordinator_->receive(message.from, unpackReport(message.argument))) {
+        sendTo(cycle_->members, MessageKind::Probe, pack(*next));
       }
       break;
     default:
@@ -76,9 +82,12 @@ void BoltExecutor::handle(Message& message) {
 
 bool BoltExecutor::step() {
   for (; !queue_.empty() && queue_.front().kind == MessageKind::End; queue_.pop_front()) {
-    openInputs_.erase(queue_.front().from);
+    if (openInputs_.erase(queue_.front().from) > 0 && queue_.front().argument != 0) markSuspended();
   }
-  if (now() >= keepAliveAt_) keepQueueAlive(now());
+  if (now() >= keepAliveAt_) {
+    keepQueueAlive(now());
+    if (!drainingSpouts_.empty()) flushTasks();  // other spouts may never let the queue run empty
+  }
   const bool held = outbox().held(now());
   if (queue_.empty()) return settle();
   throttleSpouts();
@@ -113,7 +122,7 @@ void BoltExecutor::executeSlice() {
 void BoltExecutor::popBatch() {
   const Message& batch = queue_.front();
   const ExecutorId sender = batch.from;
-  const Credit credit{batch.tuples, batch.charge, windowSizer_.window()};
+  const Credit credit{batch.tuples, batch.charge, windowSizer_.window(), batch.senderLife};
   reader_.reset();
   queue_.pop_front();
   host().giveCredit(sender, id(), credit);
@@ -159,9 +168,8 @@ bool BoltExecutor::settle() {
   if (std::exchange(executedSinceIdle_, false)) {
     for (const auto& task : tasks_) task->idle();
   }
-  if ((openInputs_.empty() || !drainingSpouts_.empty()) && std::exchange(flushOwed_, false)) {
-    for (const auto& task : tasks_) task->flush();
-  }
+  // A member of a cycle may have no outside input, and hears of the end only by being probed.
+  if (!drainingSpouts_.empty() || (openInputs_.empty() && (hasOutsideInputs_ || probe_))) flushTasks();
   if (cycle_) {
     outbox().flush(Urgency::Soon);
     throttleSpouts();
@@ -187,31 +195,48 @@ bool BoltExecutor::awaitsAsyncWork() {
   addStats(stats);
   const std::uint64_t progress = stats.executed + stats.emitted + stats.acked + stats.failed;
   if (std::exchange(asyncProgress_, progress) != progress) asyncDeadline_ = now() + messageTimeout_;
-  return now() < asyncDeadline_;
+  if (now() < asyncDeadline_) return true;
+  if (!std::exchange(gaveUpOnAsyncWork_, true)) {
+    tasks_.front()->reportError(
+        "its input has ended, and it has neither acked nor failed some tuples in a whole "
+        "message timeout; whatever its threads emit from now on is dropped");
+  }
+  return false;
+}
+
+void BoltExecutor::flushTasks() {
+  if (!std::exchange(flushOwed_, false)) return;
+  for (const auto& task : tasks_) task->flush();
 }
 
 void BoltExecutor::finishTasks() {
   finished_ = workedSinceReport_ = true;
-  for (const auto& task : tasks_) task->finish();
+  if (suspended()) return;
+  try {
+    for (const auto& task : tasks_) task->finish();
+  } catch (...) {
+    // Not a mere crash: a restarted bolt would finish with nothing, and all would seem well.
+    host().fail(component(), currentExceptionText());
+  }
 }
 
 /// Returns false once the cycle has ended.
 bool BoltExecutor::answerProbe() {
   const Cycle& cycle = cycle_.value();
-  if (id() == cycle.members.front() && !coordinator_) {
-    sendTo(cycle.members, MessageKind::Probe, coordinator_.emplace(cycle.members).start().pack());
-  }
+  if (coordinator_ && !std::exchange(probing_, true))
+    sendTo(cycle.members, MessageKind::Probe, pack(coordinator_->start()));
   if (!probe_) return true;
   const Probe probe = *probe_;
-  if (probe.stage >= cycle.endStage) return false;
-  if (probe.stage >= cycle.finishStage && !finished_) finishTasks();
+  if (probe.suspended) markSuspended();
+  const bool ended = probe.stage >= cycle.endStage;
+  if (probe.stage >= cycle.finishStage && !finished_ && !ended) finishTasks();
   outbox().flush(Urgency::Now);
-  if (queue_.empty() && outbox().cycleSettled()) {
-    sendTo({cycle.members.front()}, MessageKind::Report,
-           Report{probe.wave, std::exchange(workedSinceReport_, false)}.pack());
+  if (ended || (queue_.empty() && outbox().cycleSettled())) {
+    const Report report{probe.wave, std::exchange(workedSinceReport_, false), suspended(), ended};
+    sendTo({cycle.members.front()}, MessageKind::Report, pack(report));
     probe_.reset();
   }
-  return true;
+  return !ended;
 }
 
 }  // namespace bora::internal

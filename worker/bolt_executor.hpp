@@ -31,6 +31,7 @@ class BoltExecutor final : public Executor {
   bool settle();
   /// Whether the end of input has to wait for the tasks' own threads.
   bool awaitsAsyncWork();
+  void flushTasks();
   void finishTasks();
   bool answerProbe();
 
@@ -41,6 +42,7 @@ class BoltExecutor final : public Executor {
   std::optional<BatchReader> reader_;
   /// The senders outside the cycle that have not ended.
   std::set<ExecutorId> openInputs_;
+  bool hasOutsideInputs_ = false;
   std::set<ExecutorId> drainingSpouts_;
 
   /// The shortest of the spouts above.
@@ -53,9 +55,11 @@ class BoltExecutor final : public Executor {
   bool finished_ = false;
   std::uint64_t asyncProgress_ = 0;
   TimePoint asyncDeadline_ = kNever;
+  bool gaveUpOnAsyncWork_ = false;
 
   std::optional<Cycle> cycle_;
   std::optional<CycleCoordinator> coordinator_;
+  bool probing_ = false;
   std::optional<Probe> probe_;
   bool workedSinceReport_ = true;
   std::vector<ExecutorId> spoutsAbove_;

@@ -102,7 +102,9 @@ void BoltTask::fail(const Tuple& tuple) {
 }
 
 void BoltTask::resetTimeout(const Tuple& tuple) {
-  if (checkThread()) resetInputTimeout(tuple);
+  if (!checkThread()) return;
+  resetInputTimeout(tuple);
+  executor_.whileBlocked();  // what waits behind a slow input needs more time too
 }
 
 }  // namespace bora::internal

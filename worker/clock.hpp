@@ -15,6 +15,15 @@ inline Duration fromSeconds(double seconds) {
   return std::chrono::duration_cast<Duration>(std::chrono::duration<double>{seconds});
 }
 
+/// The first multiple of `grid` that is not before `time`. Threads whose sleeps end on one grid share
+/// a timer interrupt and a wake-up of the processor, which cost more than a light load's work.
+inline TimePoint onGrid(TimePoint time, Duration grid) {
+  return time + (grid - time.time_since_epoch() % grid) % grid;
+}
+
+/// Short sleeps end on this grid.
+inline constexpr Duration kBeat = std::chrono::microseconds{250};
+
 /// Keeps to its period without drift. Periods that were missed count as one.
 class Periodic {
  public:

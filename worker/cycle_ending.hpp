@@ -16,28 +16,31 @@ namespace bora::internal {
 
 struct Probe {
   std::uint32_t wave = 0;
-  std::uint32_t stage = 0;
-
-  [[nodiscard]] std::uint64_t pack() const { return std::uint64_t{wave} << 32U | stage; }
-  static Probe unpack(std::uint64_t bits) {
-    return {static_cast<std::uint32_t>(bits >> 32U), static_cast<std::uint32_t>(bits)};
-  }
+  std::uint16_t stage = 0;
+  /// Some member's input was only suspended, so nobody finishes.
+  bool suspended = false;
 };
 
 struct Report {
   std::uint32_t wave = 0;
   bool worked = false;
-
-  [[nodiscard]] std::uint64_t pack() const { return std::uint64_t{wave} << 32U | (worked ? 1U : 0U); }
-  static Report unpack(std::uint64_t bits) { return {static_cast<std::uint32_t>(bits >> 32U), (bits & 1U) != 0}; }
+  bool suspended = false;
+  /// The member has ended for good. A coordinator whose worker was restarted learns the outcome so.
+  bool ended = false;
 };
+
+/// Both travel as a message's `argument`.
+std::uint64_t pack(Probe probe);
+std::uint64_t pack(Report report);
+Probe unpackProbe(std::uint64_t bits);
+Report unpackReport(std::uint64_t bits);
 
 /// The components that all reach each other, as one of them sees it.
 struct Cycle {
   /// The first coordinates.
   std::vector<ExecutorId> members;
-  std::uint32_t finishStage = 0;
-  std::uint32_t endStage = 0;
+  std::uint16_t finishStage = 0;
+  std::uint16_t endStage = 0;
 };
 
 std::optional<Cycle> cycleOf(const Topology& topology, const ComponentSpec& component);
@@ -45,13 +48,14 @@ std::optional<Cycle> cycleOf(const Topology& topology, const ComponentSpec& comp
 /// A plain state machine. Each probe that it returns is to go to every member.
 class CycleCoordinator {
  public:
-  explicit CycleCoordinator(std::vector<ExecutorId> members) : members_(std::move(members)) {}
+  /// `firstWave` should be random, so that answers to an earlier coordinator count for nothing.
+  CycleCoordinator(Cycle cycle, std::uint32_t firstWave) : cycle_(std::move(cycle)), probe_{.wave = firstWave} {}
 
   Probe start();
   std::optional<Probe> receive(ExecutorId member, Report report);
 
  private:
-  std::vector<ExecutorId> members_;
+  Cycle cycle_;
   std::set<ExecutorId> awaited_;
   Probe probe_;
   bool anyWorked_ = false;

@@ -4,6 +4,7 @@
 
 #include "topology-api/config_keys.hpp"
 #include "topology-api/text.hpp"
+#include "worker/current_component.hpp"
 
 namespace bora::internal {
 namespace {
@@ -18,7 +19,13 @@ constexpr Duration kNap = 100us;
 constexpr Duration kSlice = 50us;
 constexpr std::int64_t kMaxStride = 512;
 
+[[gnu::tls_model("initial-exec")]] constinit thread_local const char* componentOfThread = nullptr;
+
 }  // namespace
+
+const char* currentComponent() noexcept {
+  return componentOfThread;
+}
 
 Executor::Executor(Host& host, ExecutorId id)
     : host_(host),
@@ -31,6 +38,7 @@ Executor::Executor(Host& host, ExecutorId id)
 
 void Executor::run() {
   thread_ = __builtin_thread_pointer();
+  componentOfThread = component_.id.c_str();
   pthread_setname_np(pthread_self(), component_.id.substr(0, 15).c_str());
   failOnException([this] {
     openTasks();
@@ -53,7 +61,7 @@ void Executor::loop() {
       finishSlice(0);
       ticks_.advance(now_);
     }
-    if (!step()) return outbox_.sendEnd();
+    if (!step()) return outbox_.sendEnd(suspended_);
   }
 }
 
@@ -92,7 +100,7 @@ Duration Executor::finishSlice(std::uint32_t callbacks) {
 Duration Executor::sleep(TimePoint deadline, bool forCredit, TimePoint napEnd) {
   outbox_.flush(forCredit ? Urgency::Now : Urgency::Soon);
   if (forCredit && outbox_.heldUntil() > now_) deadline = std::min(deadline, outbox_.heldUntil());
-  inbox_.wait(std::max(napEnd, wokeAt_ + kNap), std::min(deadline, ticks_.next()), forCredit);
+  inbox_.wait(std::max(napEnd, onGrid(wokeAt_ + kNap, kBeat)), std::min(deadline, ticks_.next()), forCredit);
   wokeAt_ = Clock::now();
   flushAt_ = wokeAt_ + kLinger;
   return wokeAt_ - std::exchange(now_, wokeAt_);
@@ -113,7 +121,7 @@ void Executor::sendTo(const std::vector<ExecutorId>& receivers, MessageKind kind
 }
 
 void Executor::failWithCurrentException() noexcept {
-  host_.fail(component_, currentExceptionText());
+  host_.crash(component_, currentExceptionText());
 }
 
 }  // namespace bora::internal

@@ -22,6 +22,7 @@ class Executor {
   // For any thread.
 
   void stop();
+  [[nodiscard]] bool stopped() const { return stopping_; }
   void repay(ExecutorId receiver, const Credit& credit);
   virtual void addStats(ComponentStats& total) const = 0;
 
@@ -34,6 +35,11 @@ class Executor {
   [[nodiscard]] Inbox& inbox() { return inbox_; }
   [[nodiscard]] Outbox& outbox() { return outbox_; }
   [[nodiscard]] bool isCurrentThread() const { return __builtin_thread_pointer() == thread_; }
+
+  /// For the executor's thread, while it is kept inside a callback. Returns when to be called again.
+  virtual TimePoint whileBlocked() { return kNever; }
+  /// For the executor's thread: whether its tasks ended only to be started again, and so did not finish.
+  [[nodiscard]] bool suspended() const { return suspended_; }
 
   /// After each emit, outside the lock.
   void waitIfOverdrawn() {
@@ -50,9 +56,8 @@ class Executor {
   virtual bool step() = 0;
   /// Closes and destroys whichever instances were opened. It must not throw.
   virtual void closeTasks() noexcept = 0;
-  /// Called while the thread waits inside `emit`. Returns when to be called again.
-  virtual TimePoint whileBlocked() { return kNever; }
 
+  void markSuspended() { suspended_ = true; }
   /// Handles all that is in the inbox.
   void receive();
   /// As of the last look at the clock.
@@ -64,7 +69,7 @@ class Executor {
   /// Flushes, and sleeps until something arrives, a tick is due, or `deadline`. Returns how long.
   Duration sleep(TimePoint deadline, bool forCredit, TimePoint napEnd = {});
   void sendTo(const std::vector<ExecutorId>& receivers, MessageKind kind, std::uint64_t argument);
-  /// Runs a last callback, whose failure is the topology's.
+  /// Runs a callback whose exception stops the worker.
   template <class Callback>
   void failOnException(const Callback& callback) noexcept {
     try {
@@ -85,6 +90,7 @@ class Executor {
   const Config& config_;
   ExecutorId id_;
   bool tracksTuples_;
+  bool suspended_ = false;
   const void* thread_ = nullptr;
   TimePoint now_;
   TimePoint wokeAt_;

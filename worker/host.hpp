@@ -5,7 +5,7 @@
 
 namespace bora::internal {
 
-/// Thread-safe. No call waits for another executor.
+/// Thread-safe. No call waits for another executor, and only `savedProgress` for anything else.
 class Host {
  public:
   virtual ~Host() = default;
@@ -22,10 +22,19 @@ class Host {
 
   /// The caller's tasks have been opened or prepared.
   virtual void executorReady() = 0;
+  /// The caller's spouts have followed an `Activate`.
+  virtual void commandObeyed(ExecutorId spout) = 0;
+
+  [[nodiscard]] virtual bool keepsProgress() const = 0;
+  virtual void saveProgress(const ComponentSpec& component, SplitProgress changes) = 0;
+
   /// See `TaskContext`.
+  virtual const SplitProgress& savedProgress(const ComponentSpec& component) = 0;
   virtual void reportError(const ComponentSpec& component, std::string_view text) = 0;
   virtual void escalate(const ComponentSpec& component, std::string_view text) = 0;
-  /// Stops every executor. Only the first cause is kept.
+  /// Both stop every executor, and only the first cause is kept. After a crash, a cluster starts the
+  /// worker again; a failure is the end of the topology.
+  virtual void crash(const ComponentSpec& component, std::string_view text) = 0;
   virtual void fail(const ComponentSpec& component, std::string_view text) = 0;
 };
 

@@ -9,7 +9,8 @@ namespace bora::internal {
 enum class MessageKind : std::uint8_t {
   /// A batch: see batch_format.hpp. The only kind that needs credit. `argument` seeds its edge ids.
   Tuples,
-  /// No more tuples will come from the sender. Handled after those that came before it.
+  /// No more tuples will come from the sender. Handled after those that came before it. `argument`
+  /// says whether the sender was only suspended, in which case its receivers do not finish either.
   End,
   /// To a spout: `AckUpdate`s.
   Acks,
@@ -25,6 +26,10 @@ enum class MessageKind : std::uint8_t {
   Activate,
   /// From the worker to a spout: end once the pending trees are settled.
   Drain,
+  /// The same, but for a restart: the spout has not finished.
+  Suspend,
+  /// From the worker to a spout: another worker has died, with whatever it held.
+  FailPending,
 };
 
 struct Message {
@@ -35,6 +40,8 @@ struct Message {
   /// What a batch costs in credit: its tuples, and the capacity of the sender's buffer.
   std::uint32_t tuples = 0;
   std::uint32_t charge = 0;
+  /// For a batch from another worker: which life of that worker its credit is owed to.
+  std::uint32_t senderLife = 0;
   Buffer body{};
 };
 
@@ -47,6 +54,7 @@ struct Credit {
   std::uint64_t bytes = 0;
   /// How many tuples the sender should have outstanding from now on.
   std::uint32_t window = 0;
+  std::uint32_t senderLife = 0;
 };
 
 /// One entry of an `Acks` message: this byte, the root, and the edges to XOR.

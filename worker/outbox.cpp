@@ -192,10 +192,11 @@ bool Outbox::cycleSettled() const {
       channels_, [](const auto& entry) { return entry.second.inCycle && entry.second.credit.outstandingBytes() > 0; });
 }
 
-void Outbox::sendEnd() {
+void Outbox::sendEnd(bool suspended) {
   flush(Urgency::Now);
   for (const auto& [receiver, channel] : channels_) {
-    if (!channel.inCycle && !closed_) host_.send({.kind = MessageKind::End, .from = id_, .to = receiver}, Urgency::Now);
+    if (channel.inCycle || closed_) continue;
+    host_.send({.kind = MessageKind::End, .from = id_, .to = receiver, .argument = suspended ? 1U : 0U}, Urgency::Now);
   }
 }
 

@@ -74,7 +74,7 @@ class Outbox {
   /// Whether all that was sent within the executor's cycle has been executed.
   [[nodiscard]] bool cycleSettled() const;
   /// Flushes, and tells the receivers outside the cycle that nothing follows.
-  void sendEnd();
+  void sendEnd(bool suspended);
 
   // On any thread, without the lock.
 

@@ -5,17 +5,23 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr Duration kSavePeriod = 500ms;
 constexpr Duration kShortestPause = 50us;
 /// Acks do not cut short a pause of this length or less.
 constexpr Duration kLongestUnbrokenPause = 1ms;
 
-/// However many spouts are idle, together they wake about 500 times a second.
+/// However many spouts are idle, together they are asked a few hundred times a second.
 Duration longestPause(const Host& host) {
   int spouts = 0;
   for (const ComponentSpec& component : host.topology().components()) {
     for (const ExecutorId executor : component.executors()) spouts += component.isSpout && host.runs(executor) ? 1 : 0;
   }
-  return std::clamp<Duration>(spouts * 2ms, 10ms, 500ms);
+  return std::clamp<Duration>(spouts * 4ms, 20ms, 600ms);
+}
+
+TimePoint endOfPause(TimePoint now, Duration pause) {
+  if (pause <= kLongestUnbrokenPause) return now + pause;
+  return onGrid(now, kBeat * std::bit_floor(static_cast<std::uint64_t>(pause / kBeat)));
 }
 
 }  // namespace
@@ -25,6 +31,7 @@ SpoutExecutor::SpoutExecutor(Host& host, ExecutorId id) : Executor(host, id), lo
   for (const ComponentSpec& bolt : topology().components()) {
     if (topology().reaches(component(), bolt)) std::ranges::copy(bolt.executors(), std::back_inserter(boltsBelow_));
   }
+  if (host.keepsProgress()) saves_ = Periodic{kSavePeriod, Clock::now()};
   if (config().get<bool>("topology.enable.message.timeouts")) {
     sweepPeriod_ = fromSeconds(config().get<double>("topology.message.timeout.secs")) / Ledger::kSweepsPerTimeout;
   }
@@ -54,18 +61,28 @@ void SpoutExecutor::handle(Message& message) {
     case MessageKind::Throttle:
       message.argument != 0 ? void(throttlers_.insert(message.from)) : void(throttlers_.erase(message.from));
       break;
-    case MessageKind::Drain:
-      draining_ = true;
-      [[fallthrough]];
+    case MessageKind::FailPending:
+      for (SpoutTask& task : tasks_) task.failAll();
+      break;
     case MessageKind::Activate:
-      active_ = !draining_ && message.argument != 0;
-      started_ = started_ || active_;
-      lastEmitAt_ = now();
-      for (SpoutTask& task : tasks_) task.setActive(active_);
+      setActive(!draining_ && message.argument != 0);
+      host().commandObeyed(id());
+      break;
+    case MessageKind::Drain:
+    case MessageKind::Suspend:
+      if (!std::exchange(draining_, true)) suspending_ = message.kind == MessageKind::Suspend;
+      setActive(false);
       break;
     default:
       break;
   }
+}
+
+void SpoutExecutor::setActive(bool active) {
+  active_ = active;
+  started_ = started_ || active;
+  lastEmitAt_ = now();
+  for (SpoutTask& task : tasks_) task.setActive(active);
 }
 
 void SpoutExecutor::applyAcks(std::string_view updates) {
@@ -84,11 +101,15 @@ bool SpoutExecutor::step() {
   const bool mayEmit = active_ && !held && throttlers_.empty();
   if (now() >= sweepAt_) sweep();
   const bool busy = mayEmit && pollTasks();
+  for (SpoutTask& task : tasks_) task.ackCompleteAtBirth();
+  if (saves_.due(now())) saveProgress();
 
   const auto lives = [this](const SpoutTask& task) { return draining_ ? task.pending() > 0 : !task.ended(); };
   announceDraining(
       anyTask([&](const SpoutTask& task) { return lives(task) && started_ && (task.finished() || !active_); }));
   if (!anyTask(lives)) {
+    if (suspending_ && anyTask(std::not_fn(&SpoutTask::ended))) markSuspended();
+    if (host().keepsProgress()) saveProgress();
     for (SpoutTask& task : tasks_) task.closeAsyncCollector();
     return false;
   }
@@ -103,6 +124,11 @@ bool SpoutExecutor::step() {
 void SpoutExecutor::sweep() {
   for (SpoutTask& task : tasks_) task.sweep();
   sweepAt_ = kNever;
+}
+
+void SpoutExecutor::saveProgress() {
+  for (SpoutTask& task : tasks_) task.saveProgress();
+  saves_.advance(now());
 }
 
 void SpoutExecutor::announceDraining(bool draining) {
@@ -135,19 +161,19 @@ void SpoutExecutor::rest(bool mayEmit, bool held) {
   TimePoint nextCall = kNever;
   bool awaitsAcks = !mayEmit;
   if (mayEmit) {
-    const Duration pause = std::clamp((now() - lastEmitAt_) / 8, kShortestPause, longestPause_);
+    const Duration pause = std::clamp((now() - lastEmitAt_) / 4, kShortestPause, longestPause_);
     for (const SpoutTask& task : tasks_) {
       if (task.atPendingLimit()) {
         awaitsAcks = true;
       } else {
-        nextCall = std::min({nextCall, task.wakeAt(), task.wantsCall(now()) ? now() + pause : kNever});
+        nextCall = std::min({nextCall, task.wakeAt(), task.wantsCall(now()) ? endOfPause(now(), pause) : kNever});
       }
     }
-    nextCall = std::max(nextCall, now() + kShortestPause);
+    if (nextCall != kNever) nextCall = onGrid(std::max(nextCall, now() + kShortestPause), kBeat);
   }
   if (awaitsAcks) outbox().flush(Urgency::Now);
   const bool unbroken = !awaitsAcks && nextCall <= now() + kLongestUnbrokenPause;
-  sleep(std::min(nextCall, sweepAt_), held, unbroken ? nextCall : TimePoint{});
+  sleep(std::min({nextCall, sweepAt_, saves_.next()}), held, unbroken ? nextCall : TimePoint{});
 }
 
 }  // namespace bora::internal

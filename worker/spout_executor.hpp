@@ -22,7 +22,9 @@ class SpoutExecutor final : public Executor {
   void closeTasks() noexcept override;
 
   void applyAcks(std::string_view updates);
+  void setActive(bool active);
   void sweep();
+  void saveProgress();
   void announceDraining(bool draining);
   /// Returns false if every task that was asked had nothing to emit.
   bool pollTasks();
@@ -39,10 +41,12 @@ class SpoutExecutor final : public Executor {
   bool started_ = false;
   bool active_ = false;
   bool draining_ = false;
+  bool suspending_ = false;
   bool announcedDraining_ = false;
 
   Duration sweepPeriod_{};  // zero if trees never time out
   TimePoint sweepAt_ = kNever;
+  Periodic saves_;
   TimePoint lastEmitAt_;
   Duration longestPause_;
 };

@@ -17,7 +17,6 @@ void SpoutTask::open() {
 
 void SpoutTask::setActive(bool active) {
   if (std::exchange(active_, active) != active) active ? spout_->activate() : spout_->deactivate();
-  ackCompleteAtBirth();
 }
 
 void SpoutTask::close() {
@@ -37,13 +36,14 @@ bool SpoutTask::nextTuple(TimePoint now) {
   const bool emitted = stats_.emitted.value() != emittedBefore;
   if (finished_ && emitted && !finishedInThisCall_) callsOwed_ = std::max<std::size_t>(callsOwed_, 1);
   ackCompleteAtBirth();
-  return emitted;
+  return emitted || (finished_ && callsOwed_ > 0);
 }
 
 void SpoutTask::ackCompleteAtBirth() {
   // By position, since a spout that kept its collector may emit from `ack`.
-  for (std::size_t i = 0; i < completeAtBirth_.size(); ++i)
-    ackMessage(completeAtBirth_[i]);  // NOLINT(modernize-loop-convert)
+  for (std::size_t i = 0; i < completeAtBirth_.size(); ++i) {  // NOLINT(modernize-loop-convert)
+    ackMessage(completeAtBirth_[i]);
+  }
   completeAtBirth_.clear();
 }
 
@@ -78,6 +78,16 @@ void SpoutTask::sweep() {
   }
 }
 
+void SpoutTask::failAll() {
+  for (const MessageId id : ledger_.failAll()) failMessage(id);
+}
+
+void SpoutTask::saveProgress() {
+  SplitProgress progress;
+  spout_->saveProgress(progress);
+  if (!progress.empty()) executor_.host().saveProgress(executor_.component(), std::move(progress));
+}
+
 std::size_t SpoutTask::findStream(std::string_view name) const {
   return checkThread() ? executor_.component().findStream(name) : 0;
 }
@@ -109,7 +119,10 @@ void SpoutTask::emitReliable(MessageId id, const EmitOptions& options, std::stri
 }
 
 void SpoutTask::finish() {
-  if (checkThread()) finished_ = finishedInThisCall_ = true;
+  if (!checkThread()) return;
+  // Calls that were owed for earlier failures may have gone to new tuples.
+  if (!finished_) callsOwed_ = std::max(callsOwed_, failedIds_.size());
+  finished_ = finishedInThisCall_ = true;
 }
 
 void SpoutTask::wakeAfter(std::chrono::nanoseconds delay) {

@@ -22,12 +22,17 @@ class SpoutTask final : public Task, private detail::SpoutOutput {
   [[nodiscard]] bool wantsCall(TimePoint now) const {
     return (!finished_ || callsOwed_ > 0 || now >= wakeAt_) && !atPendingLimit();
   }
-  /// Returns whether the spout emitted.
+  /// Returns whether it is worth calling again at once.
   bool nextTuple(TimePoint now);
+  /// Call it after any other callback too: a spout may keep its collector, and emit from them.
+  void ackCompleteAtBirth();
+  /// Hands the host what the spout has to save.
+  void saveProgress();
 
   void apply(AckUpdate update, RootId root, std::uint64_t edges);
   /// Call it `Ledger::kSweepsPerTimeout` times in a message timeout.
   void sweep();
+  void failAll();
 
   [[nodiscard]] std::size_t pending() const { return ledger_.pending(); }
   [[nodiscard]] bool atPendingLimit() const { return pending() >= maxPending_; }
@@ -42,7 +47,6 @@ class SpoutTask final : public Task, private detail::SpoutOutput {
   void finish() override;
   void wakeAfter(std::chrono::nanoseconds delay) override;
 
-  void ackCompleteAtBirth();
   void ackMessage(MessageId id);
   void failMessage(MessageId id);
 

@@ -29,6 +29,7 @@ class Task : public TaskContext {
   [[nodiscard]] const Config& config() const override { return executor_.config(); }
   [[nodiscard]] const Logger& log() const override { return log_; }
   Metrics& metrics() override { return stats_; }
+  const SplitProgress& savedProgress() override { return executor_.host().savedProgress(executor_.component()); }
   AsyncCollector& asyncCollector() override;
   void reportError(std::string_view text) override;
   void escalate(std::string_view text) override;

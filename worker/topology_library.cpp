@@ -101,8 +101,8 @@ TopologyLibrary::TopologyLibrary(const std::filesystem::path& path) : name_(inte
   if (entryPoint_ == nullptr) rejectAsNoTopology(name_);
 }
 
-std::shared_ptr<const Topology> TopologyLibrary::build(const std::vector<std::string>& args,
-                                                       const Config& overrides) const {
+std::shared_ptr<const Topology> TopologyLibrary::build(const std::vector<std::string>& args, const Config& overrides,
+                                                       const Deployment& deployment) const {
   TopologyBuilder builder;
   Config config = overrides;
   const auto failure = [&] {
@@ -118,7 +118,7 @@ std::shared_ptr<const Topology> TopologyLibrary::build(const std::vector<std::st
   } catch (...) {
     throw failure();
   }
-  return std::make_shared<const Topology>(builder, config, overrides);
+  return std::make_shared<const Topology>(builder, config, overrides, deployment);
 }
 
 }  // namespace bora::internal

@@ -21,8 +21,8 @@ class TopologyLibrary {
   explicit TopologyLibrary(const std::filesystem::path& path);
 
   /// Calls the entry point, whose config starts as `overrides`, and checks the result. Throws `Error`.
-  [[nodiscard]] std::shared_ptr<const Topology> build(const std::vector<std::string>& args,
-                                                      const Config& overrides) const;
+  [[nodiscard]] std::shared_ptr<const Topology> build(const std::vector<std::string>& args, const Config& overrides,
+                                                      const Deployment& deployment = {}) const;
 
  private:
   std::string name_;  // quoted, for messages

@@ -19,16 +19,23 @@ std::string attributed(const ComponentSpec& component, std::string_view text) {
 
 }  // namespace
 
-Worker::Worker(std::shared_ptr<const Topology> topology) : topology_(std::move(topology)) {
+Worker::Worker(std::shared_ptr<const Topology> topology, Surroundings* cluster)
+    : topology_(std::move(topology)),
+      cluster_(cluster),
+      byId_(topology_->executorCount()),
+      active_(cluster == nullptr) {
   for (const ComponentSpec& component : topology_->components()) configs_.push_back(withEnvironment(component.config));
   Host& host = *this;
   for (const ComponentSpec& component : topology_->components()) {
     for (const ExecutorId id : component.executors()) {
+      if (!runs(id)) continue;
       if (component.isSpout) {
         executors_.push_back(std::make_unique<SpoutExecutor>(host, id));
+        unobeyed_[id] = 0;
       } else {
         executors_.push_back(std::make_unique<BoltExecutor>(host, id));
       }
+      byId_[id] = executors_.back().get();
     }
   }
   try {
@@ -49,15 +56,19 @@ void Worker::startThreads() {
   outboxes.reserve(executors_.size());
   for (const auto& executor : executors_) outboxes.push_back(&executor->outbox());
   flusher_.start(std::move(outboxes));
-  for (const auto& executor : executors_) {
-    threads_.emplace_back([this, &executor] {
-      executor->run();
-      const std::lock_guard lock{mutex_};
-      if (--running_ > 0) return;
-      endedAt_ = Clock::now();
-      allEnded_.notify_all();
-    });
-  }
+  for (const auto& executor : executors_) threads_.emplace_back(&Worker::runExecutor, this, std::ref(*executor));
+}
+
+void Worker::runExecutor(Executor& executor) {
+  if (cluster_ != nullptr) cluster_->executorThreadStarted();
+  executor.run();
+  const std::lock_guard lock{mutex_};
+  unobeyed_.erase(executor.id());
+  suspended_ = suspended_ || executor.suspended();
+  announceChange();
+  if (--running_ > 0) return;
+  endedAt_ = Clock::now();
+  allEnded_.notify_all();
 }
 
 void Worker::joinThreads() {
@@ -66,21 +77,29 @@ void Worker::joinThreads() {
   flusher_.stop();
 }
 
+void Worker::announceChange() {
+  if (cluster_ != nullptr) cluster_->statusChanged();
+}
+
 void Worker::commandSpouts() {
   if (unready_ > 0) return;
-  for (const auto& executor : executors_) {
-    if (!executor->component().isSpout) continue;
-    send({.kind = draining_ ? MessageKind::Drain : MessageKind::Activate,
-          .to = executor->id(),
-          .argument = active_ ? 1U : 0U},
-         Urgency::Now);
+  for (auto& [spout, commands] : unobeyed_) {
+    ++commands;
+    send({.kind = ending_.value_or(MessageKind::Activate), .to = spout, .argument = active_ ? 1U : 0U}, Urgency::Now);
   }
+}
+
+void Worker::commandObeyed(ExecutorId spout) {
+  const std::lock_guard lock{mutex_};
+  --unobeyed_[spout];
+  announceChange();
 }
 
 void Worker::executorReady() {
   const std::lock_guard lock{mutex_};
   --unready_;
   commandSpouts();
+  announceChange();
 }
 
 void Worker::activate() {
@@ -97,8 +116,24 @@ void Worker::deactivate() {
 
 void Worker::drain() {
   const std::lock_guard lock{mutex_};
-  draining_ = true;
+  ending_ = MessageKind::Drain;
   commandSpouts();
+}
+
+void Worker::suspend() {
+  const std::lock_guard lock{mutex_};
+  ending_ = MessageKind::Suspend;
+  commandSpouts();
+}
+
+void Worker::failPendingTrees() {
+  for (const auto& executor : executors_) {
+    if (executor->component().isSpout) send({.kind = MessageKind::FailPending, .to = executor->id()}, Urgency::Now);
+  }
+}
+
+bool Worker::hasStopped(ExecutorId executor) const {
+  return byId_[executor]->stopped();
 }
 
 void Worker::kill() {
@@ -113,6 +148,12 @@ bool Worker::waitFor(std::chrono::nanoseconds limit) {
 std::optional<std::string> Worker::failure() const {
   const std::lock_guard lock{mutex_};
   return failure_;
+}
+
+WorkerStatus Worker::status() const {
+  const std::lock_guard lock{mutex_};
+  const bool obeyed = std::ranges::all_of(unobeyed_, [](const auto& spout) { return spout.second == 0; });
+  return {unready_ == 0, obeyed, running_ == 0, suspended_, failure_, fatal_};
 }
 
 TopologyStats Worker::stats() const {
@@ -131,12 +172,22 @@ const Config& Worker::configOf(const ComponentSpec& component) const {
 }
 
 void Worker::send(Message message, Urgency urgency) {
-  Inbox& inbox = executors_[message.to]->inbox();
-  inbox.put(std::move(message), urgency);
+  if (Executor* const receiver = byId_[message.to]) return receiver->inbox().put(std::move(message), urgency);
+  cluster_->send(message);
 }
 
 void Worker::giveCredit(ExecutorId sender, ExecutorId receiver, const Credit& credit) {
-  executors_[sender]->repay(receiver, credit);
+  if (Executor* const local = byId_[sender]) return local->repay(receiver, credit);
+  cluster_->giveCredit(sender, receiver, credit);
+}
+
+void Worker::saveProgress(const ComponentSpec& component, SplitProgress changes) {
+  cluster_->saveProgress(component.id, std::move(changes));
+}
+
+const SplitProgress& Worker::savedProgress(const ComponentSpec& component) {
+  static const SplitProgress none;
+  return cluster_ != nullptr ? cluster_->savedProgress(component.id) : none;
 }
 
 void Worker::reportError(const ComponentSpec& component, std::string_view text) {
@@ -151,6 +202,7 @@ void Worker::reportError(const ComponentSpec& component, std::string_view text) 
     ++errorsLogged_;
   }
   Logger{component.id}.error(text);
+  if (cluster_ != nullptr) cluster_->recordError(component.id, text);
 }
 
 void Worker::escalate(const ComponentSpec& component, std::string_view text) {
@@ -160,14 +212,25 @@ void Worker::escalate(const ComponentSpec& component, std::string_view text) {
     const std::lock_guard lock{mutex_};
     if (!lastBoltError_.empty()) cause += "; the last error came from " + lastBoltError_;
   }
-  fail(component, cause);
+  cluster_ != nullptr ? reportError(component, cause) : fail(component, cause);
+}
+
+void Worker::crash(const ComponentSpec& component, std::string_view text) {
+  stopWith(component, text, false);
 }
 
 void Worker::fail(const ComponentSpec& component, std::string_view text) {
+  stopWith(component, text, true);
+}
+
+void Worker::stopWith(const ComponentSpec& component, std::string_view text, bool fatal) {
   {
     const std::lock_guard lock{mutex_};
     if (failure_) return;
+    if (cluster_ != nullptr) cluster_->recordError(component.id, text);
     failure_ = attributed(component, text);
+    fatal_ = fatal;
+    announceChange();
   }
   kill();
 }

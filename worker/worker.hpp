@@ -8,49 +8,84 @@
 #include "worker/clock.hpp"
 #include "worker/flusher.hpp"
 #include "worker/host.hpp"
+#include "worker/surroundings.hpp"
 
 namespace bora::internal {
 
 class Executor;
 
-/// Thread-safe. See `LocalCluster` for the meaning of each call.
+struct WorkerStatus {
+  /// Every task has been opened or prepared.
+  bool ready = false;
+  /// The spouts have followed the last `activate` or `deactivate`.
+  bool obeyed = false;
+  bool ended = false;
+  /// Some executor ended without finishing.
+  bool suspended = false;
+  std::optional<std::string> failure;
+  /// The failure is the whole topology's, and starting the worker again would not mend it.
+  bool fatal = false;
+};
+
+/// Thread-safe. See `LocalCluster` for the meaning of the calls that it shares.
 class Worker final : private Host {
  public:
-  /// Starts the threads. Throws `Error`.
-  explicit Worker(std::shared_ptr<const Topology> topology);
+  /// Starts the threads. Throws `Error`. With `cluster`, which must outlive it, it runs only the
+  /// executors that are placed here, and starts inactive.
+  explicit Worker(std::shared_ptr<const Topology> topology, Surroundings* cluster = nullptr);
   /// Kills the executors, and waits for their threads.
   ~Worker() override;
 
   void activate();
   void deactivate();
   void drain();
+  /// Like `drain`, for a restart: bolts flush and do not finish.
+  void suspend();
   void kill();
+  void failPendingTrees();
+
+  /// To an executor here or elsewhere.
+  void send(Message message, Urgency urgency) override;
+  void giveCredit(ExecutorId sender, ExecutorId receiver, const Credit& credit) override;
+  /// Whether an executor of this worker has ended or been stopped.
+  [[nodiscard]] bool hasStopped(ExecutorId executor) const;
 
   /// Whether every executor ended within `limit`. After a failure, one that is stuck in user code may never.
   bool waitFor(std::chrono::nanoseconds limit);
   [[nodiscard]] std::optional<std::string> failure() const;
+  [[nodiscard]] WorkerStatus status() const;
   [[nodiscard]] TopologyStats stats() const;
 
  private:
   [[nodiscard]] const Topology& topology() const override { return *topology_; }
   [[nodiscard]] const Config& configOf(const ComponentSpec& component) const override;
-  [[nodiscard]] bool runs(ExecutorId /*executor*/) const override { return true; }
-  void send(Message message, Urgency urgency) override;
-  void giveCredit(ExecutorId sender, ExecutorId receiver, const Credit& credit) override;
+  [[nodiscard]] bool runs(ExecutorId executor) const override {
+    return cluster_ == nullptr || cluster_->runsHere(executor);
+  }
   void watchOutboxes() override { flusher_.arm(); }
   void executorReady() override;
+  void commandObeyed(ExecutorId spout) override;
+  [[nodiscard]] bool keepsProgress() const override { return cluster_ != nullptr; }
+  void saveProgress(const ComponentSpec& component, SplitProgress changes) override;
+  const SplitProgress& savedProgress(const ComponentSpec& component) override;
   void reportError(const ComponentSpec& component, std::string_view text) override;
   void escalate(const ComponentSpec& component, std::string_view text) override;
+  void crash(const ComponentSpec& component, std::string_view text) override;
   void fail(const ComponentSpec& component, std::string_view text) override;
 
   void startThreads();
+  void runExecutor(Executor& executor);
   void joinThreads();
   /// Needs `mutex_`. Spouts hear nothing until every executor is ready.
   void commandSpouts();
+  void stopWith(const ComponentSpec& component, std::string_view text, bool fatal);
+  void announceChange();
 
   std::shared_ptr<const Topology> topology_;
-  std::vector<Config> configs_;                       // by component
-  std::vector<std::unique_ptr<Executor>> executors_;  // by id
+  Surroundings* cluster_;
+  std::vector<Config> configs_;  // by component
+  std::vector<std::unique_ptr<Executor>> executors_;
+  std::vector<Executor*> byId_;  // null for those of other workers
   std::vector<std::thread> threads_;
   Flusher flusher_;
   TimePoint startedAt_ = Clock::now();
@@ -59,10 +94,14 @@ class Worker final : private Host {
   std::condition_variable allEnded_;
   std::size_t unready_ = 0;
   std::size_t running_ = 0;
+  /// For each spout executor that runs, the commands that it has yet to follow.
+  std::map<ExecutorId, int> unobeyed_;
   TimePoint endedAt_ = kNever;
-  bool active_ = true;
-  bool draining_ = false;
+  bool active_;
+  std::optional<MessageKind> ending_;
+  bool suspended_ = false;
   std::optional<std::string> failure_;
+  bool fatal_ = false;
   std::string lastBoltError_;
   TimePoint logWindowEnd_;
   int errorsLogged_ = 0;

@@ -1,7 +1,8 @@
 // The word count of flink/FlinkBench.java: lines cycled in memory, a tuple for each word, and a
 // running count by key. Each counting task prints its own figures, so they may be in any process.
 #include <fstream>
-#include <unordered_map>
+
+#include <absl/container/flat_hash_map.h>
 
 #include "bench/topologies/support.hpp"
 
@@ -72,9 +73,7 @@ class Count : public BasicBolt {
 
   void execute(const Tuple& in, BasicCollector& /*out*/) override {
     const auto word = in.get<std::string_view>(0);
-    auto entry = counts_.find(word);
-    if (entry == counts_.end()) entry = counts_.emplace(word, 0).first;
-    checksum_ += ++entry->second;
+    checksum_ += ++counts_[absl::string_view{word.data(), word.size()}];
     if (words_++ == nextMark_) {
       marks_.push_back(nowNanos());
       nextMark_ += step_;
@@ -87,11 +86,7 @@ class Count : public BasicBolt {
   }
 
  private:
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;  // NOLINT(readability-identifier-naming): the standard's name
-  };
-
-  std::unordered_map<std::string, std::int64_t, Hash, std::equal_to<>> counts_;
+  absl::flat_hash_map<std::string, std::int64_t> counts_;
   std::int64_t step_;
   std::int64_t words_ = 0;
   std::int64_t checksum_ = 0;

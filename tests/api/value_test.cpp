@@ -2,6 +2,7 @@
 #include <random>
 #include <set>
 #include <unordered_map>
+#include <unordered_set>
 
 #include <nlohmann/json.hpp>
 
@@ -63,6 +64,7 @@ TEST(Value, EqualMapsHaveEqualBytes) {
   std::map<int, int> sorted;
   for (int key = 500; key > -500; --key) hashed[key] = sorted[key] = key * 2;
   EXPECT_TRUE(Value{hashed} == Value{sorted});
+  EXPECT_TRUE(Value{(std::unordered_set<int>{1, 2, 3})} == Value{(std::unordered_set<int>{3, 2, 1})});
 }
 
 TEST(Value, WrongTypesAndRangesAreNamed) {

@@ -104,6 +104,20 @@ TEST(Cycles, WhatFinishEmitsIsExecutedBeforeTheCycleEnds) {
   EXPECT_EQ(capture.tuples().size(), 3U * 4);
 }
 
+TEST(Cycles, NoMemberIsFlushedWhileTheSpoutRuns) {
+  std::atomic<int> flushes{0};
+  TopologyBuilder builder;
+  builder.setSpout("spout", numbers(kEndless));
+  builder.setBolt("head", relay()).shuffleGrouping("spout").shuffleGrouping("tail");
+  builder.setBolt("tail", ScriptedBasicBolt{{.flush = [&](auto&) { ++flushes; }}}).shuffleGrouping("head");
+  LocalCluster cluster{builder};
+  ASSERT_TRUE(eventually([&] { return cluster.stats().spouts.acked > 1'000; }));
+  EXPECT_EQ(flushes, 0);
+  cluster.drain();
+  cluster.wait();
+  EXPECT_GT(flushes, 0);
+}
+
 TEST(Cycles, APauseInACycleHoldsTheSpoutAndNotTheCycle) {
   Gate gate;
   std::atomic<int> ticks{0};

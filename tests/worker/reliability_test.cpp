@@ -185,6 +185,65 @@ TEST(Reliability, AFinishedSpoutIsAskedAgainAfterEachFailure) {
   EXPECT_EQ(stats.components.at("flaky").errors, 0U);
 }
 
+TEST(Reliability, FailuresFromBeforeFinishAreStillReplayed) {
+  std::vector<MessageId> retries;
+  const auto newOnesFirst = [&, next = MessageId{0}](SpoutCollector& out) mutable {
+    if (next < 5) {
+      out.emitReliable(next, next);
+      ++next;
+    } else if (!retries.empty()) {
+      out.emitReliable(retries.back(), 9);
+      retries.pop_back();
+    }
+    if (next == 5) out.finish();
+  };
+  TopologyBuilder builder;
+  builder.setSpout("spout",
+                   ScriptedSpout{{.next = newOnesFirst, .fail = [&](MessageId id) { retries.push_back(id); }}});
+  builder.setBolt("sink", failing(0)).shuffleGrouping("spout");
+  EXPECT_EQ(run(builder, Config{}.setMaxSpoutPending(1)).spouts.acked, 5U);
+}
+
+TEST(Reliability, AFinishedSpoutThatIgnoresManyFailuresEnds) {
+  std::vector<Tuple> held;
+  const auto failAll = [&](Collector& out) {
+    for (const Tuple& tuple : std::exchange(held, {})) out.fail(tuple);
+  };
+  TopologyBuilder builder;
+  builder.setSpout("spout", numbers(9'000));
+  builder
+      .setBolt("sink", ScriptedBolt{{.execute = [&](const Tuple& in, auto&) { held.push_back(in); }, .flush = failAll}})
+      .shuffleGrouping("spout");
+  LocalCluster cluster{builder};
+  ASSERT_TRUE(cluster.waitFor(kPatience));
+  EXPECT_EQ(cluster.wait().spouts.failed, 9'000U);
+}
+
+TEST(Reliability, ResetTimeoutInALongCallCoversTheQueueBehindIt) {
+  const auto slowFirst = [](const Tuple& in, Collector& out) {
+    const auto end = std::chrono::steady_clock::now() + (in.get<int>(0) == 0 ? 1'500ms : 0ms);
+    for (; std::chrono::steady_clock::now() < end; std::this_thread::sleep_for(10ms)) out.resetTimeout(in);
+    out.ack(in);
+  };
+  TopologyBuilder builder;
+  builder.setSpout("spout", numbers(6));
+  builder.setBolt("slow", manualBolt(slowFirst)).shuffleGrouping("spout");
+  EXPECT_EQ(run(builder, Config{}.setMessageTimeoutSecs(1)).spouts.acked, 6U);
+}
+
+TEST(Reliability, AnEmitFromTickIsAckedToo) {
+  std::optional<SpoutCollector> kept;
+  const auto emitAndFinish = [&] {
+    if (!kept) return;
+    kept->emitReliable(1, 1);
+    std::exchange(kept, std::nullopt)->finish();
+  };
+  TopologyBuilder builder;
+  builder.setSpout("spout", ScriptedSpout{{.next = [&](SpoutCollector& out) { kept = out; }, .tick = emitAndFinish}})
+      .setTickInterval(1ms);
+  EXPECT_EQ(run(builder, Config{}.setNumAckers(0)).spouts.acked, 1U);
+}
+
 TEST(Reliability, APoisonTupleFailsTheRunUnlessDeadLettersAreCollected) {
   TopologyBuilder builder;
   builder.setSpout("spout", ListSpout{{"n"}, {{1}, {2}, {3}}});

@@ -32,6 +32,7 @@ class LineSpout : public Spout {
   void nextTuple(SpoutCollector& out) override;
   void ack(MessageId id) override;
   void fail(MessageId id) override;
+  void saveProgress(SplitProgress& changes) override;
   void deactivate() override;
   void close() override;
 

@@ -143,13 +143,35 @@ struct Codec<std::optional<T>> {
   }
 };
 
+namespace detail {
+
+/// Writes members in the order of their bytes, so that equal sets and maps get equal bytes.
+template <class Members, class EncodeMember>
+void encodeSorted(Encoder& out, const Members& members, const EncodeMember& encodeMember) {
+  std::vector<std::string> encoded;
+  encoded.reserve(members.size());
+  for (const auto& member : members) {
+    Encoder one;
+    encodeMember(one, member);
+    encoded.emplace_back(one.bytes());
+  }
+  std::sort(encoded.begin(), encoded.end());
+  for (const std::string& bytes : encoded) out.writeEncoded(bytes);
+}
+
+}  // namespace detail
+
 /// Vectors, deques, sets and the like are lists.
 template <detail::Container T>
 struct Codec<T> {
   using Item = std::remove_cv_t<typename T::value_type>;
   static void encode(Encoder& out, const T& items) {
     out.beginList(items.size());
-    for (const auto& item : items) Codec<Item>::encode(out, item);
+    if constexpr (requires { typename T::hasher; }) {
+      detail::encodeSorted(out, items, Codec<Item>::encode);
+    } else {
+      for (const auto& item : items) Codec<Item>::encode(out, item);
+    }
   }
   static T decode(Decoder& in) {
     T items{};
@@ -164,31 +186,17 @@ struct Codec<T> {
   }
 };
 
-namespace detail {
-
-/// Writes entries in the order of their encoded keys, so that equal maps get equal bytes.
-template <class Key, class Item, class Entries>
-void encodeMap(Encoder& out, const Entries& entries) {
-  std::vector<std::string> encoded;
-  encoded.reserve(entries.size());
-  for (const auto& [key, item] : entries) {
-    Encoder entry;
-    Codec<Key>::encode(entry, key);
-    Codec<Item>::encode(entry, item);
-    encoded.emplace_back(entry.bytes());
-  }
-  std::sort(encoded.begin(), encoded.end());
-  out.beginMap(encoded.size());
-  for (const std::string& entry : encoded) out.writeEncoded(entry);
-}
-
-}  // namespace detail
-
 template <detail::Mapping T>
 struct Codec<T> {
   using Key = typename T::key_type;
   using Item = typename T::mapped_type;
-  static void encode(Encoder& out, const T& map) { detail::encodeMap<Key, Item>(out, map); }
+  static void encode(Encoder& out, const T& map) {
+    out.beginMap(map.size());
+    detail::encodeSorted(out, map, [](Encoder& one, const auto& entry) {
+      Codec<Key>::encode(one, entry.first);
+      Codec<Item>::encode(one, entry.second);
+    });
+  }
   static T decode(Decoder& in) {
     T map;
     for (std::size_t left = in.readMapSize(); left > 0; --left) {

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <initializer_list>
+#include <iterator>
 
 #include <bora/tuple.hpp>
 
@@ -54,7 +55,7 @@ std::size_t encodeEach(Encoder& out, Range&& values) {
   } else {
     std::size_t count = 0;
     for (const auto& value : values) {
-      Codec<std::remove_cvref_t<decltype(value)>>::encode(out, value);
+      Codec<std::iter_value_t<decltype(std::begin(values))>>::encode(out, value);
       ++count;
     }
     return count;
@@ -172,7 +173,9 @@ class Collector : public detail::Emitter<Collector, detail::BoltOutput> {
 
   /// Takes a range of tuples, or of pointers to them.
   template <class Range = std::initializer_list<std::reference_wrapper<const Tuple>>>
-  [[nodiscard]] Collector anchored(const Range& anchors) const {
+    requires requires(Range& range) { std::begin(range); }
+  [[nodiscard]] Collector anchored(Range&& anchors) const {
+    static_assert(!std::same_as<decltype(*std::begin(anchors)), Tuple>, "anchors must outlast the emit");
     return with([&](detail::EmitOptions& options) {
       for (const auto& anchor : anchors) {
         if constexpr (requires { *anchor; }) {

@@ -53,6 +53,9 @@ class Spout : public Component {
   virtual void ack(MessageId /*id*/) {}
   /// Replaying is the spout's job; `Replays` helps.
   virtual void fail(MessageId /*id*/) {}
+  /// On a cluster, twice a second and before the task ends: add the splits that have advanced, each
+  /// up to its first tuple that is not acked. After a crash or a rebalance, `open` can resume from them.
+  virtual void saveProgress(SplitProgress& /*changes*/) {}
   virtual void tick() {}
   virtual void activate() {}
   virtual void deactivate() {}

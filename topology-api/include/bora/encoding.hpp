@@ -1,5 +1,5 @@
 // Reads and writes the MessagePack form of values. Only authors of a `Codec` need this header.
-// Equal values always get equal bytes, which is what fields grouping hashes.
+// Equal values get equal bytes, which is what fields grouping hashes. Doubles count by their bits.
 #pragma once
 
 #include <array>

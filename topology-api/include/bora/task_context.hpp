@@ -21,6 +21,10 @@ class Logger {
   std::string name_;
 };
 
+/// How far a spout has got in each split of its input: a byte range or a partition, say. Names (up to
+/// 1 KiB) and values (up to 4 KiB) are the spout's own.
+using SplitProgress = std::map<std::string, std::string>;
+
 /// Lasts from `open` or `prepare` until `close` or `cleanup` has returned. Thread-safe.
 class TaskContext {
  public:
@@ -43,6 +47,10 @@ class TaskContext {
   [[nodiscard]] virtual const Config& config() const = 0;
   [[nodiscard]] virtual const Logger& log() const = 0;
   virtual Metrics& metrics() = 0;
+
+  /// What any task of this component last saved, in `Spout::saveProgress`, before this worker started.
+  /// Empty in a local run. The first call may wait for ZooKeeper.
+  virtual const SplitProgress& savedProgress() = 0;
 
   /// The collector for threads that the component starts. A spout's can only emit untracked tuples.
   virtual AsyncCollector& asyncCollector() = 0;

@@ -1,0 +1,1 @@
+bora_cluster_module(os SOURCES files.cpp LINKS fmt::fmt)

@@ -1,0 +1,28 @@
+// What a worker needs from a cluster. A local run has none.
+#pragma once
+
+#include "worker/message.hpp"
+
+namespace bora::internal {
+
+/// Thread-safe. No call may call back into the `Worker`.
+class Surroundings {
+ public:
+  virtual ~Surroundings() = default;
+
+  [[nodiscard]] virtual bool runsHere(ExecutorId executor) const = 0;
+  /// These two are for executors elsewhere, and never block.
+  virtual void send(const Message& message) = 0;
+  virtual void giveCredit(ExecutorId sender, ExecutorId receiver, const Credit& credit) = 0;
+
+  virtual const SplitProgress& savedProgress(const std::string& component) = 0;
+  virtual void saveProgress(const std::string& component, SplitProgress changes) = 0;
+
+  /// Called on each executor's thread, before any user code.
+  virtual void executorThreadStarted() = 0;
+  virtual void recordError(std::string_view component, std::string_view text) = 0;
+  /// `Worker::status` may have changed.
+  virtual void statusChanged() = 0;
+};
+
+}  // namespace bora::internal
