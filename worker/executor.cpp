@@ -61,7 +61,9 @@ void Executor::loop() {
       finishSlice(0);
       ticks_.advance(now_);
     }
-    if (!step()) return outbox_.sendEnd(suspended_);
+    if (step()) continue;
+    ended_ = !stopping_;
+    return outbox_.sendEnd(suspended_);
   }
 }
 

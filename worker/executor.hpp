@@ -22,7 +22,7 @@ class Executor {
   // For any thread.
 
   void stop();
-  [[nodiscard]] bool stopped() const { return stopping_; }
+  [[nodiscard]] bool ended() const { return ended_; }
   void repay(ExecutorId receiver, const Credit& credit);
   virtual void addStats(ComponentStats& total) const = 0;
 
@@ -100,6 +100,7 @@ class Executor {
   std::vector<Message> received_;
   Outbox outbox_;
   std::atomic<bool> stopping_{false};
+  std::atomic<bool> ended_{false};
   alignas(64) Inbox inbox_;  // apart from the rest, because other threads write it
 };
 

@@ -61,4 +61,10 @@ struct Credit {
 enum class AckUpdate : std::uint8_t { Xor, Fail, ResetTimeout };
 inline constexpr std::size_t kAckUpdateBytes = 17;
 
+inline void appendAck(Buffer& acks, AckUpdate update, std::uint64_t root, std::uint64_t edges) {
+  acks.appendRaw(update);
+  acks.appendRaw(root);
+  acks.appendRaw(edges);
+}
+
 }  // namespace bora::internal

@@ -109,9 +109,7 @@ void Outbox::writeAck(AckUpdate update, RootId root, std::uint64_t edges) {
     acks.reserve(kAckUpdateBytes + 3 * acks.size());
     markOpen();
   }
-  acks.appendRaw(update);
-  acks.appendRaw(root);
-  acks.appendRaw(edges);
+  appendAck(acks, update, root, edges);
 }
 
 void Outbox::sendAcks(ExecutorId spout, Buffer& acks, Urgency urgency) {

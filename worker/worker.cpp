@@ -132,8 +132,8 @@ void Worker::failPendingTrees() {
   }
 }
 
-bool Worker::hasStopped(ExecutorId executor) const {
-  return byId_[executor]->stopped();
+bool Worker::hasEnded(ExecutorId executor) const {
+  return byId_[executor]->ended();
 }
 
 void Worker::kill() {

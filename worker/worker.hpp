@@ -47,8 +47,8 @@ class Worker final : private Host {
   /// To an executor here or elsewhere.
   void send(Message message, Urgency urgency) override;
   void giveCredit(ExecutorId sender, ExecutorId receiver, const Credit& credit) override;
-  /// Whether an executor of this worker has ended or been stopped.
-  [[nodiscard]] bool hasStopped(ExecutorId executor) const;
+  /// Whether an executor of this worker has come to the end of its input. One that was killed has not.
+  [[nodiscard]] bool hasEnded(ExecutorId executor) const;
 
   /// Whether every executor ended within `limit`. After a failure, one that is stuck in user code may never.
   bool waitFor(std::chrono::nanoseconds limit);

@@ -1,0 +1,15 @@
+// What users may ask of a topology. Each function checks a request and returns the record that
+// follows from it, or throws `Error` with the reason to refuse.
+#pragma once
+
+#include "nimbus/topology_keeper.hpp"
+
+namespace bora::internal {
+
+TopologyRecord submitted(const Submission& submission, const SlotMarket& market, std::chrono::sys_seconds now);
+TopologyRecord replaced(TopologyRecord record, const Program& program, const SlotMarket& market);
+TopologyRecord rebalanced(TopologyRecord record, const ChangeRequest& request, const SlotMarket& market);
+TopologyRecord activated(TopologyRecord record, bool active);
+TopologyRecord killed(TopologyRecord record, const ChangeRequest& request);
+
+}  // namespace bora::internal

@@ -1,0 +1,167 @@
+#include "worker/cluster/exchange.hpp"
+
+#include <pthread.h>
+
+#include <fmt/core.h>
+
+#include "topology-api/config_keys.hpp"
+#include "worker/task.hpp"
+
+namespace bora::internal {
+namespace {
+
+std::vector<Mesh::Member> membersOf(const TopologyRecord& record) {
+  std::vector<Mesh::Member> members;
+  members.reserve(record.workers.size());
+  for (const WorkerAssignment& worker : record.workers) members.push_back({worker.slot.address, worker.epoch});
+  return members;
+}
+
+/// A batch has at most one tuple beyond its ordinary size, and that may be in a few million trees.
+std::size_t largestMessage(const Topology& topology) {
+  std::size_t largestTuple = 0;
+  for (const ComponentSpec& component : topology.components()) {
+    largestTuple =
+        std::max(largestTuple, withEnvironment(component.config).get<std::size_t>("topology.max.tuple.bytes"));
+  }
+  return largestTuple + (std::size_t{64} << 20U);
+}
+
+}  // namespace
+
+Exchange::Exchange(const Secret& secret, const TopologyRecord& record, std::size_t self, const Topology& topology,
+                   std::function<void()> metPeer)
+    : topology_(topology),
+      self_(self),
+      workerOf_(topology.executorCount()),
+      mayRepeat_(tracksTuples(withEnvironment(topology.config()))),
+      metPeer_(std::move(metPeer)),
+      strangers_(record.workers.size() - 1),
+      members_(membersOf(record)),
+      ledgers_(record.workers.size()),
+      mesh_(secret,
+            {fmt::format("{}/{}/{}", record.id, record.generation, kWireVersion), members_, self,
+             largestMessage(topology)},
+            *this) {
+  for (std::size_t worker = 0; worker < record.workers.size(); ++worker) {
+    for (const ExecutorId executor : record.workers[worker].executors) workerOf_.at(executor) = worker;
+  }
+}
+
+Exchange::~Exchange() {
+  thread_.request_stop();
+  doorbell_.ring();
+}
+
+void Exchange::start(Worker& worker) {
+  worker_ = &worker;
+  thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
+}
+
+void Exchange::enqueue(std::string wire, std::uint32_t life) {
+  std::unique_lock lock{mutex_};
+  queue_.push_back({std::move(wire), life});
+  if (queue_.size() > 1) return;
+  lock.unlock();
+  doorbell_.ring();
+}
+
+void Exchange::follow(const TopologyRecord& record) {
+  const std::lock_guard lock{mutex_};
+  newMembers_ = membersOf(record);
+  doorbell_.ring();
+}
+
+void Exchange::run(const std::stop_token& stop) {
+  pthread_setname_np(pthread_self(), "bora-exchange");
+  const std::array descriptors{doorbell_.descriptor()};
+  while (doorbell_.reset(), !stop.stop_requested()) {
+    sendQueued();
+    mesh_.poll(std::chrono::seconds{1}, descriptors);
+    malformed_ = malformedMessages_ + mesh_.malformedFrames();
+  }
+}
+
+void Exchange::sendQueued() {
+  std::unique_lock lock{mutex_};
+  taken_.swap(queue_);
+  const std::optional<std::vector<Mesh::Member>> members = std::exchange(newMembers_, std::nullopt);
+  lock.unlock();
+
+  for (std::size_t peer = 0; members && peer < members_.size(); ++peer) {
+    if (peer != self_ && members->at(peer).epoch > members_[peer].epoch)
+      mesh_.movePeer(peer, members_[peer] = (*members)[peer]);
+  }
+  for (Queued& queued : taken_) {
+    const WireHeader header = headerOf(queued.wire).value();
+    const std::size_t peer = workerOf_[header.to];
+    if (header.kind == WireHeader::kCredit && queued.life != ledgers_[peer].life()) continue;
+    ledgers_[peer].noteSent(header, queued.wire);
+    mesh_.send(peer, std::move(queued.wire));
+  }
+  taken_.clear();
+}
+
+void Exchange::met(std::size_t peer, bool replaces, std::vector<std::string> unconfirmed) {
+  if (!replaces) {
+    --strangers_;
+    return metPeer_();
+  }
+  Logger{"worker"}.warn(fmt::format("worker {} has been restarted, at {}", peer, members_[peer].address.text()));
+  PeerLedger::Recovery recovery = ledgers_[peer].restart(std::move(unconfirmed), mayRepeat_);
+  // Whatever the dead process had confirmed belongs to trees that began before now. The rest is sent again.
+  worker_->failPendingTrees();
+  for (std::string& wire : recovery.resend) mesh_.send(peer, std::move(wire));
+  for (const auto& [channel, refund] : recovery.refunds) worker_->giveCredit(channel.first, channel.second, refund);
+  for (Message& release : recovery.releases) worker_->send(std::move(release), Urgency::Now);
+}
+
+void Exchange::received(std::size_t peer, std::string_view wire) {
+  if (!accept(peer, wire)) ++malformedMessages_;
+}
+
+bool Exchange::accept(std::size_t peer, std::string_view wire) {
+  const std::optional<WireHeader> header = headerOf(wire);
+  if (!header || std::max(header->from, header->to) >= workerOf_.size()) return false;
+  if (workerOf_[header->from] != peer || !runsHere(header->to)) return false;
+  PeerLedger& ledger = ledgers_[peer];
+  if (header->kind == WireHeader::kCredit) {
+    if (!ledger.noteCredit(*header)) return false;
+    worker_->giveCredit(header->to, header->from,
+                        {header->tuples, header->charge, static_cast<std::uint32_t>(header->argument)});
+    return true;
+  }
+  Message message = messageOf(*header, wire);
+  message.senderLife = ledger.life();
+  ledger.noteReceived(*header);
+  if (header->is(MessageKind::Tuples) &&
+      (ledger.hasEnded({header->from, header->to}) || worker_->hasEnded(header->to))) {
+    try {
+      passOver(message);
+    } catch (const MalformedMessage&) {
+      return false;
+    }
+  } else {
+    const bool filled = message.body.size() > Buffer::kMaxPooled / 2;
+    const bool mayWait = header->is(MessageKind::Acks) || (header->is(MessageKind::Tuples) && !filled);
+    worker_->send(std::move(message), mayWait ? Urgency::Soon : Urgency::Now);
+  }
+  return true;
+}
+
+// The sender had delivered all its output before it died, so what its next life sends is a repeat.
+void Exchange::passOver(const Message& batch) {
+  for (BatchReader reader{batch, topology_}; !reader.atEnd();) {
+    const Tuple& tuple = reader.next();
+    for (const RootId root : rootsOf(tuple)) {
+      if (!topology_.hasTask(spoutTaskOf(root))) continue;
+      Message ack{.kind = MessageKind::Acks, .from = batch.to, .to = topology_.executorOf(spoutTaskOf(root))};
+      ack.body.reserve(kAckUpdateBytes);
+      appendAck(ack.body, AckUpdate::Xor, root, detail::TupleAccess::edge(tuple));
+      worker_->send(std::move(ack), Urgency::Soon);
+    }
+  }
+  giveCredit(batch.from, batch.to, {batch.tuples, batch.charge, UINT32_MAX, batch.senderLife});
+}
+
+}  // namespace bora::internal
