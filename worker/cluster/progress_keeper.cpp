@@ -39,10 +39,10 @@ const SplitProgress& ProgressKeeper::load(const std::string& component) {
 void ProgressKeeper::save(const std::string& component, const SplitProgress& changes) {
   const std::lock_guard lock{mutex_};
   for (const auto& [split, value] : changes) {
-    if (split.empty() || split.size() > kMaxSplitNameBytes || value.size() >) {
+    if (split.empty() || split.size() > kMaxSplitNameBytes || value.size() > kMaxProgressBytes) {
       throw TopologyError{
           fmt::format("the progress of split {} needs a name of 1 to {} bytes and a value of at most {}",
-                      internal::quoted(split), kMaxSplitNameBytes, )};
+                      internal::quoted(split), kMaxSplitNameBytes, kMaxProgressBytes)};
     }
     const auto [known, isNew] = latest_[component].try_emplace(split, value);
     if (isNew || std::exchange(known->second, value) != value) unsaved_[component][split] = value;
