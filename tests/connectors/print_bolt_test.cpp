@@ -29,6 +29,17 @@ TEST(PrintBolt, WritesJsonLinesToAPipe) {
   EXPECT_EQ(pipe.readLines(2), "{\"word\":\"a\\n\\\"b\\\"\",\"count\":1}\n{\"word\":\"\ufffd\",\"count\":null}\n");
 }
 
+TEST(PrintBolt, TimesNothingOutWhileItsReaderPauses) {
+  constexpr std::size_t kRows = 300;
+  const test::Channel pipe;
+  const std::vector<Values> rows(kRows, {std::string(1'000, 'x')});  // more than a pipe holds
+  LocalCluster cluster{printing({"text"}, rows, pipe.writer(), 2), Config{}.setMessageTimeoutSecs(1)};
+  EXPECT_FALSE(cluster.waitFor(std::chrono::seconds{2}));
+  EXPECT_EQ(cluster.stats().spouts.failed, 0);
+  EXPECT_EQ(std::ranges::count(pipe.readLines(kRows), '\n'), kRows);
+  EXPECT_EQ(cluster.wait().spouts.emitted, kRows);
+}
+
 TEST(PrintBolt, WritesColumnsToATerminal) {
   const test::Channel terminal{test::Channel::Kind::Terminal};
   LocalCluster{printing({"word", "count"}, {{"whale", 1200}, {"\x1b[2J", 3}}, terminal.writer(), 1)}.wait();

@@ -15,7 +15,10 @@ using testing::ThrowsMessage;
 class KeeperTest : public testing::Test {
  protected:
   KeeperTest() {
-    for (const char* id : {"a", "b", "c"}) market_.supervisors.push_back({id, {id, 1}, {10, 11}, {}});
+    for (const char* id : {"a", "b", "c"}) {
+      const Address address{id, 1};
+      market_.supervisors.push_back({id, address, {10, 11}, {}});
+    }
     program_.graph.components = {{.id = "bolt", .executors = 4, .sources = {1}, .rank = 1},
                                  {.id = "spout", .isSpout = true, .executors = 2, .fixedTasks = true, .maxTasks = 2}};
     program_.graph.workers = 3;
