@@ -1,0 +1,89 @@
+// `bora nimbus`, `bora supervisor`, and the `bora worker` that a supervisor runs.
+#include "cli/daemon.hpp"
+#include "cli/signals.hpp"
+#include "cli/verbs.hpp"
+#include "nimbus/nimbus.hpp"
+#include "supervisor/supervisor.hpp"
+#include "transport/secret.hpp"
+#include "worker/cluster/worker_process.hpp"
+
+namespace bora::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using internal::ClusterConfig;
+
+constexpr Option kFileOption{
+    .name = "config", .value = "FILE", .help = "The cluster's settings; by default bora.yaml in BORA_HOME"};
+
+std::optional<fs::path> configFileOf(const Arguments& arguments) {
+  if (arguments.has(kFileOption.name)) return arguments.values(kFileOption.name).front();
+  const fs::path usual = internal::boraHome() / "bora.yaml";
+  return fs::exists(usual) ? std::optional{usual} : std::nullopt;
+}
+
+/// Lets `bora cluster` find one of its daemons that was started by hand.
+void announce(std::string_view verb, const ClusterConfig& config) {
+  internal::makePrivateDirectory(config.localDir);
+  internal::DetachedProcess::recordSelf(processFileOf(verb, config.localDir));
+}
+
+ExitStatus nimbus(const Arguments& arguments) {
+  handleStopSignals();
+  const ClusterConfig config = ClusterConfig::load(configFileOf(arguments));
+  internal::makePrivateDirectory(fs::absolute(config.secretFile).parent_path());
+  internal::Secret::loadOrCreate(config.secretFile);
+  announce("nimbus", config);
+  internal::runNimbus(config, stopRequested);
+  return ExitStatus::Done;
+}
+
+ExitStatus supervisor(const Arguments& arguments) {
+  handleStopSignals();
+  const std::optional<fs::path> file = configFileOf(arguments);
+  const ClusterConfig config = ClusterConfig::load(file);
+  internal::Secret::load(config.secretFile);  // before anything is written
+  announce("supervisor", config);
+  internal::runSupervisor(config, file.value_or(""), stopRequested);
+  return ExitStatus::Done;
+}
+
+ExitStatus worker(const Arguments& arguments) {
+  internal::runWorkerProcess(arguments.operands[0]);
+}
+
+std::string nimbusDetails() {
+  return "It takes submissions and assigns their workers to slots. Of several, one leads\n"
+         "and the others stand by. It creates the cluster's secret if there is none; copy\n"
+         "that file to the other machines. SIGTERM or Ctrl-C stops it, and no worker.\n";
+}
+
+std::string supervisorDetails() {
+  return "It offers this machine's slots, and starts and restarts the workers that are\n"
+         "assigned to them. It needs a copy of the cluster's secret. SIGTERM or Ctrl-C\n"
+         "stops it and leaves the workers running, for the next supervisor to adopt.\n";
+}
+
+}  // namespace
+
+Verb nimbusVerb() {
+  return {.name = "nimbus",
+          .summary = "Run a cluster's master daemon",
+          .options = {kFileOption},
+          .details = nimbusDetails,
+          .run = nimbus};
+}
+
+Verb supervisorVerb() {
+  return {.name = "supervisor",
+          .summary = "Run the daemon that keeps a machine's workers",
+          .options = {kFileOption},
+          .details = supervisorDetails,
+          .run = supervisor};
+}
+
+Verb workerVerb() {
+  return {.name = "worker", .summary = "Run a worker for a supervisor", .operands = {"LAUNCH_FILE"}, .run = worker};
+}
+
+}  // namespace bora::cli

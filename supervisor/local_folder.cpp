@@ -1,0 +1,66 @@
+#include "supervisor/local_folder.hpp"
+
+#include <algorithm>
+#include <charconv>
+
+#include <fmt/core.h>
+
+#include "coordination/records.hpp"
+#include "topology-api/text.hpp"
+
+namespace bora::internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kIdDigits = 32;
+
+std::string loadOrCreateId(const fs::path& file) {
+  if (!fs::exists(file)) replaceFile(file, newId() + '\n');
+  std::string id = readWholeFile(file, 2 * kIdDigits);
+  if (id.ends_with('\n')) id.pop_back();
+  if (isId(id)) return id;
+  throw Error{fmt::format("'{}' holds no supervisor id; remove it to get a new one", printable(file.native()))};
+}
+
+}  // namespace
+
+bool isId(std::string_view text) {
+  return text.size() == kIdDigits && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+std::vector<std::uint16_t> portsIn(const fs::path& folder) {
+  std::vector<std::uint16_t> ports;
+  std::error_code missing;
+  for (const auto& entry : fs::directory_iterator{folder, missing}) {
+    const std::string name = entry.path().filename();
+    std::uint16_t port = 0;
+    std::from_chars(name.data(), name.data() + name.size(), port);
+    if (name == std::to_string(port)) ports.push_back(port);
+  }
+  std::ranges::sort(ports);
+  return ports;
+}
+
+LocalFolder::LocalFolder(const fs::path& localDir)
+    : path_(fs::absolute(localDir) / "supervisor"),
+      lock_(lockDirectory(path_, "supervisor")),
+      id_(loadOrCreateId(path_ / "id")) {
+  for (const fs::path& folder : {slots(), code(), logs(), trash()}) makePrivateDirectory(folder);
+}
+
+void LocalFolder::discard(const fs::path& path) const {
+  if (::rename(path.c_str(), (trash() / newId()).c_str()) != 0 && errno != ENOENT) throwErrno("remove", path);
+}
+
+void LocalFolder::emptyTrash() {
+  if (emptying_.valid() && emptying_.wait_for(std::chrono::seconds{0}) != std::future_status::ready) return;
+  std::vector<fs::path> entries{fs::directory_iterator{trash()}, fs::directory_iterator{}};
+  if (entries.empty()) return;
+  emptying_ = std::async(std::launch::async, [discarded = std::move(entries)] {
+    std::error_code leftForNextTime;
+    for (const fs::path& entry : discarded) fs::remove_all(entry, leftForNextTime);
+  });
+}
+
+}  // namespace bora::internal

@@ -1,0 +1,220 @@
+#include "supervisor/supervisor.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "coordination/cluster_store.hpp"
+#include "coordination/json.hpp"
+#include "supervisor/ports.hpp"
+#include "supervisor/worker_slot.hpp"
+#include "topology-api/text.hpp"
+
+namespace bora::internal {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+/// Assignments, exits and fetched code wake the loop at once. This is for timeouts and backoff.
+constexpr std::chrono::milliseconds kStepInterval = 100ms;
+static_assert(kStepInterval < SlotMachine::kLongestStep);
+/// While a dead worker's descendants are on their way out.
+constexpr std::chrono::milliseconds kClearingInterval = 10ms;
+constexpr auto kTidyInterval = 1s;
+constexpr auto kPruneInterval = 60s;
+
+/// One thread does everything but fetch code and empty the trash.
+class Supervisor {
+ public:
+  Supervisor(const ClusterConfig& config, fs::path configFile)
+      : config_(config),
+        configFile_(std::move(configFile)),
+        secret_(Secret::load(config.secretFile)),
+        local_(config.localDir),
+        server_(secret_, {config.host, config.supervisorPort},
+                [this](std::string_view method, std::string_view body) { return answer(method, body); }),
+        archive_(local_, config.host),
+        code_(local_, secret_, config.maxCodeBytes, doorbell_),
+        slots_(openSlots()),
+        store_(config, secret_.zooKeeperPassword(), {.changed = [this] { doorbell_.ring(); }}) {
+    log_.info(fmt::format("{} listens on {}, with slots {}", local_.supervisorId(), server_.address().text(),
+                          fmt::join(config.slotPorts, ", ")));
+  }
+
+  void run(const std::function<bool()>& stopRequested) {
+    while (!stopRequested()) {
+      doorbell_.reset();
+      follow(store_.view());
+      for (WorkerSlot& slot : slots_) {
+        survive([&] { slot.step(slot.assigned() ? obtainCode(slot.assigned()->topology) : CodeCache::Status{}); });
+      }
+      advertise();
+      survive([&] { tidy(); });
+      wait();
+    }
+    log_.info("stopping; the workers keep running");
+  }
+
+ private:
+  [[nodiscard]] bool offers(std::uint16_t port) const { return std::ranges::count(config_.slotPorts, port) > 0; }
+
+  /// Those that the config has dropped are opened too, as they may still have workers to stop.
+  [[nodiscard]] std::vector<WorkerSlot> openSlots() const {
+    std::set<std::uint16_t> ports{config_.slotPorts.begin(), config_.slotPorts.end()};
+    for (const std::uint16_t port : portsIn(local_.slots())) ports.insert(port);
+    std::vector<WorkerSlot> slots;
+    for (const std::uint16_t port : ports) {
+      const WorkerSlot& slot = slots.emplace_back(config_, local_, port);
+      if (slot.occupied() || !offers(port)) continue;
+      if (const auto problem = whyUnavailable(slot.address())) {
+        throw Error{fmt::format("cannot offer the slot {}: {}", printable(slot.address().text()), *problem)};
+      }
+    }
+    return slots;
+  }
+
+  /// A full disk, say, must not end the care of the other slots.
+  void survive(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const std::exception& error) {
+      if (std::exchange(lastTrouble_, error.what()) != error.what()) log_.error(error.what());
+    }
+  }
+
+  void follow(std::shared_ptr<const ClusterView> view) {
+    if (view == view_) return;
+    if (view->connected && !(view_ && view_->connected)) log_.info("connected to ZooKeeper");
+    if (!view->connected && !view->problem.empty() && (!view_ || view_->problem != view->problem)) {
+      log_.warn(view->problem + "; the workers stay as they are");
+    }
+    view_ = std::move(view);
+    if (!view_->connected) return;
+    for (WorkerSlot& slot : slots_) slot.assign(assignmentOf(slot));
+  }
+
+  [[nodiscard]] std::optional<Launch> assignmentOf(const WorkerSlot& slot) const {
+    if (!offers(slot.address().port)) return std::nullopt;
+    // The present topology is asked first, so that it stays if another claims its slot as well.
+    if (slot.assigned()) {
+      if (const auto present = view_->topologies.find(slot.assigned()->topology.name);
+          present != view_->topologies.end()) {
+        if (!present->second.record) return slot.assigned();
+        if (auto launch = launchFor(*present->second.record, slot.address().port)) return launch;
+      }
+    }
+    for (const auto& [name, stored] : view_->topologies) {
+      if (!stored.record) continue;
+      if (auto launch = launchFor(*stored.record, slot.address().port)) return launch;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<Launch> launchFor(const TopologyRecord& record, std::uint16_t port) const {
+    const auto worker = std::ranges::find_if(record.workers, [&](const WorkerAssignment& candidate) {
+      return candidate.slot.address.port == port && candidate.slot.supervisor == local_.supervisorId();
+    });
+    if (record.phase != Phase::Running || worker == record.workers.end() || !isId(record.id)) return std::nullopt;
+    return Launch{.topology = record,
+                  .index = static_cast<std::size_t>(worker - record.workers.begin()),
+                  .configFile = configFile_,
+                  .codeFolder = code_.folderOf(record.program.code),
+                  .logFolder = archive_.folderOf(record.id, port).path()};
+  }
+
+  CodeCache::Status obtainCode(const TopologyRecord& record) {
+    // A replacement is fetched while the old code drains.
+    if (record.change && record.change->program) code_.obtain(record.change->program->code, view_->nimbuses);
+    return code_.obtain(record.program.code, view_->nimbuses);
+  }
+
+  /// Of all that has, or is about to have, a process here.
+  [[nodiscard]] std::vector<const TopologyRecord*> recordsInUse() const {
+    std::vector<const TopologyRecord*> records;
+    for (const WorkerSlot& slot : slots_) {
+      if (slot.assigned()) records.push_back(&slot.assigned()->topology);
+      if (slot.launched()) records.push_back(&slot.launched()->topology);
+    }
+    return records;
+  }
+
+  void advertise() {
+    std::set<std::string> ids;
+    for (const TopologyRecord* record : recordsInUse()) ids.insert(record->id);
+    if (ids == advertised_) return;
+    store_.advertise({local_.supervisorId(), server_.address(), config_.slotPorts, {ids.begin(), ids.end()}});
+    advertised_ = std::move(ids);
+  }
+
+  void tidy() {
+    const auto now = Clock::now();
+    if (!view_->connected || now < nextTidy_) return;
+    nextTidy_ = now + kTidyInterval;
+
+    // Code stays while its topology runs anywhere, as a worker may come back here when no Nimbus has a copy.
+    std::vector<const TopologyRecord*> records = recordsInUse();
+    for (const auto& [name, stored] : view_->topologies) {
+      if (stored.record && stored.record->phase == Phase::Running) records.push_back(stored.record.get());
+    }
+    std::set<std::string> wanted;
+    for (const TopologyRecord* record : records) {
+      wanted.insert(record->program.code);
+      if (record->change && record->change->program) wanted.insert(record->change->program->code);
+    }
+    code_.discardAllBut(wanted);
+    if (now >= nextPrune_) {
+      nextPrune_ = now + kPruneInterval;
+      archive_.prune(*advertised_, {});
+    }
+    local_.emptyTrash();
+  }
+
+  void wait() {
+    std::vector<int> descriptors{doorbell_.descriptor()};
+    auto timeout = kStepInterval;
+    for (const WorkerSlot& slot : slots_) {
+      if (slot.exitDescriptor() >= 0) {
+        descriptors.push_back(slot.exitDescriptor());
+      } else if (slot.occupied()) {
+        timeout = kClearingInterval;
+      }
+    }
+    server_.serve(timeout, descriptors);
+  }
+
+  [[nodiscard]] std::string answer(std::string_view method, std::string_view body) const {
+    if (method == supervisor_rpc::kErrors.name) return toJson(archive_.errors(fromJson<TopologyId>(body).id));
+    if (method == supervisor_rpc::kLogs.name) return toJson(archive_.read(fromJson<LogRequest>(body)));
+    throw Error{fmt::format("a supervisor has no method {}", internal::quoted(method))};
+  }
+
+  const ClusterConfig& config_;
+  const fs::path configFile_;
+  const Logger log_{"supervisor"};
+  const Secret secret_;
+  const Doorbell doorbell_;
+  LocalFolder local_;
+  RpcServer server_;
+  LogArchive archive_;
+  CodeCache code_;
+  std::vector<WorkerSlot> slots_;
+  ClusterStore store_;
+
+  std::shared_ptr<const ClusterView> view_;
+  std::optional<std::set<std::string>> advertised_;
+  Clock::time_point nextTidy_{};
+  Clock::time_point nextPrune_{};
+  std::string lastTrouble_;
+};
+
+}  // namespace
+
+void runSupervisor(const ClusterConfig& config, const fs::path& configFile,
+                   const std::function<bool()>& stopRequested) {
+  ownProgram();  // asked now, since an upgrade that replaces the file changes the answer
+  Supervisor{config, configFile.empty() ? configFile : fs::absolute(configFile)}.run(stopRequested);
+}
+
+}  // namespace bora::internal
