@@ -12,7 +12,6 @@ namespace bora::cli {
 namespace {
 
 using internal::Accepted;
-using internal::RpcClient;
 using internal::TopologyReport;
 using std::chrono::system_clock;
 namespace rpc = internal::nimbus_rpc;
@@ -39,6 +38,13 @@ ExitStatus setActive(const Arguments& arguments, bool active) {
   return ExitStatus::Done;
 }
 
+internal::ChangeRequest changeRequest(const Arguments& arguments) {
+  internal::ChangeRequest request;
+  request.name = checkedTopologyName(arguments.operands[0]);
+  request.longestWait = longestDrain(arguments);
+  return request;
+}
+
 internal::Scale scaleOf(const Arguments& arguments) {
   internal::Scale scale;
   for (const std::string& text : arguments.values(kWorkersOption.name))
@@ -56,32 +62,13 @@ internal::Scale scaleOf(const Arguments& arguments) {
   return scale;
 }
 
-/// A request whose reply was lost may have been carried out, and its repetition would be refused.
-Accepted requestRebalance(NimbusClient& nimbus, const internal::ChangeRequest& request, const TopologyReport& before) {
-  Accepted accepted{before.id, before.generation};
-  bool inDoubt = false;
-  nimbus.withLeader([&](RpcClient& leader) {
-    if (inDoubt) {
-      const TopologyReport now = internal::call(leader, rpc::kDescribe, {request.name}, kReadTimeout);
-      if (now.status == "REBALANCING" || now.generation > before.generation) return;
-    }
-    try {
-      accepted = internal::call(leader, rpc::kRebalance, request, kWriteTimeout);
-    } catch (const internal::RpcError& error) {
-      if (error.code() == internal::RpcError::Code::TimedOut && before.status != "REBALANCING") inDoubt = true;
-      throw;
-    }
-  });
-  return accepted;
-}
-
 ExitStatus rebalance(const Arguments& arguments) {
-  const internal::ChangeRequest request{checkedTopologyName(arguments.operands[0]), scaleOf(arguments),
-                                        longestDrain(arguments)};
+  internal::ChangeRequest request = changeRequest(arguments);
+  request.scale = scaleOf(arguments);
   NimbusClient nimbus{arguments};
   const auto since = system_clock::now();
   const TopologyReport before = nimbus.describe(request.name);
-  const Accepted accepted = requestRebalance(nimbus, request, before);
+  const Accepted accepted = nimbus.call(rpc::kRebalance, request, kWriteTimeout);
   const auto patience = request.longestWait.value_or(before.graph.messageTimeout) + nimbus.config().workerStartTimeout;
   const TopologyReport after = TopologyWatch{nimbus, request.name, accepted.id, since}.await(
       "been rebalanced", patience,
@@ -96,7 +83,7 @@ ExitStatus rebalance(const Arguments& arguments) {
 }
 
 ExitStatus kill(const Arguments& arguments) {
-  const internal::ChangeRequest request{checkedTopologyName(arguments.operands[0]), {}, longestDrain(arguments)};
+  const internal::ChangeRequest request = changeRequest(arguments);
   NimbusClient nimbus{arguments};
   const TopologyReport before = nimbus.describe(request.name);
   try {

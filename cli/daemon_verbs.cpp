@@ -83,7 +83,11 @@ Verb supervisorVerb() {
 }
 
 Verb workerVerb() {
-  return {.name = "worker", .summary = "Run a worker for a supervisor", .operands = {"LAUNCH_FILE"}, .run = worker};
+  return {.name = "worker",
+          .summary = "Run a worker for a supervisor",
+          .operands = {"LAUNCH_FILE"},
+          .run = worker,
+          .hidden = true};
 }
 
 }  // namespace bora::cli

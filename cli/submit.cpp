@@ -37,6 +37,9 @@ constexpr Option kWaitOption{.name = "wait", .help = "Follow it to its end, and 
 
 /// For the entry point to return, unless workers get less.
 constexpr std::chrono::milliseconds kBuildTime{30'000};
+/// For the spouts to begin, once all tasks are prepared. A topology that crashes on its first tuple has started all the
+/// same.
+constexpr std::chrono::seconds kSettleTime{1};
 
 class ScratchFolder {
  public:
@@ -122,6 +125,15 @@ std::chrono::milliseconds drainTimeOf(NimbusClient& nimbus, const std::string& n
   }
 }
 
+TopologyReport awaitStart(TopologyWatch& watch, const Accepted& accepted, std::chrono::milliseconds patience) {
+  std::optional<std::chrono::steady_clock::time_point> startedAt;
+  return watch.await("started", patience, [&](const TopologyReport& report) {
+    if (!report.hasStarted || report.generation <= accepted.generation) return false;
+    if (!startedAt) startedAt = std::chrono::steady_clock::now();
+    return report.settled || std::chrono::steady_clock::now() - *startedAt > kSettleTime;
+  });
+}
+
 ExitStatus submit(const Arguments& arguments) {
   const Submission submission{.name = checkedTopologyName(arguments.values(kNameOption.name).front()),
                               .id = internal::newId(),
@@ -141,9 +153,7 @@ ExitStatus submit(const Arguments& arguments) {
 
   TopologyWatch watch{nimbus, submission.name, accepted.id, since};
   try {
-    const TopologyReport report = watch.await("started", patience, [&](const TopologyReport& now) {
-      return now.hasStarted && (accepted.id == submission.id || now.generation > accepted.generation);
-    });
+    const TopologyReport report = awaitStart(watch, accepted, patience);
     const bool follows = arguments.has(kWaitOption.name);
     if (!report.workers.empty()) {
       tell(fmt::format("'{}' is {}, with {} on {}", report.name, report.status,
