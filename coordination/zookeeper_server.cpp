@@ -76,12 +76,14 @@ std::vector<std::string> prepareZooKeeperServer(const fs::path& folder, std::uin
   const fs::path home = fs::absolute(folder);
   makePrivateDirectory(home / "data");
   replaceFile(home / "zoo.cfg", fmt::format(kSettings, port, propertyValue((home / "data").native())));
-  return {java,
+  // In the C locale, Java cannot open a path that is not ASCII.
+  return {"/usr/bin/env",
+          "LC_ALL=C.UTF-8",
+          java,
           "-Xmx256m",
           "-XX:+UseSerialGC",
           "-XX:TieredStopAtLevel=1",
           "-XX:-UsePerfData",
-          "-Dfile.encoding=UTF-8",
           "-Djava.net.preferIPv4Stack=true",
           "-Dzookeeper.jmx.log4j.disable=true",
           "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
