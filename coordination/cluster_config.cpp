@@ -150,7 +150,13 @@ YAML::Node parseFile(const fs::path& file) {
   if (std::error_code error; fs::exists(file, error) && !fs::is_regular_file(file, error)) {
     throw Error{fmt::format("'{}' is not a regular file", printable(file.native()))};
   }
-  const std::string text = readWholeFile(file, kMaxFileBytes);
+  std::string text = readWholeFile(file, kMaxFileBytes);
+  // A lone carriage return ends a line in YAML, but yaml-cpp would let a comment run on past it.
+  if (const bool isUtf16 = text.find('\0') != std::string::npos; !isUtf16) {
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      if (text[at] == '\r' && text[at + 1] != '\n') text[at] = '\n';
+    }
+  }
   try {
     std::istringstream stream{text};
     YAML::Parser parser{stream};

@@ -67,10 +67,11 @@ supervisor.log.max.bytes: 8192
   EXPECT_EQ(std::tie(config.workerShutdownGrace, config.maxLogBytes), std::tuple(0s, 8192));
 }
 
-TEST_F(ConfigFile, MayComeFromWindows) {
+TEST_F(ConfigFile, MayHaveAnyLineEnds) {
   const ClusterConfig config = load("\xef\xbb\xbfstorm.local.hostname: me \r\n\r\nnimbus.seeds:\r\n- a\r\n...\r\n");
   EXPECT_EQ(config.host, "me");
   EXPECT_EQ(config.nimbusSeeds, (std::vector<Address>{{"a", 6627}}));
+  EXPECT_EQ(load("# comment\rstorm.local.hostname: me\r").host, "me");
 }
 
 TEST_F(ConfigFile, MistakesAreNamedWithTheirLine) {
