@@ -17,6 +17,7 @@
 
 #include "cli/held_signals.hpp"
 #include "cli/messages.hpp"
+#include "cli/topology_arguments.hpp"
 #include "cli/verbs.hpp"
 #include "coordination/json.hpp"
 #include "os/files.hpp"
@@ -32,7 +33,6 @@ using internal::Descriptor;
 
 constexpr std::string_view kVerbName = "read-graph";
 // Beside the code folder.
-constexpr std::string_view kRequestFile = "request.json";
 constexpr std::string_view kGraphFile = "graph.json";
 constexpr std::string_view kErrorFile = "error.txt";
 
@@ -40,6 +40,16 @@ constexpr std::size_t kMaxOutputBytes = std::size_t{64} << 10U;
 constexpr std::size_t kMaxFileBytes = std::size_t{64} << 20U;
 /// How the loader starts its last words, when it cannot return.
 constexpr std::string_view kLastWords = "bora: a static initialiser";
+
+std::vector<std::string> commandFor(const fs::path& codeFolder, const internal::Submission& submission) {
+  std::vector<std::string> words{"bora", std::string{kVerbName}, codeFolder};
+  for (const auto& [key, value] : submission.program.overrides) {
+    words.push_back(fmt::format("--{}={}={}", kSetOption.name, key, value));
+  }
+  words.insert(words.end(), {"-c", "topology.name=" + submission.name, "--"});
+  words.insert(words.end(), submission.program.args.begin(), submission.program.args.end());
+  return words;
+}
 
 std::vector<std::string> environmentFor(const fs::path& resources) {
   constexpr std::string_view kKey = "LD_LIBRARY_PATH=";
@@ -66,13 +76,13 @@ std::vector<char*> pointersTo(std::vector<std::string>& strings) {
 /// The hidden verb, in a process group of its own that ends with this object.
 class Child {
  public:
-  explicit Child(const fs::path& codeFolder) {
+  Child(const fs::path& codeFolder, const internal::Submission& submission) {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) internal::throwErrno("create a pipe");
     reader_ = Descriptor{ends[0]};
     const Descriptor writer{ends[1]};
     const fs::path resources = codeFolder / internal::kUnpackedResources;
-    std::vector<std::string> words{"bora", std::string{kVerbName}, codeFolder};
+    std::vector<std::string> words = commandFor(codeFolder, submission);
     std::vector<std::string> environment = environmentFor(resources);
     std::signal(SIGCHLD, SIG_DFL);  // if it is ignored, the child's status is lost
 
@@ -163,16 +173,11 @@ ExitStatus buildAndLeave(const Arguments& arguments) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   const fs::path codeFolder = arguments.operands[0];
   const fs::path folder = codeFolder.parent_path();
-  const auto submission =
-      internal::fromJson<internal::Submission>(internal::readWholeFile(folder / kRequestFile, kMaxFileBytes));
   std::string_view file = kGraphFile;
   std::string answer;
   try {
-    Config overrides;
-    for (const auto& [key, value] : submission.program.overrides) overrides.set(key, value);
-    overrides.set("topology.name", submission.name);
     const internal::TopologyLibrary library{codeFolder / internal::kUnpackedLibrary};
-    answer = internal::toJson(internal::graphOf(*library.build(submission.program.args, overrides)));
+    answer = internal::toJson(internal::graphOf(*library.build(arguments.topologyArgs, configOverrides(arguments))));
   } catch (...) {
     file = kErrorFile;
     answer = internal::currentExceptionText();
@@ -188,9 +193,7 @@ ExitStatus buildAndLeave(const Arguments& arguments) {
 internal::Graph readGraph(const fs::path& codeFolder, const internal::Submission& submission, const fs::path& original,
                           std::chrono::milliseconds patience) {
   const fs::path folder = codeFolder.parent_path();
-  internal::writeAll(internal::openFile(folder / kRequestFile, O_WRONLY | O_CREAT), internal::toJson(submission),
-                     folder / kRequestFile);
-  Child child{codeFolder};
+  Child child{codeFolder, submission};
   const std::optional<siginfo_t> end = child.wait(patience);
   const bool left = end && end->si_code == CLD_EXITED;
 
@@ -218,6 +221,8 @@ Verb readGraphVerb() {
   return {.name = kVerbName,
           .summary = "Build a topology for 'bora submit'",
           .operands = {"FOLDER"},
+          .options = {kSetOption},
+          .takesTopologyArgs = true,
           .run = buildAndLeave,
           .hidden = true};
 }
