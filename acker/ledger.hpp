@@ -38,7 +38,9 @@ class Ledger {
   /// Each returns the tree's id if this call closed it. An unknown root is ignored.
   std::optional<MessageId> update(RootId root, std::uint64_t edges) {
     Tree* const tree = find(root);
-    if (tree == nullptr || (tree->value ^= edges) != 0) return std::nullopt;
+    if (tree == nullptr) return std::nullopt;
+    tree->value ^= edges;
+    if (tree->value != 0) return std::nullopt;
     return close(*tree);
   }
   std::optional<MessageId> fail(RootId root);

@@ -144,14 +144,15 @@ class BatchReader {
   std::string_view takeBytes(std::size_t size) {
     if (size > rest_.size()) [[unlikely]]
       reject("is cut off");
-    const std::string_view bytes{rest_.data(), size};
+    const std::string_view bytes = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return bytes;
   }
   template <class Plain>
   Plain take() {
     Plain value;
-    std::memcpy(&value, takeBytes(sizeof value).data(), sizeof value);
+    const std::string_view bytes = takeBytes(sizeof value);
+    std::memcpy(&value, bytes.data(), bytes.size());
     return value;
   }
   /// Reads from the record that starts with `tag` up to a tuple's values, and returns their size.
