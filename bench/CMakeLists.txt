@@ -1,7 +1,7 @@
 # All that run.py needs. The programs and topologies land in this folder of the build tree.
 add_custom_target(bora_bench)
 
-foreach(name IN ITEMS idle latency stalled word_count)
+foreach(name IN ITEMS idle latency numbered_lines stalled word_count)
   bora_topology(bench_${name} topologies/${name}.cpp)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name} EXCLUDE_FROM_ALL ON)
   add_dependencies(bora_bench bench_${name})
@@ -13,4 +13,11 @@ target_link_libraries(bench_word_count PRIVATE absl::flat_hash_map)
 add_executable(sampling_coverage EXCLUDE_FROM_ALL sampling_coverage.cpp)
 target_link_libraries(sampling_coverage PRIVATE bora bora_build_options fmt::fmt)
 
-add_dependencies(bora_bench bora_cli sampling_coverage)
+add_executable(scheduler_speed EXCLUDE_FROM_ALL scheduler_speed.cpp)
+target_link_libraries(scheduler_speed PRIVATE bora_nimbus bora_build_options fmt::fmt)
+
+add_dependencies(bora_bench bora_cli sampling_coverage scheduler_speed)
+
+# All that chaos.py needs.
+add_custom_target(bora_chaos)
+add_dependencies(bora_chaos bora_cli bench_numbered_lines)

@@ -4,7 +4,18 @@ from collections.abc import Callable, Iterable
 
 from harness.bench import Bench
 from harness.report import Row
-from suites import idle, latency, sampling, stalled, steady, word_count
+from suites import (
+    chaos,
+    cluster_start,
+    cluster_word_count,
+    idle,
+    latency,
+    sampling,
+    scheduler,
+    stalled,
+    steady,
+    word_count,
+)
 
 SUITES: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "word_count": word_count.run,
@@ -13,4 +24,8 @@ SUITES: dict[str, Callable[[Bench], Iterable[Row]]] = {
     "idle": idle.run,
     "steady": steady.run,
     "sampling": sampling.run,
+    "cluster_start": cluster_start.run,
+    "cluster_word_count": cluster_word_count.run,
+    "scheduler": scheduler.run,
+    "chaos": chaos.run,
 }

@@ -33,21 +33,28 @@ def halfway(tasks: Sequence[Record], total: int) -> tuple[float, int]:
     return nanos / 1e9, words + (len(tasks) - 1) * tasks[0]["step"] // 2
 
 
-def run_bora(bench: Bench, passes: int, words_per_second: int = 0) -> Run:
-    """Checks the result against the text. As with Flink, the first half is not timed."""
-    with bench.start_bora("word_count", bench.text.path, passes, words_per_second) as process:
-        tasks = process.finish()
+def check_and_time(bench: Bench, passes: int, tasks: Sequence[Record]) -> tuple[float, float, float]:
+    """Checks the result against the text. Returns the start and end of the timed part, and its words a second.
+
+    As with Flink, the first half is not timed.
+    """
     total = passes * bench.text.words
     checksum = sum(task["checksum"] for task in tasks)
     expect_equal("the number of words", {"Bora": sum(task["words"] for task in tasks), "the text": total})
     expect_equal("the word count's checksum", {"Bora": checksum, "the text": bench.text.checksum(passes)})
-
     start, untimed = halfway(tasks, total)
     end = max(task["end_ns"] for task in tasks) / 1e9
+    return start, end, (total - untimed) / (end - start)
+
+
+def run_bora(bench: Bench, passes: int, words_per_second: int = 0) -> Run:
+    with bench.start_bora("word_count", bench.text.path, passes, words_per_second) as process:
+        tasks = process.finish()
+    start, end, speed = check_and_time(bench, passes, tasks)
     first = min(nanos for task in tasks for nanos in task["marks_ns"]) / 1e9
     return Run(
-        checksum=checksum,
-        words_per_second=(total - untimed) / (end - start),
+        checksum=sum(task["checksum"] for task in tasks),
+        words_per_second=speed,
         first_tuple_ms=1000 * (first - process.started),
         peak_mb=megabytes(max(task["peak_rss_kb"] for task in tasks)),
         samples=process.samples,
