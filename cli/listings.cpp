@@ -1,5 +1,6 @@
 // `bora list`, `describe` and `errors`.
 #include <algorithm>
+#include <cstdio>
 
 #include <fmt/format.h>
 
@@ -97,14 +98,21 @@ void printWorkers(const TopologyReport& topology) {
 }
 
 ExitStatus list(const Arguments& arguments) {
-  const std::vector<TopologyReport> topologies = NimbusClient{arguments}.call(internal::nimbus_rpc::kList, {});
+  NimbusClient nimbus{arguments};
+  const std::vector<TopologyReport> topologies = nimbus.call(internal::nimbus_rpc::kList, {});
   if (arguments.has(kJsonOption.name)) {
     fmt::print("{}\n", listJson(topologies));
-  } else if (topologies.empty()) {
-    tell("the cluster has no topologies");
-  } else {
-    printTopologies(topologies);
+    return ExitStatus::Done;
   }
+  const internal::ClusterReport cluster = nimbus.cluster();
+  if (!topologies.empty()) printTopologies(topologies);
+  std::fflush(stdout);
+  std::string summary =
+      fmt::format("{}{}, {}", topologies.empty() ? "no topologies; " : "",
+                  counted(cluster.supervisors.size(), "supervisor"), counted(cluster.freeSlots, "free slot"));
+  if (!cluster.nimbuses.empty()) summary += fmt::format("; the Nimbus at {} leads", cluster.nimbuses.front().text());
+  if (cluster.nimbuses.size() > 1) summary += fmt::format(", with {} on standby", cluster.nimbuses.size() - 1);
+  tell(summary);
   return ExitStatus::Done;
 }
 
