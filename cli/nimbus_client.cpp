@@ -102,8 +102,11 @@ std::chrono::milliseconds NimbusClient::patienceAfter(const Failures& failures) 
   using enum RpcError::Code;
   if (patient_) return config_.sessionTimeout + kOutageTime;
   if (!failures.has(NotLeader) && !failures.has(TimedOut)) return failures.has(WrongSecret) ? 0ms : kStartTime;
-  // A standby takes over only once the session of a dead leader has expired.
-  return nimbuses_.size() > 1 ? config_.sessionTimeout + kSettleTime : kSettleTime;
+  if (nimbuses_.size() == 1) return kSettleTime;
+  if (!failures.has(Unreachable) && !failures.has(TimedOut)) return config_.sessionTimeout + kSettleTime;
+  // A standby takes over once the leader's session has expired. If ZooKeeper's own leader went down with
+  // the same machine, that clock starts only when it has been replaced.
+  return 2 * config_.sessionTimeout + kSettleTime;
 }
 
 void NimbusClient::learn(const std::vector<Address>& addresses) {

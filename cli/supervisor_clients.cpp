@@ -38,13 +38,14 @@ void SupervisorClients::refresh(const internal::TopologyReport& topology) {
 bool SupervisorClients::askEach(const std::function<void(const std::string&, internal::RpcClient&)>& ask) {
   bool answered = false;
   for (auto& [id, link] : links_) {
-    if (Clock::now() < link.sparedUntil) continue;
+    const Clock::time_point askedAt = Clock::now();
+    if (askedAt < link.sparedUntil) continue;
     try {
       ask(id, link.client);
       answered = true;
       silent_.erase(id);
     } catch (const internal::RpcError& error) {
-      if (error.code() == internal::RpcError::Code::TimedOut) link.sparedUntil = Clock::now() + kSpareTime;
+      if (Clock::now() - askedAt >= kReadTimeout) link.sparedUntil = Clock::now() + kSpareTime;
       reportSilence(id,
                     fmt::format("the supervisor at {} did not answer ({})", link.client.server().text(), error.what()));
     }
