@@ -110,10 +110,10 @@ bool zooKeeperAnswers(const Address& address) {
   // Every server allows this command. One that is not ready says so in other words.
   constexpr std::string_view kQuestion = "srvr";
   constexpr std::string_view kReady = "Zookeeper version";
-  std::array<char, kReady.size()> answer{};
+  std::array<char, 1024> answer{};  // all of it is read, or the server logs a broken pipe
   if (::send(socket.get(), kQuestion.data(), kQuestion.size(), MSG_NOSIGNAL) < 0) return false;
   if (::recv(socket.get(), answer.data(), answer.size(), MSG_WAITALL) < 0) return false;
-  return std::string_view{answer.data(), answer.size()} == kReady;
+  return std::string_view{answer.data(), answer.size()}.starts_with(kReady);
 }
 
 }  // namespace bora::internal
