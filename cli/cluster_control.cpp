@@ -175,6 +175,7 @@ class Starter {
 }  // namespace
 
 std::size_t bringUp(const ClusterHome& home, std::optional<int> supervisors) {
+  internal::ownProgram();  // asked now, since a build that replaces the file changes the answer
   home.checkOwnership();
   internal::makePrivateDirectory(home.path());
   const internal::Descriptor lock = lockHome(home);

@@ -15,14 +15,6 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kIdDigits = 32;
 
-std::string loadOrCreateId(const fs::path& file) {
-  if (!fs::exists(file)) replaceFile(file, newId() + '\n');
-  std::string id = readWholeFile(file, 2 * kIdDigits);
-  if (id.ends_with('\n')) id.pop_back();
-  if (isId(id)) return id;
-  throw Error{fmt::format("'{}' holds no supervisor id; remove it to get a new one", printable(file.native()))};
-}
-
 }  // namespace
 
 bool isId(std::string_view text) {
@@ -43,10 +35,17 @@ std::vector<std::uint16_t> portsIn(const fs::path& folder) {
 }
 
 LocalFolder::LocalFolder(const fs::path& localDir)
-    : path_(fs::absolute(localDir) / "supervisor"),
-      lock_(lockDirectory(path_, "supervisor")),
-      id_(loadOrCreateId(path_ / "id")) {
+    : path_(fs::absolute(localDir) / "supervisor"), lock_(lockDirectory(path_, "supervisor")) {
   for (const fs::path& folder : {slots(), code(), logs(), trash()}) makePrivateDirectory(folder);
+}
+
+std::string LocalFolder::loadOrCreateId() const {
+  const fs::path file = path_ / "id";
+  if (!fs::exists(file)) replaceFile(file, newId() + '\n');
+  std::string id = readWholeFile(file, 2 * kIdDigits);
+  if (id.ends_with('\n')) id.pop_back();
+  if (isId(id)) return id;
+  throw Error{fmt::format("'{}' holds no supervisor id; remove it to get a new one", printable(file.native()))};
 }
 
 void LocalFolder::discard(const fs::path& path) const {

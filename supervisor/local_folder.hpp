@@ -27,7 +27,8 @@ class LocalFolder {
   /// Throws `Error` if another supervisor uses it.
   explicit LocalFolder(const std::filesystem::path& localDir);
 
-  [[nodiscard]] const std::string& supervisorId() const { return id_; }
+  /// The same at every start.
+  [[nodiscard]] std::string loadOrCreateId() const;
   [[nodiscard]] const Descriptor& lock() const { return lock_; }
 
   [[nodiscard]] std::filesystem::path slots() const { return path_ / "slots"; }
@@ -48,7 +49,6 @@ class LocalFolder {
 
   std::filesystem::path path_;
   Descriptor lock_;
-  std::string id_;
   std::future<void> emptying_;
 };
 

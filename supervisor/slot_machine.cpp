@@ -34,9 +34,10 @@ void SlotMachine::assign(std::optional<WorkerIdentity> worker) {
   notBefore_ = {};
 }
 
-void SlotMachine::sawLife() {
+void SlotMachine::sawLife(Time now) {
   if (phase_ != Phase::Running) return;
   hasShownLife_ = true;
+  lastStep_ = now;
   waited_ = {};
 }
 

@@ -52,7 +52,7 @@ class SlotMachine {
   /// Takes over a process that an earlier supervisor started. One of unknown identity is stopped.
   void adopt(std::optional<WorkerIdentity> worker, Time now);
   void assign(std::optional<WorkerIdentity> worker);
-  void sawLife();
+  void sawLife(Time now);
   /// The process and all its descendants are gone. `mayBeUnassigned` says that it may have left by
   /// choice, having read its record sooner than we have; then the news gets a moment to arrive.
   void exited(Time now, bool mayBeUnassigned);

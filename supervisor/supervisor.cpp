@@ -22,6 +22,8 @@ constexpr std::chrono::milliseconds kStepInterval = 100ms;
 static_assert(kStepInterval < SlotMachine::kLongestStep);
 /// While a dead worker's descendants are on their way out.
 constexpr std::chrono::milliseconds kClearingInterval = 10ms;
+/// Not being connected is no news for this long after the start.
+constexpr auto kConnectTime = 2s;
 constexpr auto kTidyInterval = 1s;
 constexpr auto kPruneInterval = 60s;
 
@@ -39,7 +41,7 @@ class Supervisor {
         code_(local_, secret_, config.maxCodeBytes, doorbell_),
         slots_(openSlots()),
         store_(config, secret_.zooKeeperPassword(), {.changed = [this] { doorbell_.ring(); }}) {
-    log_.info(fmt::format("{} listens on {}, with slots {}", local_.supervisorId(), server_.address().text(),
+    log_.info(fmt::format("{} listens on {}, with slots {}", id_, server_.address().text(),
                           fmt::join(config.slotPorts, ", ")));
   }
 
@@ -84,12 +86,16 @@ class Supervisor {
     }
   }
 
+  void reportConnection(const ClusterView& view) {
+    if (!view.connected && connection_.empty() && Clock::now() < startedAt_ + kConnectTime) return;
+    const std::string state =
+        view.connected ? "connected to ZooKeeper" : view.problem + "; the workers stay as they are";
+    if (std::exchange(connection_, state) != state) view.connected ? log_.info(state) : log_.warn(state);
+  }
+
   void follow(std::shared_ptr<const ClusterView> view) {
+    reportConnection(*view);
     if (view == view_) return;
-    if (view->connected && !(view_ && view_->connected)) log_.info("connected to ZooKeeper");
-    if (!view->connected && !view->problem.empty() && (!view_ || view_->problem != view->problem)) {
-      log_.warn(view->problem + "; the workers stay as they are");
-    }
     view_ = std::move(view);
     if (!view_->connected) return;
     for (WorkerSlot& slot : slots_) slot.assign(assignmentOf(slot));
@@ -114,7 +120,7 @@ class Supervisor {
 
   [[nodiscard]] std::optional<Launch> launchFor(const TopologyRecord& record, std::uint16_t port) const {
     const auto worker = std::ranges::find_if(record.workers, [&](const WorkerAssignment& candidate) {
-      return candidate.slot.address.port == port && candidate.slot.supervisor == local_.supervisorId();
+      return candidate.slot.address.port == port && candidate.slot.supervisor == id_;
     });
     if (record.phase != Phase::Running || worker == record.workers.end() || !isId(record.id)) return std::nullopt;
     return Launch{.topology = record,
@@ -144,7 +150,7 @@ class Supervisor {
     std::set<std::string> ids;
     for (const TopologyRecord* record : recordsInUse()) ids.insert(record->id);
     if (ids == advertised_) return;
-    store_.advertise({local_.supervisorId(), server_.address(), config_.slotPorts, {ids.begin(), ids.end()}});
+    store_.advertise({id_, server_.address(), config_.slotPorts, {ids.begin(), ids.end()}});
     advertised_ = std::move(ids);
   }
 
@@ -196,6 +202,7 @@ class Supervisor {
   const Secret secret_;
   const Doorbell doorbell_;
   LocalFolder local_;
+  const std::string id_ = local_.loadOrCreateId();
   RpcServer server_;
   LogArchive archive_;
   CodeCache code_;
@@ -206,6 +213,9 @@ class Supervisor {
   std::optional<std::set<std::string>> advertised_;
   Clock::time_point nextTidy_{};
   Clock::time_point nextPrune_{};
+  const Clock::time_point startedAt_ = Clock::now();
+  // What was last logged.
+  std::string connection_;
   std::string lastTrouble_;
 };
 

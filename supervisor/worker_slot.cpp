@@ -143,7 +143,7 @@ void WorkerSlot::watch() {
   // Only a change counts, so that setting the clock does no harm.
   std::error_code missing;
   const auto life = fs::last_write_time(lifeFileOf(local_.launchFile(address_.port)), missing);
-  if (!missing && std::exchange(lastLife_, life) != life) machine_.sawLife();
+  if (!missing && std::exchange(lastLife_, life) != life) machine_.sawLife(Clock::now());
 }
 
 void WorkerSlot::writeLaunch(const Launch& launch) {
