@@ -95,9 +95,10 @@ class Flow:
         return max(end - begin for begin, end in self._gaps(start))
 
     def recovery(self, start: float) -> float:
-        """From `start` to the end of the last pause since, or of the longest gap if there was no pause."""
-        _, end = max((min(end - begin, PAUSE_SECONDS), end) for begin, end in self._gaps(start))
-        return end - start
+        """From `start` until the last pause has ended, and more lines have come than can have been in flight."""
+        gaps = self._gaps(start)
+        _, proven = gaps[MAX_SPOUTS * MAX_PENDING]
+        return max([proven, *(end for begin, end in gaps if end - begin >= PAUSE_SECONDS)]) - start
 
     def duplicates(self) -> int:
         self._read()

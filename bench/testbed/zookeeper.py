@@ -25,7 +25,7 @@ JAVA = [
 ]
 SETTINGS = [
     "tickTime=500",
-    "initLimit=40",
+    "initLimit=10",  # an election that goes wrong takes this long to be tried again
     "syncLimit=10",
     "maxClientCnxns=0",
     "admin.enableServer=false",
