@@ -29,6 +29,7 @@ Json summary(const TopologyReport& topology) {
   return {{"name", topology.name},
           {"status", topology.status},
           {"problem", orNull(topology.problem)},
+          {"restarts", topology.restarts},
           {"id", orNull(topology.id)},
           {"submitted", orNull(isDated ? utcText(topology.submittedAt) : "")},
           {"worker_count", topology.workers.size()},

@@ -128,7 +128,7 @@ std::chrono::milliseconds drainTimeOf(NimbusClient& nimbus, const std::string& n
 TopologyReport awaitStart(TopologyWatch& watch, const Accepted& accepted, std::chrono::milliseconds patience) {
   std::optional<std::chrono::steady_clock::time_point> startedAt;
   return watch.await("started", patience, [&](const TopologyReport& report) {
-    if (!report.hasStarted || report.generation <= accepted.generation) return false;
+    if (!report.hasStarted || report.generation <= accepted.generation || report.status == "REBALANCING") return false;
     if (!startedAt) startedAt = std::chrono::steady_clock::now();
     return report.settled || std::chrono::steady_clock::now() - *startedAt > kSettleTime;
   });

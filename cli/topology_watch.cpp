@@ -94,6 +94,12 @@ void TopologyWatch::followToEnd() {
   const double elapsed = seconds(Clock::now() - started_);
   hideStatusLine();
   showNewErrors(report);
+  if (report.restarts > 0) {
+    tell(
+        fmt::format("{} worker restart{} on the way: tuples were replayed, and what those workers' bolts held in "
+                    "memory was lost",
+                    report.restarts, report.restarts == 1 ? "" : "s"));
+  }
   const Counts spouts = spoutCounts(report);
   tell(fmt::format("'{}' finished in {:.2f} s: {}", name_, elapsed,
                    describeCounts(spouts, static_cast<double>(spouts.emitted) / elapsed)));

@@ -61,7 +61,11 @@ class LineSpout::Task {
       if (state_ == ReadResult::Line && ahead.source == split.source && ahead.offset >= split.begin) {
         resumeAt = std::min(resumeAt, ahead.offset);
       }
-      changes[name] = std::to_string(resumeAt);
+      try {
+        changes.insert_or_assign(name, split.progressAt(resumeAt));
+      } catch (const Error&) {
+        return true;  // the file has gone since it was opened, and there is nothing to resume in
+      }
       return resumeAt == split.reached;
     });
   }

@@ -2,12 +2,24 @@
 
 #include <charconv>
 
+#define XXH_INLINE_ALL
 #include <fmt/core.h>
+#include <xxhash.h>
 
 namespace bora::internal {
 
 std::string Split::name() const {
   return fmt::format("{}@{}", source->name, begin);
+}
+
+std::string Split::progressAt(std::uint64_t offset) const {
+  const OpenSource file{*source};
+  std::string bytes(std::min<std::uint64_t>(offset, 4'096), '\0');
+  std::uint64_t hash = 0;
+  for (const std::uint64_t start : {std::uint64_t{0}, offset - bytes.size()}) {
+    hash = XXH3_64bits_withSeed(bytes.data(), file.read(bytes, start).value_or(0), hash);
+  }
+  return fmt::format("{} {:016x}", offset, hash);
 }
 
 SplitReader::SplitReader(std::span<const Source> sources, const Options& options)
@@ -62,11 +74,13 @@ void SplitReader::advance() {
 
 std::uint64_t SplitReader::resumeOffset(const Split& split) const {
   if (options_.progress == nullptr || !split.source->seekable) return split.begin;
+  const auto saved = options_.progress->find(split.name());
+  if (saved == options_.progress->end()) return split.begin;
   std::uint64_t offset = 0;
-  if (const auto saved = options_.progress->find(split.name()); saved != options_.progress->end()) {
-    std::from_chars(saved->second.data(), saved->second.data() + saved->second.size(), offset);
-  }
-  return std::max(offset, split.begin);
+  std::from_chars(saved->second.data(), saved->second.data() + saved->second.size(), offset);
+  return offset > split.begin && offset <= split.source->size && split.progressAt(offset) == saved->second
+             ? offset
+             : split.begin;
 }
 
 void SplitReader::noteVisit() {

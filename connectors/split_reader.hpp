@@ -17,6 +17,10 @@ struct Split {
   std::uint64_t reached = 0;
 
   [[nodiscard]] std::string name() const;
+
+  /// The saved form of "every line before `offset` is done". It has a hash of the file's first bytes and
+  /// of those before `offset`, so that another file of the same name is not skipped. Throws `Error`.
+  [[nodiscard]] std::string progressAt(std::uint64_t offset) const;
 };
 
 /// Reads a task's splits in the order of the input, with one source open at a time.

@@ -176,6 +176,7 @@ void members(OneOf<TopologyReport> auto& value, const auto& visit) {
   visit("hasStarted", value.hasStarted);
   visit("graph", value.graph);
   visit("workers", value.workers);
+  visit("restarts", value.restarts);
   visit("counts", value.counts);
 }
 

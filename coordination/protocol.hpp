@@ -97,6 +97,8 @@ struct TopologyReport {
   /// As it runs, with the scale applied.
   Graph graph{};
   std::vector<WorkerReport> workers{};
+  /// How many workers this Nimbus has seen die or be lost.
+  std::uint64_t restarts = 0;
   /// By component, summed over the workers' last heartbeats.
   std::map<std::string, Counts> counts{};
 };

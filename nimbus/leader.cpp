@@ -11,6 +11,8 @@ namespace {
 
 /// A Nimbus that has not looked for this long cannot tell others' silence from its own deafness.
 constexpr std::chrono::seconds kLongestLapse{1};
+/// Writes stop after this long, so that heartbeats are read between them.
+constexpr std::chrono::milliseconds kLongestTending{200};
 
 std::string summary(const TopologyRecord& record) {
   std::string text = fmt::format("'{}' is {}", record.name, record.status());
@@ -50,10 +52,10 @@ bool Leader::look() {
   const bool lapsed = now - std::exchange(lookedAt_, now) > kLongestLapse;
   if (std::exchange(term_, view_->term) != view_->term) {
     log_.info(term_ != 0 ? "this Nimbus leads" : "this Nimbus no longer leads");
-  } else if (!lapsed) {
-    return term_ != 0;
+    for (auto& [name, kept] : kept_) kept.keeper.resumeLead(now);
+  } else if (lapsed) {
+    for (auto& [name, kept] : kept_) kept.keeper.forgive(now);
   }
-  for (auto& [name, kept] : kept_) kept.keeper.forgive(now);
   return term_ != 0;
 }
 
@@ -83,7 +85,14 @@ void Leader::tend() {
   std::erase_if(kept_, [this](const auto& entry) { return !view_->topologies.contains(entry.first); });
   const std::shared_ptr<const ClusterView> first = view_;
   SlotMarket slots = market();
-  for (const auto& [name, stored] : first->topologies) {
+  const TimePoint deadline = lookedAt_ + kLongestTending;
+  for (auto next = first->topologies.lower_bound(std::exchange(resumeAt_, {})); next != first->topologies.end();
+       ++next) {
+    const auto& [name, stored] = *next;
+    if (lookedAt_ > deadline) {
+      resumeAt_ = name;
+      return;
+    }
     const std::shared_ptr<const ClusterView> before = view_;
     try {
       if (stored.record) tend(name, stored, slots);

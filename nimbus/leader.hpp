@@ -50,6 +50,7 @@ class Leader {
   std::shared_ptr<const ClusterView> view_;
   std::uint64_t term_ = 0;
   TimePoint lookedAt_;
+  std::string resumeAt_;
   std::map<std::string, Kept, std::less<>> kept_;  // by name
 };
 

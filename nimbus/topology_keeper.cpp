@@ -11,7 +11,6 @@ using enum WorkerState;
 
 /// A worker that has been silent for this long is shown as unknown.
 constexpr std::chrono::seconds kFreshness{3};
-constexpr int kStartAttempts = 3;
 
 std::vector<Slot> slotsOf(const TopologyRecord& record) {
   std::vector<Slot> slots;
@@ -76,6 +75,7 @@ void TopologyKeeper::follow(const TopologyRecord& record, TimePoint now) {
   watches_.resize(record.workers.size());
   for (std::size_t i = 0; i < watches_.size(); ++i) {
     if (watches_[i].epoch == record.workers[i].epoch) continue;
+    if (watches_[i].last && record.workers[i].epoch != record.generation) ++restarts_;
     retire(watches_[i]);
     watches_[i] = {record.workers[i].epoch, now};
   }
@@ -89,15 +89,31 @@ void TopologyKeeper::hear(const TopologyRecord& record, Heartbeat heartbeat, Tim
   if (heartbeat.index >= watches_.size() || heartbeat.epoch != watches_[heartbeat.index].epoch) return;
   Watch& watch = watches_[heartbeat.index];
   if (!watch.last || watch.last->pid != heartbeat.pid) {
+    if (watch.last) ++restarts_;
     retire(watch);
-    ++watch.lives;
+    ++watch.starts;
+    watch.unwellSince = std::min(watch.unwellSince, now);
+  }
+  if (heartbeat.state == Crashed) {
+    watch.lastError = heartbeat.error;
+  } else if (heartbeat.state != Starting) {
+    watch.starts = 0;
+    watch.unwellSince = kNever;
   }
   watch.last = std::move(heartbeat);
   watch.silentSince = now;
 }
 
 void TopologyKeeper::forgive(TimePoint now) {
-  for (Watch& watch : watches_) watch.silentSince = now;
+  for (Watch& watch : watches_) {
+    watch.silentSince = now;
+    if (watch.unwellSince != kNever) watch.unwellSince = now;
+  }
+}
+
+void TopologyKeeper::resumeLead(TimePoint now) {
+  forgive(now);
+  changeSeenAt_ = kNever;
 }
 
 bool TopologyKeeper::allAre(std::initializer_list<WorkerState> states) const {
@@ -110,7 +126,7 @@ std::optional<std::string> TopologyKeeper::failure(const TopologyRecord& record)
     // Code that has never run is not worth restarting for ever.
     if (watch.last && (watch.state() == Failed || (watch.state() == Crashed && !record.hasStarted)))
       return watch.last->error;
-    if (!record.hasStarted && watch.lives > kStartAttempts) {
+    if (!record.hasStarted && watch.cannotStart()) {
       return fmt::format("a worker died {} times while starting; see 'bora errors {}'", kStartAttempts, record.name);
     }
   }
@@ -169,7 +185,8 @@ std::vector<std::size_t> TopologyKeeper::lostWorkers(const TopologyRecord& recor
                                                      TimePoint now) const {
   std::vector<std::size_t> lost;
   for (std::size_t i = 0; i < watches_.size(); ++i) {
-    const Duration silence = now - watches_[i].silentSince;
+    // One that cannot start may lack something that another machine has.
+    const Duration silence = now - (watches_[i].cannotStart() ? watches_[i].unwellSince : watches_[i].silentSince);
     if (silence < std::min(config_->orphanTimeout, config_->workerSilenceTimeout)) continue;
     // A living supervisor restarts its own workers, and may still be fetching the code of a new one.
     const auto patience = watches_[i].last ? config_->workerSilenceTimeout : config_->workerStartTimeout;
@@ -208,11 +225,16 @@ TopologyReport TopologyKeeper::report(const TopologyRecord& record, TimePoint no
                         .settled = !record.change && allAre({record.active ? Active : Inactive, Finished}),
                         .hasStarted = record.hasStarted,
                         .graph = scaled(record.program.graph, record.scale),
+                        .restarts = restarts_,
                         .counts = retiredCounts_};
   for (std::size_t i = 0; i < watches_.size(); ++i) {
     WorkerReport& worker = report.workers.emplace_back(WorkerReport{record.workers[i]});
     const std::optional<Heartbeat>& last = watches_[i].last;
     if (!last) continue;
+    if (watches_[i].cannotStart()) {
+      report.problem = fmt::format("the worker at {} cannot start: {}", worker.assignment.slot.address.text(),
+                                   watches_[i].lastError.empty() ? "it keeps dying" : watches_[i].lastError);
+    }
     const bool fresh = now - watches_[i].silentSince < kFreshness;
     report.settled = report.settled && fresh;
     worker.state = fresh ? last->state : Unknown;

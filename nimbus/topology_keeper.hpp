@@ -35,6 +35,8 @@ class TopologyKeeper {
 
   /// Counts every silence from `now`: for an observer that has itself been away.
   void forgive(TimePoint now);
+  /// Also gives a drain its whole time again, since workers cannot save progress while ZooKeeper is away.
+  void resumeLead(TimePoint now);
 
   /// The next record, if one is due.
   std::optional<TopologyRecord> decide(const TopologyRecord& record, const SlotMarket& market, TimePoint now);
@@ -42,13 +44,18 @@ class TopologyKeeper {
   TopologyReport report(const TopologyRecord& record, TimePoint now);
 
  private:
+  static constexpr int kStartAttempts = 3;
+
   struct Watch {
     std::uint64_t epoch = 0;
     TimePoint silentSince;
     std::optional<Heartbeat> last{};
-    /// How many processes have had this place.
-    int lives = 0;
+    /// How many processes in a row have had this place and not got going, and since when.
+    int starts = 0;
+    TimePoint unwellSince = kNever;
+    std::string lastError{};
 
+    [[nodiscard]] bool cannotStart() const { return starts > kStartAttempts; }
     [[nodiscard]] WorkerState state() const { return last ? last->state : WorkerState::Unknown; }
   };
 
@@ -68,6 +75,7 @@ class TopologyKeeper {
   std::map<std::string, Counts> retiredCounts_;
   TimePoint changeSeenAt_ = kNever;
   std::uint64_t changeGeneration_ = 0;
+  std::uint64_t restarts_ = 0;
   bool lacksSlots_ = false;
 };
 

@@ -1,7 +1,7 @@
 // A supervisor's folder on disk:
 //
 //   id, lock
-//   slots/PORT/        launch.json, process, alive
+//   slots/PORT/        launch.json, process, alive, finishing
 //   bundles/           code on its way in
 //   code/HASH/         unpacked code
 //   logs/ID/PORT/      a `LogFolder`

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <bora/error.hpp>
@@ -97,6 +98,27 @@ Config withEnvironment(const Config& config) {
   Config result;
   for (const auto& [key, value] : config.entries()) result.set(key, filledIn(key, value));
   return result;
+}
+
+void EnvironmentValues::add(std::string_view configValue) {
+  for (std::size_t start = 0; (start = configValue.find(kVariableStart, start)) != std::string_view::npos; ++start) {
+    const std::string_view rest = configValue.substr(start + kVariableStart.size());
+    const std::string name{rest.substr(0, rest.find('}'))};
+    const char* const content = std::getenv(name.c_str());  // NOLINT(concurrency-mt-unsafe): Bora never sets any
+    if (content == nullptr || std::string_view{content}.size() < 4) continue;
+    // Errors quote values as they are, or escaped and cut.
+    for (const std::string& form : {std::string{content}, printable(abbreviated(content))}) {
+      referenceOf_[form] = fmt::format("{}{}}}", kVariableStart, name);
+    }
+  }
+}
+
+void EnvironmentValues::add(const Config& config) {
+  for (const auto& [key, value] : config.entries()) add(value);
+}
+
+std::string EnvironmentValues::hiddenIn(std::string_view text) const {
+  return absl::StrReplaceAll({text.data(), text.size()}, referenceOf_);
 }
 
 bool tracksTuples(const Config& config) {

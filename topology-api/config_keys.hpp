@@ -32,6 +32,18 @@ const ConfigKey* findConfigKey(std::string_view name);
 Config withEnvironment(const Config& config);
 bool usesEnvironment(std::string_view value);
 
+/// What `${env:NAME}`s stand for. They may be credentials, so errors that are stored must not quote them.
+class EnvironmentValues {
+ public:
+  void add(std::string_view configValue);
+  void add(const Config& config);
+  /// Puts each `${env:NAME}` back. Values of under four bytes stay, since they would match all over.
+  [[nodiscard]] std::string hiddenIn(std::string_view text) const;
+
+ private:
+  std::map<std::string, std::string> referenceOf_;
+};
+
 /// False under at-most-once.
 bool tracksTuples(const Config& config);
 

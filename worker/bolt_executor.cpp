@@ -212,6 +212,7 @@ void BoltExecutor::flushTasks() {
 void BoltExecutor::finishTasks() {
   finished_ = workedSinceReport_ = true;
   if (suspended()) return;
+  host().executorFinishing(id());
   try {
     for (const auto& task : tasks_) task->finish();
   } catch (...) {

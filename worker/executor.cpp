@@ -123,7 +123,10 @@ void Executor::sendTo(const std::vector<ExecutorId>& receivers, MessageKind kind
 }
 
 void Executor::failWithCurrentException() noexcept {
-  host_.crash(component_, currentExceptionText());
+  const std::string cause = currentExceptionText();
+  if (!ended_) return host_.crash(component_, cause);
+  // It comes from `close` or `cleanup`, and a restart would only lead there again.
+  suspended_ ? host_.reportError(component_, cause) : host_.fail(component_, cause);
 }
 
 }  // namespace bora::internal

@@ -22,6 +22,8 @@ class Host {
 
   /// The caller's tasks have been opened or prepared.
   virtual void executorReady() = 0;
+  /// The caller is about to call `finish`.
+  virtual void executorFinishing(ExecutorId bolt) = 0;
   /// The caller's spouts have followed an `Activate`.
   virtual void commandObeyed(ExecutorId spout) = 0;
 

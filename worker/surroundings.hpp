@@ -20,6 +20,8 @@ class Surroundings {
 
   /// Called on each executor's thread, before any user code.
   virtual void executorThreadStarted() = 0;
+  /// Whether some bolt is between `finish` and the end of `cleanup`. What it holds then, no replay brings back.
+  virtual void setFinishing(bool finishing) = 0;
   virtual void recordError(std::string_view component, std::string_view text) = 0;
   /// `Worker::status` may have changed.
   virtual void statusChanged() = 0;

@@ -64,6 +64,7 @@ void Worker::runExecutor(Executor& executor) {
   executor.run();
   const std::lock_guard lock{mutex_};
   unobeyed_.erase(executor.id());
+  if (finishing_.erase(executor.id()) > 0 && finishing_.empty() && !failure_) cluster_->setFinishing(false);
   suspended_ = suspended_ || executor.suspended();
   announceChange();
   if (--running_ > 0) return;
@@ -87,6 +88,13 @@ void Worker::commandSpouts() {
     ++commands;
     send({.kind = ending_.value_or(MessageKind::Activate), .to = spout, .argument = active_ ? 1U : 0U}, Urgency::Now);
   }
+}
+
+void Worker::executorFinishing(ExecutorId bolt) {
+  if (cluster_ == nullptr) return;
+  const std::lock_guard lock{mutex_};
+  if (finishing_.empty()) cluster_->setFinishing(true);
+  finishing_.insert(bolt);
 }
 
 void Worker::commandObeyed(ExecutorId spout) {

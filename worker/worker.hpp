@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include <bora/stats.hpp>
 
@@ -64,6 +65,7 @@ class Worker final : private Host {
   }
   void watchOutboxes() override { flusher_.arm(); }
   void executorReady() override;
+  void executorFinishing(ExecutorId bolt) override;
   void commandObeyed(ExecutorId spout) override;
   [[nodiscard]] bool keepsProgress() const override { return cluster_ != nullptr; }
   void saveProgress(const ComponentSpec& component, SplitProgress changes) override;
@@ -96,6 +98,7 @@ class Worker final : private Host {
   std::size_t running_ = 0;
   /// For each spout executor that runs, the commands that it has yet to follow.
   std::map<ExecutorId, int> unobeyed_;
+  std::set<ExecutorId> finishing_;
   TimePoint endedAt_ = kNever;
   bool active_;
   std::optional<MessageKind> ending_;

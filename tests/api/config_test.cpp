@@ -60,6 +60,13 @@ TEST(Config, TheEnvironmentIsFilledInForTasksOnly) {
             "'url' needs the environment variable 'BORA_TEST_UNSET', which is not set");
 }
 
+TEST(Config, ValuesFromTheEnvironmentCanBeHiddenInErrors) {
+  setenv("BORA_TEST_WORD", "s3\tcret", 1);  // NOLINT(concurrency-mt-unsafe): no thread runs yet
+  internal::EnvironmentValues values;
+  values.add(Config{}.set("url", "${env:BORA_TEST_UNSET}:${env:BORA_TEST_WORD}"));
+  EXPECT_EQ(values.hiddenIn("not s3\tcret or s3\\x09cret"), "not ${env:BORA_TEST_WORD} or ${env:BORA_TEST_WORD}");
+}
+
 TEST(Config, TheManualListsEveryKeyWithItsDefault) {
   const std::string page = readFile(std::filesystem::path{BORA_SOURCE_DIR} / "docs/configuration.md");
   for (const internal::ConfigKey& key : internal::configKeys()) {

@@ -255,6 +255,19 @@ TEST(ClusterVerbs, ErrorsShowASegfaultAndLogsFollowTheRestartedWorker) {
   EXPECT_THAT(linesOf(followed.out), Contains("frail says nothing").Times(2));
 }
 
+TEST(ClusterRun, AnEndThatGoesWrongFailsTheTopologyAndStoresNoEnvironmentValue) {
+  const TestCluster cluster{1, {"BORA_TEST_WORD=swordfish"}};
+  const auto problemAtTheEnd = [&](const std::string& name) {
+    cluster.require(puppet(cluster, name, {"-c", "greeting=${env:BORA_TEST_WORD}"}));
+    order(cluster, "end");
+    EXPECT_TRUE(eventually([&] { return cluster.describe(name).at("status") == "FAILED"; }));
+    return cluster.describe(name).at("problem").dump();
+  };
+  order(cluster, "crash at the end");
+  EXPECT_THAT(problemAtTheEnd("crashes"), HasSubstr("died while its bolts were finishing"));
+  EXPECT_THAT(problemAtTheEnd("throws"), HasSubstr("a bad end, with ${env:BORA_TEST_WORD}"));
+}
+
 TEST(ClusterVerbs, UsersTextIsSafeOnATerminalAndWholeInAPipe) {
   const TestCluster cluster{1};
   Process follower{bora(puppet(cluster, "loud", {"--wait"})), cluster.options()};

@@ -25,6 +25,7 @@ class ProgressOnly final : public Surroundings {
     for (const auto& [split, value] : changes) stored_[split] = value;
   }
   void executorThreadStarted() override {}
+  void setFinishing(bool /*finishing*/) override {}
   void recordError(std::string_view /*component*/, std::string_view text) override { ADD_FAILURE() << text; }
   void statusChanged() override {}
 
@@ -70,6 +71,25 @@ std::vector<int> ackCounts(unsigned seed, bool failSome) {
 
 TEST(LineProgress, DrainedRestartsRepeatAndLoseNothing) {
   for (unsigned seed = 0; seed < 12; ++seed) EXPECT_THAT(ackCounts(seed, false), testing::Each(1)) << "seed " << seed;
+}
+
+TEST(LineProgress, HoldsForAFileThatHasGrownAndNotForAnotherOfItsName) {
+  const TempDir folder;
+  SplitProgress stored;
+  const auto linesReadOf = [&](std::string_view text) {
+    TopologyBuilder builder;
+    builder.setSpout("lines", LineSpout{folder.write("in.txt", text)});
+    ProgressOnly cluster{stored};
+    Worker worker{std::make_shared<const Topology>(builder, Config{}), &cluster};
+    worker.activate();
+    EXPECT_TRUE(worker.waitFor(kPatience));
+    return worker.stats().spouts.emitted;
+  };
+  EXPECT_EQ(linesReadOf("a\nb\n"), 2U);
+  EXPECT_EQ(linesReadOf("a\nb\n"), 0U);
+  EXPECT_EQ(linesReadOf("a\nb\nc\n"), 1U);
+  EXPECT_EQ(linesReadOf("a\nx\nc\nd\n"), 4U);
+  EXPECT_EQ(linesReadOf("a\n"), 1U);
 }
 
 TEST(LineProgress, ALineThatFailedBeforeARestartIsReadAgain) {

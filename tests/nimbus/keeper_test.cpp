@@ -114,6 +114,29 @@ TEST_F(KeeperTest, ALostMachineMovesItsWorkerAndNoOther) {
   EXPECT_FALSE(decide());
 }
 
+TEST_F(KeeperTest, AWorkerThatCannotStartIsNamedAndInTimeMoved) {
+  allSay(Inactive);
+  const Slot first = record_.workers[0].slot;
+  for (int pid = 2; pid < 8; ++pid) {
+    EXPECT_EQ(record_.workers[0].slot, first);
+    beat(0, Crashed, pid);
+    silenceFirstFor(config_.workerSilenceTimeout / 6);
+    if (pid != 6) continue;
+    EXPECT_THAT(keeper_.report(record_, now_).problem, HasSubstr("cannot start: the cause"));
+  }
+  EXPECT_NE(record_.workers[0].slot, first);
+  EXPECT_EQ(keeper_.report(record_, now_).restarts, 7U);
+}
+
+TEST_F(KeeperTest, AnOutageDoesNotUseUpADrain) {
+  allSay(Inactive);
+  store(rebalanced(record_, {.name = "words"}, market_));
+  allSay(Draining);
+  now_ += 10min;
+  keeper_.resumeLead(now_);
+  EXPECT_FALSE(allSay(Draining));
+}
+
 TEST_F(KeeperTest, WithNoSpareSlotTheRestTakeOver) {
   allSay(Inactive);
   loseSupervisorOf(0);

@@ -57,6 +57,9 @@ TEST(PeerLedger, AThrottleDiesWithItsSenderAndAnEndDoesNot) {
   EXPECT_EQ(toWire(recovery.releases[0]), toWire({.kind = MessageKind::Throttle, .from = 2, .to = 1, .argument = 0}));
   EXPECT_TRUE(ledger.hasEnded({3, 4}));
   EXPECT_FALSE(ledger.hasEnded({2, 1}));
+  ledger.noteReceived(headerOf(toWire({.kind = MessageKind::End, .from = 5, .to = 4, .argument = 1})).value());
+  EXPECT_TRUE(ledger.isComplete({3, 4}));
+  EXPECT_FALSE(ledger.isComplete({5, 4}));
 }
 
 TEST(WireFormat, RefusesShortMessagesAndCommands) {

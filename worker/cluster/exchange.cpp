@@ -137,7 +137,10 @@ bool Exchange::accept(std::size_t peer, std::string_view wire) {
   if (header->is(MessageKind::Tuples) &&
       (ledger.hasEnded({header->from, header->to}) || worker_->hasEnded(header->to))) {
     try {
-      passOver(message);
+      // If the sender had delivered all its output before it died, what its next life sends is a repeat.
+      const bool isRepeat =
+          ledger.isComplete({header->from, header->to}) || !ledger.hasEnded({header->from, header->to});
+      passOver(message, isRepeat ? AckUpdate::Xor : AckUpdate::Fail);
     } catch (const MalformedMessage&) {
       return false;
     }
@@ -149,15 +152,14 @@ bool Exchange::accept(std::size_t peer, std::string_view wire) {
   return true;
 }
 
-// The sender had delivered all its output before it died, so what its next life sends is a repeat.
-void Exchange::passOver(const Message& batch) {
+void Exchange::passOver(const Message& batch, AckUpdate verdict) {
   for (BatchReader reader{batch, topology_}; !reader.atEnd();) {
     const Tuple& tuple = reader.next();
     for (const RootId root : rootsOf(tuple)) {
       if (!topology_.hasTask(spoutTaskOf(root))) continue;
       Message ack{.kind = MessageKind::Acks, .from = batch.to, .to = topology_.executorOf(spoutTaskOf(root))};
       ack.body.reserve(kAckUpdateBytes);
-      appendAck(ack.body, AckUpdate::Xor, root, detail::TupleAccess::edge(tuple));
+      appendAck(ack.body, verdict, root, detail::TupleAccess::edge(tuple));
       worker_->send(std::move(ack), Urgency::Soon);
     }
   }

@@ -46,7 +46,7 @@ class Exchange final : private Mesh::Listener {
   void met(std::size_t peer, bool replaces, std::vector<std::string> unconfirmed) override;
   void received(std::size_t peer, std::string_view wire) override;
   [[nodiscard]] bool accept(std::size_t peer, std::string_view wire);
-  void passOver(const Message& batch);
+  void passOver(const Message& batch, AckUpdate verdict);
 
   const Topology& topology_;
   std::size_t self_;

@@ -25,7 +25,7 @@ bool PeerLedger::noteCredit(const WireHeader& credit) {
 
 void PeerLedger::noteReceived(const WireHeader& header) {
   const ChannelId channel{header.from, header.to};
-  if (header.is(MessageKind::End)) ended_.insert(channel);
+  if (header.is(MessageKind::End)) ended_.emplace(channel, header.argument == 0);
   if (!header.is(MessageKind::Draining) && !header.is(MessageKind::Throttle)) return;
   if (header.argument != 0) {
     requestsInForce_.emplace(header.kind, channel);

@@ -24,6 +24,8 @@ class PeerLedger {
 
   /// Whether this channel from the peer has ended, in this life of the peer or an earlier one.
   [[nodiscard]] bool hasEnded(ChannelId channel) const { return ended_.contains(channel); }
+  /// Whether it ended with the sender's whole output, and not for a restart.
+  [[nodiscard]] bool isComplete(ChannelId channel) const { return hasEnded(channel) && ended_.at(channel); }
 
   struct Recovery {
     /// For the peer's new life, in order. They are noted as sent already.
@@ -44,7 +46,7 @@ class PeerLedger {
   /// The last of each kind on each channel. Each states a condition, so hearing it twice does no harm.
   std::map<MarkerId, std::string> markersSent_;
   std::set<MarkerId> requestsInForce_;
-  std::set<ChannelId> ended_;
+  std::map<ChannelId, bool> ended_;
 };
 
 }  // namespace bora::internal

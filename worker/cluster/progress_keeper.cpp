@@ -82,10 +82,20 @@ bool ProgressKeeper::write(const SavedProgress& changes) {
   try {
     store_.saveProgress(launched_, stored->second.version, changes);
     return true;
+  } catch (const StoreUnavailable&) {
+    return false;
+  } catch (const StoreConflict&) {
+    return false;
   } catch (const Error& error) {
-    Logger{"worker"}.debug(fmt::format("progress is not saved yet: {}", error.what()));
+    const std::lock_guard lock{mutex_};
+    refusal_ = fmt::format("the spouts' progress cannot be saved: {}", error.what());
     return false;
   }
+}
+
+std::optional<std::string> ProgressKeeper::refusal() const {
+  const std::lock_guard lock{mutex_};
+  return refusal_;
 }
 
 }  // namespace bora::internal

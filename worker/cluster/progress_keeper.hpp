@@ -21,6 +21,8 @@ class ProgressKeeper {
   const SplitProgress& load(const std::string& component);
   void save(const std::string& component, const SplitProgress& changes);
   [[nodiscard]] bool allSaved() const;
+  /// Why progress can never be saved, if that is so.
+  [[nodiscard]] std::optional<std::string> refusal() const;
 
  private:
   void run(const std::stop_token& stop);
@@ -39,6 +41,7 @@ class ProgressKeeper {
   SavedProgress latest_;
   /// The part of `latest_` that is not known to be in ZooKeeper.
   SavedProgress unsaved_;
+  std::optional<std::string> refusal_;
   std::jthread thread_;
 };
 

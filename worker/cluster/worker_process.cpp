@@ -5,11 +5,13 @@
 
 #include <csignal>
 #include <cstdio>
+#include <fstream>
 #include <iostream>
 
 #include <fmt/core.h>
 
 #include "coordination/json.hpp"
+#include "topology-api/config_keys.hpp"
 #include "topology-api/text.hpp"
 #include "transport/code_store.hpp"
 #include "worker/cluster/exchange.hpp"
@@ -23,6 +25,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr std::size_t kMaxErrorBytes = 2'000;
 constexpr auto kLookInterval = 200ms;
 /// How long executors get to leave user code and clean up.
 constexpr auto kCleanUpGrace = 2s;
@@ -74,6 +77,7 @@ class WorkerProcess final : private Surroundings {
       : launch_(fromJson<Launch>(readWholeFile(launchFile, 2 * kMaxRecordBytes))),
         config_(ClusterConfig::load(
             launch_.configFile.empty() ? std::nullopt : std::optional<std::filesystem::path>{launch_.configFile})),
+        finishingFile_(launchFile.parent_path() / "finishing"),
         files_(launch_, launchFile, config_),
         secret_(Secret::load(config_.secretFile)),
         store_(config_, secret_.zooKeeperPassword(), {.onlyTopology = launch_.topology.name, .changed = ringer()}),
@@ -110,14 +114,27 @@ class WorkerProcess final : private Surroundings {
     return [this] { doorbell_.ring(); };
   }
 
+  [[nodiscard]] std::string place() const {
+    return fmt::format("{}/{}", launch_.topology.id, launch_.topology.workers[launch_.index].epoch);
+  }
+
   void load() {
-    files_.guardThread();
+    WorkerFiles::guardThread();
     try {
+      for (const auto& [key, value] : launch_.topology.program.overrides) secrets_.add(value);
+      diedFinishing_ = std::filesystem::exists(finishingFile_) && readWholeFile(finishingFile_, 100) == place();
+      if (diedFinishing_) {
+        throw Error{
+            fmt::format("a worker died while its bolts were finishing, so their results may be missing; see "
+                        "'bora errors {}'",
+                        launch_.topology.name)};
+      }
       topology_ = buildTopology(launch_);
+      for (const ComponentSpec& component : topology_->components()) secrets_.add(component.config);
       exchange_.emplace(secret_, launch_.topology, launch_.index, *topology_, ringer());
       exchange_->start(worker_.emplace(topology_, static_cast<Surroundings*>(this)));
     } catch (...) {
-      loadError_ = currentExceptionText();
+      loadError_ = printable(abbreviated(secrets_.hiddenIn(currentExceptionText()), kMaxErrorBytes));
       files_.recordError({}, loadError_);
       worker_.reset();
     }
@@ -144,7 +161,7 @@ class WorkerProcess final : private Surroundings {
                         ::getpid(),    WorkerState::Starting};
     if (!loaded_) return heartbeat;
     if (!worker_ || !exchange_) {
-      heartbeat.state = WorkerState::Crashed;
+      heartbeat.state = diedFinishing_ ? WorkerState::Failed : WorkerState::Crashed;
       heartbeat.error = loadError_;
       return heartbeat;
     }
@@ -157,7 +174,11 @@ class WorkerProcess final : private Surroundings {
 
     const WorkerStatus status = worker_->status();
     heartbeat.state = stateOf(status, connected);
-    heartbeat.error = status.failure.value_or("");
+    heartbeat.error = secrets_.hiddenIn(status.failure.value_or(""));
+    if (const std::optional<std::string> refusal = progress_.refusal(); refusal && !status.failure) {
+      heartbeat.state = WorkerState::Failed;
+      heartbeat.error = *refusal;
+    }
     for (const auto& [component, counts] : worker_->stats().components)
       heartbeat.counts[component] = static_cast<const Counts&>(counts);
     heartbeat.malformedFrames = exchange_->malformedFrames();
@@ -181,6 +202,7 @@ class WorkerProcess final : private Surroundings {
   }
 
   [[noreturn]] void exit(int status, std::string_view cause) {
+    ::alarm(static_cast<unsigned>(2 * kCleanUpGrace.count()));  // a thread of user code may hold a stream's lock
     if (loaded_ && worker_) {
       worker_->kill();
       worker_->waitFor(kCleanUpGrace);
@@ -200,14 +222,22 @@ class WorkerProcess final : private Surroundings {
   void saveProgress(const std::string& component, SplitProgress changes) override {
     progress_.save(component, changes);
   }
-  void executorThreadStarted() override { files_.guardThread(); }
-  void recordError(std::string_view component, std::string_view text) override { files_.recordError(component, text); }
+  void executorThreadStarted() override { WorkerFiles::guardThread(); }
+  void setFinishing(bool finishing) override {
+    // Only a process is to be outlived, so it need not be synced; and a full disk must not stop a bolt.
+    std::error_code ignored;
+    finishing ? void(std::ofstream{finishingFile_} << place()) : void(std::filesystem::remove(finishingFile_, ignored));
+  }
+  void recordError(std::string_view component, std::string_view text) override {
+    files_.recordError(component, secrets_.hiddenIn(text));
+  }
   void statusChanged() override { doorbell_.ring(); }
 
   const Logger log_{"worker"};
   const TimePoint startedAt_ = Clock::now();
   const Launch launch_;
   const ClusterConfig config_;
+  const std::filesystem::path finishingFile_;
   WorkerFiles files_;
   const Secret secret_;
   Doorbell doorbell_;
@@ -219,7 +249,9 @@ class WorkerProcess final : private Surroundings {
   std::shared_ptr<const Topology> topology_;
   std::optional<Exchange> exchange_;
   std::optional<Worker> worker_;
+  EnvironmentValues secrets_;
   std::string loadError_;
+  bool diedFinishing_ = false;
   std::atomic<bool> loaded_{false};
 
   std::shared_ptr<const TopologyRecord> record_;

@@ -182,7 +182,10 @@ class Puppet : public bora::BasicBolt {
     if (isTold("complain")) context_->reportError("a complaint \x1b[31m\xff");
     if (isTold("crash")) *nowhere_ = 1;
   }
-  void finish(BasicCollector& /*out*/) override { throw bora::Error{"a bad end"}; }
+  void finish(BasicCollector& /*out*/) override {
+    if (isTold("crash at the end")) *nowhere_ = 1;
+    throw bora::Error{"a bad end, with " + context_->config().get("greeting", "no greeting")};
+  }
 
  private:
   [[nodiscard]] bool isTold(const std::string& order) const { return unlink((folder_ + '/' + order).c_str()) == 0; }
