@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <limits>
 #include <thread>
 
 #include <fmt/core.h>
@@ -12,6 +13,7 @@
 #include "cli/supervisor_clients.hpp"
 #include "cli/verbs.hpp"
 #include "connectors/terminal_text.hpp"
+#include "worker/cluster/log_folder.hpp"
 
 namespace bora::cli {
 namespace {
@@ -25,10 +27,20 @@ constexpr Option kPrefixOption{.name = "prefix", .help = "Start each line with i
 
 constexpr auto kFollowPause = 100ms;
 constexpr auto kRefreshInterval = 1s;
-/// From one supervisor in a row, at up to 1 MiB each. The first ends the chase after a worker that never pauses,
-/// and the second gives the other supervisors their turn.
-constexpr int kMaxReplies = 2'048;
-constexpr int kMaxRepliesWhileFollowing = 16;
+
+/// When to stop reading from one supervisor, although it has more.
+struct Quota {
+  int replies = std::numeric_limits<int>::max();
+  std::uint64_t bytesOfEachWorker = std::numeric_limits<std::uint64_t>::max();
+};
+
+/// Gives the other supervisors their turn.
+constexpr Quota kWhileFollowing{.replies = 16};
+
+/// Ends the chase after workers that never pause, once more has been read than a supervisor keeps.
+Quota quotaForOneLook(const internal::ClusterConfig& config) {
+  return {.replies = 2'048, .bytesOfEachWorker = config.maxLogBytes * (internal::LogFolder::kRotatedLogsKept + 4)};
+}
 
 /// Writes lines to standard output. A pipe gets the workers' own bytes.
 class LogPrinter {
@@ -46,7 +58,7 @@ class LogPrinter {
       append(text, piece.worker, line);
     }
     std::fwrite(text.data(), 1, text.size(), stdout);
-    if (std::fflush(stdout) != 0) throw Error{"cannot write to standard output"};
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) throw Error{"cannot write to standard output"};
   }
 
   void finish() const {
@@ -85,21 +97,27 @@ class LogReader {
     bool caughtUp = true;
   };
 
-  Outcome read(int maxReplies) {
+  Outcome read(const Quota& quota) {
     Outcome outcome;
     outcome.answered = supervisors_.askEach([&](const std::string& id, internal::RpcClient& supervisor) {
-      if (!readOne(supervisor, cursors_[id], maxReplies)) outcome.caughtUp = false;
+      if (!readOne(supervisor, cursors_[id], quota)) outcome.caughtUp = false;
     });
     return outcome;
   }
 
  private:
-  bool readOne(internal::RpcClient& supervisor, internal::LogCursor& cursor, int maxReplies) {
-    for (int replies = 0; replies < maxReplies; ++replies) {
+  bool readOne(internal::RpcClient& supervisor, internal::LogCursor& cursor, const Quota& quota) {
+    std::map<internal::Address, std::uint64_t> bytes;
+    for (int replies = 0; replies < quota.replies; ++replies) {
       auto reply = internal::call(supervisor, internal::supervisor_rpc::kLogs, {topologyId_, cursor}, kReadTimeout);
       cursor = std::move(reply.cursor);
       if (reply.pieces.empty()) return true;
-      for (const internal::LogPiece& piece : reply.pieces) printer_.print(piece);
+      bool wantsMore = false;
+      for (const internal::LogPiece& piece : reply.pieces) {
+        printer_.print(piece);
+        if ((bytes[piece.worker] += piece.text.size()) < quota.bytesOfEachWorker) wantsMore = true;
+      }
+      if (!wantsMore) break;
     }
     return false;
   }
@@ -116,13 +134,13 @@ void follow(NimbusClient& nimbus, SupervisorClients& supervisors, LogReader& rea
   Clock::time_point refreshed = Clock::now();
   std::optional<internal::TopologyReport> topology = first;
   while (topology && topology->status != "FINISHED" && topology->status != "FAILED") {
-    if (reader.read(kMaxRepliesWhileFollowing).caughtUp) std::this_thread::sleep_for(kFollowPause);
+    if (reader.read(kWhileFollowing).caughtUp) std::this_thread::sleep_for(kFollowPause);
     if (Clock::now() - refreshed < kRefreshInterval) continue;
     topology = nimbus.describe(first.name, first.id);
     if (topology) supervisors.refresh(*topology);
     refreshed = Clock::now();
   }
-  reader.read(kMaxReplies);
+  reader.read({});
   tell(fmt::format("'{}' {}", first.name, topology ? "is " + topology->status : "was killed"));
 }
 
@@ -139,7 +157,7 @@ ExitStatus logs(const Arguments& arguments) {
     follow(nimbus, supervisors, reader, topology);
     return ExitStatus::Done;
   }
-  const LogReader::Outcome outcome = reader.read(kMaxReplies);
+  const LogReader::Outcome outcome = reader.read(topology.workers.empty() ? Quota{} : quotaForOneLook(nimbus.config()));
   printer.finish();
   if (!outcome.answered) throw Error{"no supervisor answered"};
   if (!outcome.caughtUp) tell("the workers are still writing; -f keeps reading");
