@@ -256,16 +256,15 @@ TEST(ClusterVerbs, ErrorsShowASegfaultAndLogsFollowTheRestartedWorker) {
 }
 
 TEST(ClusterRun, AnEndThatGoesWrongFailsTheTopologyAndStoresNoEnvironmentValue) {
-  const TestCluster cluster{1, {"BORA_TEST_WORD=swordfish"}};
-  const auto problemAtTheEnd = [&](const std::string& name) {
-    cluster.require(puppet(cluster, name, {"-c", "greeting=${env:BORA_TEST_WORD}"}));
-    order(cluster, "end");
-    EXPECT_TRUE(eventually([&] { return cluster.describe(name).at("status") == "FAILED"; }));
-    return cluster.describe(name).at("problem").dump();
+  const auto problemAfter = [](std::initializer_list<const char*> orders) {
+    const TestCluster cluster{1, {"BORA_TEST_WORD=swordfish"}};
+    cluster.require(puppet(cluster, "doomed", {"-c", "greeting=${env:BORA_TEST_WORD}"}));
+    for (const char* next : orders) order(cluster, next);
+    EXPECT_TRUE(eventually([&] { return cluster.describe("doomed").at("status") == "FAILED"; }));
+    return cluster.describe("doomed").at("problem").dump();
   };
-  order(cluster, "crash at the end");
-  EXPECT_THAT(problemAtTheEnd("crashes"), HasSubstr("died while its bolts were finishing"));
-  EXPECT_THAT(problemAtTheEnd("throws"), HasSubstr("a bad end, with ${env:BORA_TEST_WORD}"));
+  EXPECT_THAT(problemAfter({"crash at the end", "end"}), HasSubstr("died while its bolts were finishing"));
+  EXPECT_THAT(problemAfter({"end"}), HasSubstr("a bad end, with ${env:BORA_TEST_WORD}"));
 }
 
 TEST(ClusterVerbs, UsersTextIsSafeOnATerminalAndWholeInAPipe) {
