@@ -115,7 +115,8 @@ class LogReader {
       bool wantsMore = false;
       for (const internal::LogPiece& piece : reply.pieces) {
         printer_.print(piece);
-        if ((bytes[piece.worker] += piece.text.size()) < quota.bytesOfEachWorker) wantsMore = true;
+        bytes[piece.worker] += piece.text.size();
+        if (bytes[piece.worker] < quota.bytesOfEachWorker) wantsMore = true;
       }
       if (!wantsMore) break;
     }

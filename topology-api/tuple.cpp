@@ -15,7 +15,7 @@ const detail::Envelope& emptyEnvelope() {
 }
 
 std::string origin(const StreamSchema& stream) {
-  const std::string component = internal::quoted(stream.component);
+  std::string component = internal::quoted(stream.component);
   if (stream.name == kDefaultStream) return component;
   return fmt::format("stream {} of {}", internal::quoted(stream.name), component);
 }

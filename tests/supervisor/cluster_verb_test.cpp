@@ -11,7 +11,7 @@ using testing::HasSubstr;
 
 class ClusterVerb : public testing::Test {
  protected:
-  ~ClusterVerb() override { EXPECT_EQ(run({"cluster", "down"}).status, 0); }
+  void TearDown() override { EXPECT_EQ(run({"cluster", "down"}).status, 0); }
 
   ProcessResult run(const Words& arguments) const {
     return runProcess(bora(arguments), {.directory = folder.path(), .environment = {"BORA_HOME=" + name}});

@@ -22,7 +22,7 @@ using testing::HasSubstr;
 
 class DetachedProcessTest : public testing::Test {
  protected:
-  ~DetachedProcessTest() override {
+  void TearDown() override {
     if (!process) return;
     EXPECT_TRUE(eventually([&] { return process->killFamily(); }));
   }

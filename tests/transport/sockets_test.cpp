@@ -113,6 +113,7 @@ TEST_F(Rpc, FailsAtOnceWhenTheServerGoesAway) {
   zmq::message_t frame;
   EXPECT_TRUE(eventually([&] { return server->receive(frame); }));
   server.reset();
+  call.get();
 }
 
 TEST_F(Rpc, DropsAndCountsMalformedRequests) {
