@@ -20,6 +20,7 @@
 #include "cli/topology_arguments.hpp"
 #include "cli/verbs.hpp"
 #include "coordination/json.hpp"
+#include "os/argv.hpp"
 #include "os/files.hpp"
 #include "topology-api/text.hpp"
 #include "transport/code_store.hpp"
@@ -65,13 +66,7 @@ std::vector<std::string> environmentFor(const fs::path& resources) {
   return entries;
 }
 
-std::vector<char*> pointersTo(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
+using internal::pointersTo;
 
 /// The hidden verb, in a process group of its own that ends with this object.
 class Child {

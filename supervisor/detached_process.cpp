@@ -15,6 +15,7 @@
 #include <fmt/core.h>
 
 #include "coordination/records.hpp"
+#include "os/argv.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -116,12 +117,6 @@ std::vector<std::string> environmentWith(const std::map<std::string, std::string
   }
   for (const auto& [name, value] : changes) entries.push_back(name + '=' + value);
   return entries;
-}
-
-std::vector<char*> pointersTo(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1, nullptr);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
 }
 
 pid_t spawnInSession(SpawnRequest request, const Descriptor& lock) {

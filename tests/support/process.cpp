@@ -16,6 +16,8 @@
 #include <thread>
 #include <utility>
 
+#include "os/argv.hpp"
+
 namespace bora::test {
 namespace {
 
@@ -78,13 +80,7 @@ std::vector<std::string> environmentWith(std::vector<std::string> entries) {
   return entries;
 }
 
-std::vector<char*> pointersTo(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
+using internal::pointersTo;
 
 pid_t spawn(std::vector<std::string> command, const ProcessOptions& options, int in, int out, int err) {
   posix_spawn_file_actions_t actions;
