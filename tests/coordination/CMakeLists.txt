@@ -1,4 +1,2 @@
 bora_test(coordination_test config_test.cpp records_test.cpp relay.cpp store_test.cpp SANITIZERS address)
 target_link_libraries(coordination_test PRIVATE bora_coordination bora_cluster_worker)
-# The time goes to compiling the assertions, not to running them.
-target_compile_options(coordination_test PRIVATE -O0)

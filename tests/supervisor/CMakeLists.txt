@@ -8,6 +8,5 @@ bora_test(supervision_test cluster_verb_test.cpp supervision_test.cpp SANITIZERS
 target_link_libraries(supervision_test PRIVATE bora_cluster_worker bora_test_cluster)
 add_dependencies(supervision_test unruly)
 
-# They spend their time in the kernel or waiting, and compile much faster so.
-target_compile_options(supervisor_test PRIVATE -O0)
+# It spends its time waiting, and compiles much faster so.
 target_compile_options(supervision_test PRIVATE -O0)

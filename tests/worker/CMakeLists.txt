@@ -9,6 +9,5 @@ bora_test(board_test board_test.cpp stratum_test.cpp)
 bora_test(board_follower_test board_follower_test.cpp SANITIZERS none)
 target_link_libraries(board_follower_test PRIVATE bora_cluster_worker)
 
-# They compile much faster so.
-target_compile_options(board_test PRIVATE -O0)
+# It compiles much faster so.
 target_compile_options(board_follower_test PRIVATE -O0)
