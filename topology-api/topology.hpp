@@ -5,8 +5,6 @@
 
 namespace bora::internal {
 
-using detail::Grouping;
-
 /// Unique in a topology, from 0. Those of one component are contiguous.
 using ExecutorId = std::uint16_t;
 

@@ -8,7 +8,6 @@
 
 namespace bora {
 
-using detail::Grouping;
 using internal::quoted;
 
 namespace detail {

@@ -39,6 +39,21 @@ std::vector<TaskId> Task::tasksOf(std::string_view component) const {
   return executor_.topology().component(component).tasks();
 }
 
+Wiring Task::wiring() const {
+  const std::vector<ComponentSpec>& components = executor_.topology().components();
+  Wiring wiring;
+  for (const ComponentSpec& component : components) {
+    wiring.components.push_back(component.id);
+    for (const Edge& edge : component.inputs) {
+      const StreamSchema& stream = *components[edge.source].streams[edge.stream];
+      Fields keys;
+      for (const std::size_t position : edge.keyFields) keys.push_back(stream.fields[position]);
+      wiring.edges.push_back({stream, component.id, edge.grouping, std::move(keys)});
+    }
+  }
+  return wiring;
+}
+
 bool Task::hasSubscribers(std::string_view stream) const {
   const ComponentSpec& component = executor_.component();
   return std::ranges::any_of(component.outputs,

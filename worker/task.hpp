@@ -26,6 +26,7 @@ class Task : public TaskContext {
   [[nodiscard]] int taskCount() const override { return executor_.component().taskCount; }
   [[nodiscard]] std::vector<TaskId> tasksOf(std::string_view component) const override;
   [[nodiscard]] const std::vector<Subscription>& inputs() const override { return executor_.component().subscriptions; }
+  [[nodiscard]] Wiring wiring() const override;
   [[nodiscard]] bool hasSubscribers(std::string_view stream) const override;
   [[nodiscard]] bool isBelowSampler() const override { return executor_.component().belowSampler; }
   [[nodiscard]] const Config& config() const override { return executor_.config(); }

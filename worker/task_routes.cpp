@@ -79,9 +79,24 @@ const TaskRoutes::Target* TaskRoutes::findTarget(std::size_t stream, TaskId task
   return nullptr;
 }
 
-std::uint64_t TaskRoutes::sendDirect(const EmitOptions& options, const Outgoing& tuple) {
-  const Target& target = *findTarget(options.stream, options.directTask.value_or(0));
-  return outbox_.write(*target.channel, target.address, tuple);
+std::uint64_t TaskRoutes::sendByTask(const EmitOptions& options, const Outgoing& tuple) {
+  std::uint64_t edges = 0;
+  const auto sendTo = [&](const Target& target, TaskId task) {
+    edges ^= outbox_.write(*target.channel, target.address, tuple);
+    if (options.receivers != nullptr) options.receivers->push_back(task);
+  };
+  if (options.directTask) {
+    sendTo(*findTarget(options.stream, *options.directTask), *options.directTask);
+    return edges;
+  }
+  for (Route& route : streams_[options.stream].routes) {
+    route.router.route(
+        tuple.payload, route, [&]() -> const Tuple& { return viewOf(options.stream, tuple); },
+        [&](std::size_t target) {
+          sendTo(route.targets[target], route.subscriber->firstTask + static_cast<TaskId>(target));
+        });
+  }
+  return edges;
 }
 
 const Tuple& TaskRoutes::viewOf(std::size_t stream, const Outgoing& tuple) {

@@ -24,8 +24,8 @@ class TaskRoutes {
 
   /// Writes a checked tuple for each receiver, under the outbox's lock. Returns the XOR of the new edge ids.
   std::uint64_t send(const EmitOptions& options, const Outgoing& tuple) {
-    if (options.directTask) [[unlikely]]
-      return sendDirect(options, tuple);
+    if (options.directTask || options.receivers != nullptr) [[unlikely]]
+      return sendByTask(options, tuple);
     std::uint64_t edges = 0;
     for (Route& route : streams_[options.stream].routes) {
       route.router.route(
@@ -65,7 +65,7 @@ class TaskRoutes {
   void addRoute(const Host& host, const Edge& edge);
   void checkFully(const EmitOptions& options, std::string_view payload, std::size_t count) const;
   [[nodiscard]] const Target* findTarget(std::size_t stream, TaskId task) const;
-  std::uint64_t sendDirect(const EmitOptions& options, const Outgoing& tuple);
+  std::uint64_t sendByTask(const EmitOptions& options, const Outgoing& tuple);
   const Tuple& viewOf(std::size_t stream, const Outgoing& tuple);
 
   Outbox& outbox_;

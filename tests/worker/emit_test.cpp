@@ -37,6 +37,34 @@ TEST(Emit, NamedStreamsReachTheirOwnSubscribers) {
   EXPECT_EQ(odd.tuples().at(0).sourceStream(), "odd");
 }
 
+TEST(Emit, ATaskCanSeeTheWiringAndWhoGetsATuple) {
+  Wiring wiring;
+  std::vector<TaskId> expected;
+  std::vector<TaskId> receivers;
+  const auto prepare = [&](TaskContext& context) {
+    wiring = context.wiring();
+    expected = context.tasksOf("all");
+    expected.push_back(context.tasksOf("keyed").at(0));
+  };
+  const auto declare = [](OutputDeclarer& out) { out.declare({"n"}); };
+  const auto execute = [&](const Tuple& in, BasicCollector& out) { out.notingReceivers(receivers).emitValues(in); };
+  TopologyBuilder builder;
+  builder.setSpout("spout", numbers(1));
+  builder.setBolt("relay", ScriptedBasicBolt{{.declare = declare, .prepare = prepare, .execute = execute}})
+      .shuffleGrouping("spout");
+  builder.setBolt("all", CaptureBolt{}, 3).allGrouping("relay");
+  builder.setBolt("keyed", CaptureBolt{}).fieldsGrouping("relay", {"n"});
+  run(builder);
+
+  EXPECT_THAT(receivers, testing::UnorderedElementsAreArray(expected));
+  EXPECT_THAT(wiring.components, ElementsAre("all", "keyed", "relay", "spout"));
+  ASSERT_EQ(wiring.edges.size(), 3U);
+  const Wiring::Edge& edge = wiring.edges[1];
+  EXPECT_EQ(edge.stream.component + ">" + edge.subscriber, "relay>keyed");
+  EXPECT_EQ(edge.grouping, Grouping::Fields);
+  EXPECT_THAT(edge.keys, ElementsAre("n"));
+}
+
 TEST(Emit, MistakesStopTheRunWithOneSentence) {
   for (const Config& config : {Config{}, Config{}.setNumAckers(0)}) {
     EXPECT_EQ(failureOfBolt([](auto&, auto& out) { out.emit(1, 2); }, config),

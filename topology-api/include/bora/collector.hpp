@@ -22,6 +22,7 @@ struct EmitOptions {
   Heritage overrides;  // its flags tell which parts were given
   const Tuple* anchor = nullptr;
   std::vector<const Tuple*> furtherAnchors;
+  std::vector<TaskId>* receivers = nullptr;
 };
 
 /// The engine's side of a collector.
@@ -95,6 +96,11 @@ class Emitter {
     return with([&](EmitOptions& options) { options.directTask = task; });
   }
 
+  /// Has `emit` append to `tasks` the id of each task that gets the tuple.
+  [[nodiscard]] Self notingReceivers(std::vector<TaskId>& tasks) const {
+    return with([&](EmitOptions& options) { options.receivers = &tasks; });
+  }
+
   /// Sets the event time, in place of the input's.
   [[nodiscard]] Self at(Time time) const { return overriding(Heritage::kTimed, &Heritage::time, time); }
 
@@ -127,6 +133,7 @@ class Emitter {
     copy.options_.overrides.take(options_.overrides);
     copy.options_.anchor = options_.anchor;
     if (!options_.furtherAnchors.empty()) copy.options_.furtherAnchors = options_.furtherAnchors;
+    copy.options_.receivers = options_.receivers;
     change(copy.options_);
     return copy;
   }

@@ -43,6 +43,27 @@ struct Subscription {
   bool isBroadcast = false;
 };
 
+// GCC warns that `Grouping::Fields` shadows `bora::Fields`, although it is scoped.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wshadow"
+enum class Grouping : std::uint8_t { Shuffle, LocalOrShuffle, None, Fields, PartialKey, All, Global, Direct, Custom };
+#pragma GCC diagnostic pop
+
+/// A whole topology as it runs, with the bolts that Bora added and the edges that close cycles.
+struct Wiring {
+  struct Edge {
+    StreamSchema stream;
+    std::string subscriber;
+    Grouping grouping = Grouping::Shuffle;
+    /// Of a fields or partial key grouping.
+    Fields keys;
+  };
+
+  /// In ascending order.
+  std::vector<std::string> components;
+  std::vector<Edge> edges;
+};
+
 /// Lasts from `open` or `prepare` until `close` or `cleanup` has returned. Thread-safe.
 class TaskContext {
  public:
@@ -58,6 +79,7 @@ class TaskContext {
   [[nodiscard]] virtual std::vector<TaskId> tasksOf(std::string_view component) const = 0;
   /// What `OutputDeclarer::inputs` gave.
   [[nodiscard]] virtual const std::vector<Subscription>& inputs() const = 0;
+  [[nodiscard]] virtual Wiring wiring() const = 0;
   /// Whether any bolt takes this stream of this component.
   [[nodiscard]] virtual bool hasSubscribers(std::string_view stream) const = 0;
   /// Whether a sampler may have dropped tuples on their way here.

@@ -41,8 +41,6 @@ Factory<Base> toFactory(Source source) {
   }
 }
 
-enum class Grouping : std::uint8_t { Shuffle, LocalOrShuffle, None, Fields, PartialKey, All, Global, Direct, Custom };
-
 void setNumTasks(ComponentDraft& draft, int tasks);
 void setTickInterval(ComponentDraft& draft, std::chrono::duration<double> interval);
 Config& configOf(ComponentDraft& draft);
@@ -128,8 +126,7 @@ class BoltDeclarer : public detail::ComponentDeclarer<BoltDeclarer> {
   template <class Source>
   BoltDeclarer& customGrouping(std::string_view component, std::string_view stream, Source grouping) {
     if constexpr (detail::SourceOf<Source, CustomGrouping>) {
-      return subscribe(component, stream, detail::Grouping::Custom, {},
-                       detail::toFactory<CustomGrouping>(std::move(grouping)));
+      return subscribe(component, stream, Grouping::Custom, {}, detail::toFactory<CustomGrouping>(std::move(grouping)));
     } else {
       return customGrouping(component, stream, detail::FunctionGrouping<Source>{std::move(grouping)});
     }
@@ -140,8 +137,8 @@ class BoltDeclarer : public detail::ComponentDeclarer<BoltDeclarer> {
   }
 
  private:
-  BoltDeclarer& subscribe(std::string_view component, std::string_view stream, detail::Grouping grouping,
-                          Fields fields = {}, detail::Factory<CustomGrouping> custom = {});
+  BoltDeclarer& subscribe(std::string_view component, std::string_view stream, Grouping grouping, Fields fields = {},
+                          detail::Factory<CustomGrouping> custom = {});
 };
 
 class TopologyBuilder {
