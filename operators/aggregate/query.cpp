@@ -104,6 +104,9 @@ void declareWindowQuery(const WindowQuery& query, OutputDeclarer& out, const Win
   const std::vector<Input>& inputs = out.inputs();
   if (inputs.empty()) throw TopologyError{"it has no input to aggregate"};
   for (const Input& input : inputs) checkInput(query, input, inputs.front());
+  for (const WindowQuery::Aggregate& aggregate : query.aggregates) {
+    if (aggregate.custom) aggregate.custom->clone()->check(out);
+  }
 
   Fields fields = query.groupBy;
   if (host.showsBounds) fields.insert(fields.end(), {"window_start", "window_end"});

@@ -41,16 +41,17 @@ double errorForTop(std::int64_t k, std::optional<double> error) {
 
 namespace detail {
 
-std::uint64_t prepareSketches(TaskContext& context, const std::string& input, const std::string& output,
-                              const Value& empty) {
-  if (context.isBelowSampler()) {
+void checkSketchInputs(const OutputDeclarer& out, const std::string& input, const std::string& output) {
+  if (out.isBelowSampler()) {
     throw TopologyError{fmt::format(
         "{} comes from a sketch, whose bounds would be those of the sample and not of the stream; take its input from "
         "above the sampler",
         internal::quoted(output))};
   }
-  for (const Subscription& subscription : context.inputs()) (void)subscription.stream.positionOf(input);
+  for (const Subscription& subscription : out.inputs()) (void)subscription.stream.positionOf(input);
+}
 
+std::uint64_t prepareSketches(TaskContext& context, const std::string& output, const Value& empty) {
   // Or else the first merge of an old sketch with a new one would fail, long after the restore.
   const auto saved = context.state().broadcast<std::optional<std::uint64_t>>(
       fmt::format("sketch {:016x}", internal::sketchHash(output, 0)));

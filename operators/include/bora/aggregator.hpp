@@ -1,8 +1,8 @@
 // Aggregates of the user's own, for `WindowAggregate::aggregate`. See docs/windows.md.
 #pragma once
 
+#include <bora/component.hpp>
 #include <bora/state.hpp>
-#include <bora/task_context.hpp>
 
 namespace bora {
 
@@ -19,7 +19,8 @@ namespace bora {
 ///
 /// `read` comes before any state changes, and is the place to refuse a tuple by throwing. What it returns may be a
 /// view of the tuple. The order and grouping of `add` and `merge` must not matter. `result` gives a value for each of
-/// `fields`. Each task has its own copy, and calls `prepare(TaskContext&)` on it if there is one.
+/// `fields`. Each task has its own copy, and calls `prepare(TaskContext&)` on it if there is one. If there is a
+/// `check(const OutputDeclarer&)`, it is called when the topology is built, and may throw `TopologyError`.
 template <class A>
 concept Aggregator =
     std::copy_constructible<A> && Storable<typename A::Accumulator> && std::copyable<typename A::Accumulator> &&
@@ -46,6 +47,7 @@ class AnyAggregator {
   [[nodiscard]] virtual std::unique_ptr<AnyAggregator> clone() const = 0;
   [[nodiscard]] virtual std::string stateType() const = 0;
   virtual Fields fields() = 0;
+  virtual void check(const OutputDeclarer& out) = 0;
   virtual void prepare(TaskContext& context) = 0;
   /// Decodes one from `saved`, or makes an empty one if that is null.
   [[nodiscard]] virtual std::unique_ptr<AnyAccumulator> make(Decoder* saved) const = 0;
@@ -66,6 +68,9 @@ class AggregatorOf final : public AnyAggregator {
   }
   [[nodiscard]] std::string stateType() const override { return stateTypeOf<Accumulator>(); }
   Fields fields() override { return aggregator_.fields(); }
+  void check([[maybe_unused]] const OutputDeclarer& out) override {
+    if constexpr (requires { aggregator_.check(out); }) aggregator_.check(out);
+  }
   void prepare([[maybe_unused]] TaskContext& context) override {
     if constexpr (requires { aggregator_.prepare(context); }) aggregator_.prepare(context);
   }

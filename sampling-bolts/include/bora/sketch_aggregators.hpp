@@ -2,13 +2,13 @@
 //
 //   bora::WindowAggregate{bora::Tumbling{1min}}.groupBy({"page"}).aggregate(bora::ApproxDistinct{"user"})
 //
-// All skip nulls and NaNs. A sketch knows nothing of weights, so below a sampler `prepare` throws `TopologyError`.
+// All skip nulls and NaNs. A sketch knows nothing of weights, so it is refused below a sampler.
 #pragma once
 
+#include <bora/component.hpp>
 #include <bora/frequent_items.hpp>
 #include <bora/hyper_log_log.hpp>
 #include <bora/kll_quantiles.hpp>
-#include <bora/task_context.hpp>
 
 namespace bora {
 
@@ -16,9 +16,9 @@ class ExponentialHistogram;
 
 namespace detail {
 
-/// Checks the inputs, and that restored sketches started as `empty` too. Returns a seed that is the task's own.
-std::uint64_t prepareSketches(TaskContext& context, const std::string& input, const std::string& output,
-                              const Value& empty);
+void checkSketchInputs(const OutputDeclarer& out, const std::string& input, const std::string& output);
+/// Checks that restored sketches started as `empty` too. Returns a seed that is the task's own.
+std::uint64_t prepareSketches(TaskContext& context, const std::string& output, const Value& empty);
 [[nodiscard]] bool isNullOrNan(Encoded value);
 
 /// What the aggregators share. A group's sketch starts, with its first value, as a copy of an empty one.
@@ -32,7 +32,8 @@ class SketchAggregator {
   SketchAggregator(std::string_view prefix, std::string field, Sketch empty)
       : input_(std::move(field)), output_(std::string{prefix} + input_), empty_(std::move(empty)) {}
 
-  void prepare(TaskContext& context) { seed_ = prepareSketches(context, input_, output_, empty_); }
+  void check(const OutputDeclarer& out) const { checkSketchInputs(out, input_, output_); }
+  void prepare(TaskContext& context) { seed_ = prepareSketches(context, output_, empty_); }
 
   [[nodiscard]] std::optional<Input> read(const Tuple& in) const {
     const auto value = in.get<Encoded>(input_);
