@@ -2,7 +2,8 @@
 add_custom_target(bora_bench)
 
 foreach(name IN ITEMS
-    awkward_count flight_rows idle latency many_keys numbered_lines slow_stages stalled windows word_count ysb)
+    awkward_count flight_rows idle latency many_keys numbered_lines python_bolt slow_stages stalled windows word_count
+    ysb)
   bora_topology(bench_${name} topologies/${name}.cpp)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name} EXCLUDE_FROM_ALL ON)
   add_dependencies(bora_bench bench_${name})

@@ -10,4 +10,6 @@ bora_module(connectors
   USES topology_api os acker state
   LINKS absl::flat_hash_map fmt::fmt ZLIB::ZLIB)
 
+add_subdirectory(kafka)
+add_subdirectory(shell)
 add_subdirectory(sockets)

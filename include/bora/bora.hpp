@@ -7,11 +7,13 @@
 #include <bora/file_spout.hpp>
 #include <bora/goal.hpp>
 #include <bora/joins.hpp>
+#include <bora/kafka.hpp>
 #include <bora/line_spout.hpp>
 #include <bora/local_cluster.hpp>
 #include <bora/print_bolt.hpp>
 #include <bora/replays.hpp>
 #include <bora/samplers.hpp>
+#include <bora/shell.hpp>
 #include <bora/sketches.hpp>
 #include <bora/socket_sink.hpp>
 #include <bora/socket_spout.hpp>
