@@ -313,7 +313,7 @@ bool BoltExecutor::answerProbe() {
   if (coordinator_ && !std::exchange(probing_, true))
     sendTo(cycle.members, MessageKind::Probe, pack(coordinator_->start()));
   if (!probe_) return true;
-  const Probe probe = *probe_;
+  const CycleProbe probe = *probe_;
   if (probe.suspended) markSuspended();
   const bool ended = probe.stage >= cycle.endStage;
   if (probe.stage >= cycle.finishStage && !finished_ && !ended) finishTasks();

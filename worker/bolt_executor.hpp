@@ -69,7 +69,7 @@ class BoltExecutor final : public Executor {
   std::optional<Cycle> cycle_;
   std::optional<CycleCoordinator> coordinator_;
   bool probing_ = false;
-  std::optional<Probe> probe_;
+  std::optional<CycleProbe> probe_;
   bool workedSinceReport_ = true;
   std::vector<ExecutorId> spoutsAbove_;
   bool throttling_ = false;

@@ -20,7 +20,7 @@ std::optional<Cycle> cycleOf(const Topology& topology, const ComponentSpec& comp
   return cycle;
 }
 
-std::uint64_t pack(Probe probe) {
+std::uint64_t pack(CycleProbe probe) {
   return std::uint64_t{probe.wave} << 32U | std::uint64_t{probe.stage} << 16U | (probe.suspended ? 1U : 0U);
 }
 
@@ -29,7 +29,7 @@ std::uint64_t pack(Report report) {
          (report.suspended ? 1U : 0U);
 }
 
-Probe unpackProbe(std::uint64_t bits) {
+CycleProbe unpackProbe(std::uint64_t bits) {
   return {static_cast<std::uint32_t>(bits >> 32U), static_cast<std::uint16_t>(bits >> 16U), (bits & 1U) != 0};
 }
 
@@ -37,14 +37,14 @@ Report unpackReport(std::uint64_t bits) {
   return {static_cast<std::uint32_t>(bits >> 32U), (bits & 2U) != 0, (bits & 1U) != 0, (bits & 4U) != 0};
 }
 
-Probe CycleCoordinator::start() {
+CycleProbe CycleCoordinator::start() {
   awaited_ = {cycle_.members.begin(), cycle_.members.end()};
   anyWorked_ = false;
   ++probe_.wave;
   return probe_;
 }
 
-std::optional<Probe> CycleCoordinator::receive(ExecutorId member, Report report) {
+std::optional<CycleProbe> CycleCoordinator::receive(ExecutorId member, Report report) {
   if (!report.ended && (report.wave != probe_.wave || awaited_.erase(member) == 0)) return std::nullopt;
   probe_.suspended = probe_.suspended || report.suspended;
   anyWorked_ = anyWorked_ || report.worked;

@@ -14,7 +14,7 @@
 
 namespace bora::internal {
 
-struct Probe {
+struct CycleProbe {
   std::uint32_t wave = 0;
   std::uint16_t stage = 0;
   /// Some member's input was only suspended, so nobody finishes.
@@ -30,9 +30,9 @@ struct Report {
 };
 
 /// Both travel as a message's `argument`.
-std::uint64_t pack(Probe probe);
+std::uint64_t pack(CycleProbe probe);
 std::uint64_t pack(Report report);
-Probe unpackProbe(std::uint64_t bits);
+CycleProbe unpackProbe(std::uint64_t bits);
 Report unpackReport(std::uint64_t bits);
 
 /// The components that all reach each other, as one of them sees it.
@@ -51,13 +51,13 @@ class CycleCoordinator {
   /// `firstWave` should be random, so that answers to an earlier coordinator count for nothing.
   CycleCoordinator(Cycle cycle, std::uint32_t firstWave) : cycle_(std::move(cycle)), probe_{.wave = firstWave} {}
 
-  Probe start();
-  std::optional<Probe> receive(ExecutorId member, Report report);
+  CycleProbe start();
+  std::optional<CycleProbe> receive(ExecutorId member, Report report);
 
  private:
   Cycle cycle_;
   std::set<ExecutorId> awaited_;
-  Probe probe_;
+  CycleProbe probe_;
   bool anyWorked_ = false;
 };
 
