@@ -5,6 +5,16 @@
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
+namespace {
+
+/// Whether the part is of the bolt that `sketch.fields` adds, the only one of Bora's own making that has state. The id
+/// alone does not tell, since a user's component may have one like it.
+bool isOfAddedBolt(const TaskPart& part) {
+  return part.component.ends_with(".sketches") && part.states.size() == 1 &&
+         part.states.front().type == "list<FieldSketches>";
+}
+
+}  // namespace
 
 std::string Recovery::explain(std::string_view cause) const {
   // If it is whole, the code does not fit it, and an older one would fare no better.
@@ -40,8 +50,8 @@ Recovery planRecovery(std::shared_ptr<StateFolder> folder, const std::optional<C
 void checkAllClaimed(const StoredCheckpoint& checkpoint, const Topology& topology, const Config& config) {
   if (config.get<bool>("state.discard.unclaimed")) return;
   for (const TaskPart& part : checkpoint.manifest().parts) {
-    if (part.files.empty() || std::ranges::count(topology.components(), part.component, &ComponentSpec::id) > 0)
-      continue;
+    if (part.files.empty() || isOfAddedBolt(part)) continue;
+    if (std::ranges::count(topology.components(), part.component, &ComponentSpec::id) > 0) continue;
     throw StateError{
         fmt::format("{} is of topology {} and has state of the component {}, which this topology lacks; set "
                     "state.discard.unclaimed=true to go on without it",

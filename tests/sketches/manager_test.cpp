@@ -1,5 +1,6 @@
 // `sketch.fields`, from the setting to the summary.
 #include <bora/bernoulli_sampler.hpp>
+#include <bora/window_aggregate.hpp>
 
 #include "sampling-bolts/sketches/field_sketches.hpp"
 #include "tests/sketches/support.hpp"
@@ -84,6 +85,24 @@ TEST(SketchManager, CountsEachTupleOnceThroughCrashesRescalesAndOtherFields) {
   crashAfter(3'000, relayed(Trades{10'000, 3'000}, "*", 2), config);
   crashAfter(4'000, relayed(Trades{10'000, 4'000}, "*", 4), config);
   expectTenThousandTrades(summaryAtEnd(relayed(Trades{10'000}, "ticker, price", 1), config, "relay"));
+}
+
+TEST(SketchManager, ItsSavedStateGoesWithTheSetting) {
+  const TempDir folder;
+  const Config config = exactlyOnceIn(folder);
+  crashAfter(30, relayed(Trades{100, 30}, "user"), config);
+  crashAfter(30, relayed(Trades{100, 30}, ""), config);
+  EXPECT_EQ(summaryAtEnd(relayed(Trades{100}, "user"), config, "relay").at(0).tuples, 40U);
+}
+
+TEST(SketchManager, TheStateOfAUsersBoltWithSuchAnIdIsNotDropped) {
+  const TempDir folder;
+  const Config config = exactlyOnceIn(folder);
+  TopologyBuilder builder = relayed(Trades{100, 30}, "");
+  builder.setBolt("relay.sketches", WindowAggregate{GlobalWindow{}}.aggregate(ApproxDistinct{"user"}))
+      .globalGrouping("relay");
+  crashAfter(30, builder, config);
+  EXPECT_THAT(failureOf(relayed(Trades{100}, ""), config), HasSubstr("state of the component 'relay.sketches'"));
 }
 
 TEST(SketchManager, SaysThatItDescribesASample) {
