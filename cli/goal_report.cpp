@@ -30,10 +30,16 @@ std::vector<std::string> componentsWithGoals(const internal::Explanation& explan
   return components;
 }
 
+std::string goalText(const Goal& goal) {
+  const double confidence = goal.confidence.value_or(internal::kDefaultConfidence);
+  if (goal.error || confidence == internal::kDefaultConfidence) return internal::describe(goal);
+  return fmt::format("{}, with intervals at {:g}% confidence", internal::describe(goal), 100 * confidence);
+}
+
 void printGoalStatus(const GoalStatus& status) {
   std::string missed;
   for (const Kind kind : status.missed) missed.append(missed.empty() ? "" : ", ").append(internal::nameOf(kind));
-  printTable("<<", {{"Goal:", internal::describe(status.goal)},
+  printTable("<<", {{"Goal:", goalText(status.goal)},
                     {"Rate:", shareText(status.rate) + " of the input is kept"},
                     {"Error:", status.error ? shareText(*status.error) : "-"},
                     {"Latency:", status.latency ? timeText(*status.latency) : "-"},

@@ -12,6 +12,9 @@ std::vector<Goal::Kind> rankingOf(const Goal& goal);
 /// The components that a goal was planned for.
 std::vector<std::string> componentsWithGoals(const internal::Explanation& explanation);
 
+/// With its confidence, which matters to the intervals even without an error goal.
+std::string goalText(const Goal& goal);
+
 void printGoalStatus(const GoalStatus& status);
 
 }  // namespace bora::cli

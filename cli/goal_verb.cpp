@@ -1,6 +1,7 @@
 // `bora goal`: shows or changes the goal of an estimator in a running topology.
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -11,6 +12,7 @@
 #include "cli/messages.hpp"
 #include "cli/quantities.hpp"
 #include "cli/verbs.hpp"
+#include "sampling-bolts/manager/notes.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::cli {
@@ -28,6 +30,7 @@ constexpr Option kLatencyOption{
 constexpr Option kCpuOption{.name = "cpu", .value = "CORES", .help = "For the whole topology: 0.5, or 50% of one core"};
 
 constexpr auto kPatience = 30s;
+constexpr auto kSilence = 2s;
 constexpr auto kPause = 100ms;
 
 template <class T>
@@ -84,6 +87,14 @@ class RunningEstimator {
     return *status;
   }
 
+  /// The operator's last goal, which the estimator may have yet to take.
+  std::optional<Goal> posted() {
+    const internal::Topic<Goal> topic{component_};
+    const internal::OperatorNotes notes = nimbus_.call(internal::nimbus_rpc::kNotes, {topology_.name});
+    const auto note = notes.find(topic.name());
+    return note == notes.end() ? std::nullopt : internal::Topic<Goal>::decode(note->second.bytes);
+  }
+
   GoalStatus set(const Goal& goal) {
     ClusterBoard board{nimbus_, topology_};
     try {
@@ -93,8 +104,12 @@ class RunningEstimator {
     }
     nimbus_.bePatient();
     std::optional<GoalStatus> status;
-    await("taken the goal, which the cluster keeps for it,", [&] { return (status = look()) && status->goal == goal; });
-    return *status;
+    std::optional<Goal> latest;
+    await("taken the goal, which the cluster keeps for it,",
+          [&] { return (latest = posted()) != goal || ((status = look()) && status->goal == goal); });
+    if (latest == goal) return status.value();
+    throw Error{fmt::format("before {} took the goal, {}", internal::quoted(component_),
+                            latest ? "it was changed again, to " + goalText(*latest) : "its code was replaced")};
   }
 
  private:
@@ -102,7 +117,8 @@ class RunningEstimator {
 
   /// Outlasts workers that do not answer. `deed` ends the sentence "it has not ...".
   void await(std::string_view deed, const std::function<bool()>& done) {
-    for (const auto deadline = std::chrono::steady_clock::now() + kPatience;; std::this_thread::sleep_for(kPause)) {
+    bool hasTold = false;
+    for (const auto start = std::chrono::steady_clock::now();; std::this_thread::sleep_for(kPause)) {
       std::string obstacle;
       try {
         if (done()) return;
@@ -110,9 +126,13 @@ class RunningEstimator {
         if (topology_.workers.empty()) throw;
         obstacle = fmt::format(": {}", error.what());
       }
-      if (std::chrono::steady_clock::now() > deadline) {
+      const auto waited = std::chrono::steady_clock::now() - start;
+      if (waited > kPatience) {
         throw Error{
             fmt::format("{} has not {} after {} s{}", internal::quoted(component_), deed, kPatience.count(), obstacle)};
+      }
+      if (waited > kSilence && !std::exchange(hasTold, true)) {
+        tell(fmt::format("waiting up to {} s for {}{}", kPatience.count(), internal::quoted(component_), obstacle));
       }
       topology_ = nimbus_.describe(topology_.name);
     }
@@ -130,11 +150,14 @@ ExitStatus goal(const Arguments& arguments) {
 
   RunningEstimator estimator{arguments, name, component};
   GoalStatus status = estimator.status();
+  const Goal present = estimator.posted().value_or(status.goal);
   const auto isGiven = [&](const Option& option) { return arguments.has(option.name); };
   if (std::ranges::any_of(std::array{kErrorOption, kConfidenceOption, kLatencyOption, kCpuOption}, isGiven)) {
-    status = estimator.set(changed(status.goal, arguments));
-    tell(fmt::format("the goal of {} is now {}", internal::quoted(component), internal::describe(status.goal)));
+    status = estimator.set(changed(present, arguments));
+    tell(fmt::format("the goal of {} is now {}", internal::quoted(component), goalText(status.goal)));
     if (!arguments.has(kJsonOption.name)) return ExitStatus::Done;
+  } else if (present != status.goal) {
+    tell(fmt::format("{} has yet to take its new goal: {}", internal::quoted(component), goalText(present)));
   }
   arguments.has(kJsonOption.name) ? fmt::print("{}\n", goalStatusJson(status)) : printGoalStatus(status);
   return ExitStatus::Done;

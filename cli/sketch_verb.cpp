@@ -1,5 +1,6 @@
 // `bora sketch`: what the sketches of a running component say about its fields.
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 
 #include <fmt/core.h>
@@ -18,17 +19,30 @@ namespace bora::cli {
 namespace {
 
 constexpr std::size_t kMaxKeyBytes = 60;
+constexpr double kGreatestExactInteger = 0x1p53;
 
 Row countRow(std::string title, const Bounded& count) {
   const auto text = [](double number) { return fmt::format("{:.0f}", number); };
   return {"", std::move(title), text(count.estimate), text(count.low), text(count.high)};
 }
 
+/// Whole numbers keep all their digits, since ids and timestamps differ only in the last.
+std::string numberText(double number) {
+  const bool isWhole = number == std::floor(number) && std::abs(number) <= kGreatestExactInteger;
+  return isWhole ? fmt::format("{:.0f}", number) : fmt::format("{:.8g}", number);
+}
+
+/// Cut short, unless another of the field's hot keys would then look the same.
+std::string keyText(const Value& key, const FieldSummary& summary) {
+  const auto cut = [](const Value& any) { return internal::abbreviated(any.toJson(), kMaxKeyBytes); };
+  const auto looksAlike = [&](const FieldSummary::HotKey& other) { return cut(other.key) == cut(key); };
+  return std::ranges::count_if(summary.hotKeys, looksAlike) > 1 ? key.toJson() : cut(key);
+}
+
 Row quantileRow(const FieldSummary::Quantile& quantile) {
-  const auto text = [](double number) { return fmt::format("{:.8g}", number); };
   const auto& [rank, value] = quantile;
   const std::string title = rank == 0 ? "min" : (rank == 1 ? "max" : fmt::format("p{:g}", rank * 100));
-  return {"", title, text(value.estimate), text(value.low), text(value.high)};
+  return {"", title, numberText(value.estimate), numberText(value.low), numberText(value.high)};
 }
 
 void print(const FieldSummary& summary) {
@@ -36,9 +50,7 @@ void print(const FieldSummary& summary) {
              counted(summary.nulls, "null"));
   std::vector<Row> rows{{"", "", "ESTIMATE", "LOW", "HIGH"}, countRow("distinct", summary.distinct)};
   for (const FieldSummary::Quantile& quantile : summary.quantiles) rows.push_back(quantileRow(quantile));
-  for (const auto& [key, count] : summary.hotKeys) {
-    rows.push_back(countRow("count of " + internal::abbreviated(key.toJson(), kMaxKeyBytes), count));
-  }
+  for (const auto& [key, count] : summary.hotKeys) rows.push_back(countRow("count of " + keyText(key, summary), count));
   printTable("<<>>>", rows);
 }
 

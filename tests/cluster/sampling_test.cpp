@@ -113,6 +113,38 @@ TEST_F(ClusterSampling, AGoalIsMetAndItsChangeLastsUntilTheCodeIsReplaced) {
 
   submit({"goal"}, {"--replace"});
   EXPECT_EQ(goal().at("goal").at("error"), 0.1);
+
+  submit({"plain"}, {"--replace"});
+  EXPECT_EQ(workersWith("means.sampler") + workersWith("numbers.sketches"), 0);
+}
+
+TEST_F(ClusterSampling, AChangeBuildsOnOneThatTheEstimatorHasYetToTake) {
+  submit({"ended"});
+  ASSERT_TRUE(eventually([&] { return !rows().empty(); }));  // the estimator has ended, and so takes no goal
+  Process first{bora({"goal", "it", "means", "--latency", "1s"}), cluster.options()};
+  ASSERT_TRUE(eventually([&] {
+    return cluster.require({"goal", "it", "means"}).err.find("has yet to take its new goal") != std::string::npos;
+  }));
+  Process second{bora({"goal", "it", "means", "--confidence", "99%"}), cluster.options()};
+  const ProcessResult overtaken = first.wait();
+  EXPECT_EQ(overtaken.status, 1);
+  EXPECT_THAT(overtaken.err,
+              HasSubstr("changed again, to cpu within 2 cores, then latency within 1000 ms, with intervals at 99%"));
+  second.awaitErr("waiting up to 30 s for 'means'");
+}
+
+TEST_F(ClusterSampling, SketchKeepsAwkwardValuesApartAndOffTheTerminal) {
+  submit({"ended"});
+  ProcessResult shown;
+  ASSERT_TRUE(eventually([&] {
+    return (shown = cluster.run({"sketch", "it", "awkward"})).out.find("millis: 4 tuples") != std::string::npos;
+  }));
+  EXPECT_THAT(shown.out, testing::AllOf(HasSubstr("/one\""), HasSubstr("/two\""), HasSubstr("zz...")));
+  EXPECT_THAT(shown.out, testing::ContainsRegex("max +1700000000004 +1700000000004 +1700000000004"));
+  for (const std::string& out : {shown.out, cluster.require({"sketch", "it", "awkward", "--json"}).out}) {
+    EXPECT_THAT(out,
+                testing::AllOf(HasSubstr("[2J"), testing::Not(HasSubstr("\x1b")), testing::Not(HasSubstr("\xc2\x9b"))));
+  }
 }
 
 TEST_F(ClusterSampling, ExplainAndSketchShowARunningTopology) {

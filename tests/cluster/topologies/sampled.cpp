@@ -1,6 +1,8 @@
 // Topologies on two workers that use the board. The first arg picks one:
 //   gossip FOLDER  two tasks post their process ids, and write what they see of each other to FOLDER/seen-INDEX
 //   goal           an endless stream of values from 0 to 200 for four keys, with sketches, and a goal for their means
+//   plain          the same with no sketches and no goal
+//   ended          an estimator with a goal whose input has ended, beside a sketched spout with four awkward tuples
 //   reservoir      ten windows of 1,000 numbers each, counted and averaged from 100
 #include <unistd.h>
 
@@ -8,6 +10,7 @@
 #include <fstream>
 #include <random>
 #include <set>
+#include <utility>
 
 #include <bora/board.hpp>
 #include <bora/bora.hpp>
@@ -47,6 +50,22 @@ class Gossip : public bora::BasicBolt {
  private:
   std::string file_;
   bora::Board* board_ = nullptr;
+};
+
+class Awkward : public bora::Spout {
+ public:
+  void declareOutputFields(bora::OutputDeclarer& out) override { out.declare({"key", "millis"}); }
+  void nextTuple(bora::SpoutCollector& out) override {
+    if (std::exchange(hasEmitted_, true)) return;
+    std::int64_t millis = 1'700'000'000'001;
+    for (const std::string& key : {std::string(80, '/') + "one", std::string(80, '/') + "two", std::string(90, 'z'),
+                                   std::string{"\x1b[2J\xc2\x9b\xff"}}) {
+      out.emit(key, millis++);
+    }
+  }
+
+ private:
+  bool hasEmitted_ = false;
 };
 
 /// Each task emits its share of the numbers below `end`, one for each `step` of event time and no faster.
@@ -92,12 +111,22 @@ BORA_TOPOLOGY(builder, config, args) {
     builder.setBolt("gossip", Gossip{args.at(1)}, 2).setTickInterval(20ms).shuffleGrouping("silent");
     return;
   }
+  if (args.at(0) == "ended") {
+    builder.setSpout("awkward", Awkward{}).addConfiguration("sketch.fields", "*");
+    builder.setSpout("numbers", Numbers{10, 5us});
+    builder.setBolt("means", bora::Estimator{}.mean("value").withCpu(2)).globalGrouping("numbers");
+    builder.setBolt("print", bora::PrintBolt{}).globalGrouping("means");
+    return;
+  }
   config.set("topology.guarantee", "exactly-once");
-  if (args.at(0) == "goal") {
-    builder.setSpout("numbers", Numbers{INT64_MAX, 5us}, 2)
-        .setWatermarkDelay(0ms)
-        .addConfiguration("sketch.fields", "key, value");
-    const auto means = bora::Estimator{}.groupBy({"key"}).window(bora::Tumbling{200ms}).mean("value").within(0.1);
+  if (args.at(0) != "reservoir") {
+    auto numbers = builder.setSpout("numbers", Numbers{INT64_MAX, 5us}, 2);
+    numbers.setWatermarkDelay(0ms);
+    auto means = bora::Estimator{}.groupBy({"key"}).window(bora::Tumbling{200ms}).mean("value");
+    if (args.at(0) == "goal") {
+      numbers.addConfiguration("sketch.fields", "key, value");
+      means.within(0.1);
+    }
     builder.setBolt("means", means, 2).fieldsGrouping("numbers", {"key"});
   } else {
     const bora::Tumbling windows{10ms};
