@@ -19,3 +19,9 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/bora)
 write_basic_package_version_file(bora-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(EXPORT bora NAMESPACE bora:: FILE bora-targets.cmake DESTINATION ${package_dir})
 install(FILES cmake/bora-config.cmake ${PROJECT_BINARY_DIR}/bora-config-version.cmake DESTINATION ${package_dir})
+
+# The Python module lies beside libbora, which tells its children of the place.
+foreach(file IN ITEMS __init__.py _channel.py _components.py py.typed)
+  configure_file(python/bora/${file} ${BORA_BUILD_LIBDIR}/${BORA_PYTHON_IN_LIBDIR}/bora/${file} COPYONLY)
+  install(FILES python/bora/${file} DESTINATION ${CMAKE_INSTALL_LIBDIR}/${BORA_PYTHON_IN_LIBDIR}/bora)
+endforeach()

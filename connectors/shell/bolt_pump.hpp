@@ -1,0 +1,72 @@
+// Feeds a shell bolt's child, and acts on its answers.
+#pragma once
+
+#include "connectors/shell/handover.hpp"
+#include "connectors/shell/input_window.hpp"
+#include "connectors/shell/shell_task.hpp"
+
+namespace bora::internal {
+
+/// One thread both writes and reads, and waits for neither. It does wait in `emit` under back pressure, and the child
+/// then waits too.
+class BoltPump {
+ public:
+  /// Returns once a child has started up. Throws `Error` if none will.
+  BoltPump(const detail::ShellProgram& program, TaskContext& context, Handover& handover);
+
+  /// Until the handover is closed.
+  void run();
+
+ private:
+  using Clock = ShellChild::Clock;
+  using Kind = ShellInput::Kind;
+  using Purpose = InputWindow::Purpose;
+
+  void step();
+  void awaitRestart();
+  void feed();
+  bool send(const ShellInput& input);
+  bool sendTuple(const Tuple& tuple);
+  void sendHeartbeat(Purpose purpose);
+  void listen(Clock::time_point deadline);
+  void emit(const ShellMessage& message);
+  void settle(const ShellMessage& message);
+  void passBarrier();
+
+  using Held = std::map<std::int64_t, Tuple>;
+  /// The end, if it is a tick's id, or none that the child may use.
+  Held::iterator findHeld(std::int64_t id, const ShellMessage& message);
+  void forget(Held::iterator held);
+  void giveUpOldest();
+  void keepAlive();
+  void recover(const ChildFault& fault);
+
+  TaskContext& context_;
+  Handover& handover_;
+  AsyncCollector out_;
+  ShellTask shell_;
+  std::int64_t maxPending_;
+  Clock::duration messageTimeout_;
+  bool isAtMostOnce_;
+  bool hasDeadLetters_;
+  std::string tickValues_;
+
+  /// Taken from the handover, and not yet sent.
+  std::deque<ShellInput> waiting_;
+  InputWindow window_;
+  /// Sent, and not yet settled. Tuples count up from 1, and all other inputs down from -1.
+  Held held_;
+  std::size_t heldBytes_ = 0;
+  std::int64_t lastSystemId_ = 0;
+  std::int64_t lastGivenUp_ = 0;
+  std::vector<const Tuple*> anchors_;
+
+  bool hasAckedAny_ = false;
+  bool hasLostTuples_ = false;
+  bool isFinishing_ = false;
+  Clock::time_point keepAliveAt_;
+  /// Until then, replays go to the child one at a time.
+  Clock::time_point waryUntil_;
+};
+
+}  // namespace bora::internal
