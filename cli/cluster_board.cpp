@@ -11,21 +11,6 @@ internal::BoardAnswer ask(WorkerClient& worker, const internal::BoardQuestion& q
   return internal::decodeAnswer(worker.ask(internal::worker_rpc::kBoard, encoded(question)));
 }
 
-void gather(WorkerClient& worker, const std::string& topic, std::map<TaskId, Note>& notes) {
-  // Tasks may post faster than this reads, so an answer with no new author is the last.
-  std::uint64_t cursor = 0;
-  for (bool mayHaveMore = true; mayHaveMore;) {
-    internal::NoteChanges changes = ask(worker, {.cursors = {{topic, cursor}}}).notes;
-    const std::size_t authors = notes.size();
-    for (internal::NoteChange& post : changes.posts) {
-      cursor = post.serial;
-      Note& latest = notes[post.note.author];
-      latest = std::move(post.note);
-    }
-    mayHaveMore = !changes.isComplete && notes.size() > authors;
-  }
-}
-
 }  // namespace
 
 void ClusterBoard::post(std::string_view topic, std::string bytes) {
@@ -43,9 +28,13 @@ std::vector<Note> ClusterBoard::read(std::string_view topic) const {
     const std::chrono::nanoseconds age = std::chrono::system_clock::now() - own->second.postedAt;
     notes.push_back({Note::kOperator, own->second.bytes, std::max(age, std::chrono::nanoseconds::zero())});
   }
-  std::map<TaskId, Note> byAuthor;
-  for (WorkerClient& worker : workers_) gather(worker, key, byAuthor);
-  for (auto& [author, note] : byAuthor) notes.push_back(std::move(note));
+  for (WorkerClient& worker : workers_) {
+    const auto askIt = [&](const internal::BoardQuestion& question) { return ask(worker, question); };
+    std::ranges::move(internal::notesOfWorker(key, askIt), std::back_inserter(notes));
+  }
+  // During a rebalance, a task's old worker and its new one may both answer.
+  std::ranges::sort(notes, {}, [](const Note& note) { return std::pair{note.author, note.age}; });
+  notes.erase(std::ranges::unique(notes, {}, &Note::author).begin(), notes.end());
   return notes;
 }
 

@@ -34,6 +34,7 @@ std::string numberText(double number) {
 
 /// Cut short, unless another of the field's hot keys would then look the same.
 std::string keyText(const Value& key, const FieldSummary& summary) {
+  if (key.type() == ValueType::Double && std::isinf(key.as<double>())) return numberText(key.as<double>());  // not null
   const auto cut = [](const Value& any) { return internal::abbreviated(any.toJson(), kMaxKeyBytes); };
   const auto looksAlike = [&](const FieldSummary::HotKey& other) { return cut(other.key) == cut(key); };
   return std::ranges::count_if(summary.hotKeys, looksAlike) > 1 ? key.toJson() : cut(key);
@@ -55,11 +56,15 @@ void print(const FieldSummary& summary) {
 }
 
 std::string whyNone(const internal::Explanation& explanation, const std::string& component) {
-  const auto isAboutIt = [&](const internal::Decision& decision) {
-    return decision.subject == "sketches" && decision.component == component;
-  };
-  if (std::ranges::any_of(explanation.decisions, isAboutIt)) {
-    return fmt::format("the sketches of {} have not reported yet", internal::quoted(component));
+  for (const internal::Decision& decision : explanation.decisions) {
+    if (decision.subject != "sketches") continue;
+    if (component == decision.component) {
+      return fmt::format("the sketches of {} have not reported yet", internal::quoted(component));
+    }
+    if (component == decision.component + ".sketches") {
+      return fmt::format("{} holds the sketches of {}; ask for that", internal::quoted(component),
+                         internal::quoted(decision.component));
+    }
   }
   return fmt::format(
       "{} keeps no sketches; give it .addConfiguration(\"sketch.fields\", \"a, b\"), or for a spout submit with "

@@ -139,7 +139,8 @@ TEST_F(ClusterSampling, SketchKeepsAwkwardValuesApartAndOffTheTerminal) {
   ASSERT_TRUE(eventually([&] {
     return (shown = cluster.run({"sketch", "it", "awkward"})).out.find("millis: 4 tuples") != std::string::npos;
   }));
-  EXPECT_THAT(shown.out, testing::AllOf(HasSubstr("/one\""), HasSubstr("/two\""), HasSubstr("zz...")));
+  EXPECT_THAT(shown.out,
+              testing::AllOf(HasSubstr("/one\""), HasSubstr("/two\""), HasSubstr("zz..."), HasSubstr("count of inf")));
   EXPECT_THAT(shown.out, testing::ContainsRegex("max +1700000000004 +1700000000004 +1700000000004"));
   for (const std::string& out : {shown.out, cluster.require({"sketch", "it", "awkward", "--json"}).out}) {
     EXPECT_THAT(out,
@@ -170,6 +171,7 @@ TEST_F(ClusterSampling, ExplainAndSketchShowARunningTopology) {
   EXPECT_EQ(fields.at(1).at("quantiles").back().at("value").at("estimate"), 200);
   EXPECT_THAT(linesOf(cluster.require({"sketch", "it", "numbers", "key"}).out), Contains(HasSubstr("count of 3")));
   EXPECT_TRUE(refused(cluster.run({"sketch", "it", "numbers", "valeu"}), 1, "did you mean 'value'?"));
+  EXPECT_TRUE(refused(cluster.run({"sketch", "it", "numbers.sketches"}), 1, "holds the sketches of 'numbers'"));
 }
 
 TEST_F(ClusterSampling, AReservoirOverTwoWorkersHasItsSizeInEachWindow) {

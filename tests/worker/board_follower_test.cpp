@@ -70,6 +70,22 @@ TEST_F(BoardFollowerTest, ManyLargeNotesComeAFewAtATime) {
   EXPECT_THAT(here_.notes.read("sketch", now_), SizeIs(20));
 }
 
+TEST_F(BoardFollowerTest, TheCommandLineGetsEveryNoteOfTasksThatPostFasterThanItAsks) {
+  there_->notes.copy(1, "sketch", "another worker's", peersNow());
+  int questions = 0;
+  const std::vector<Note> notes = notesOfWorker("sketch", [&](const BoardQuestion& question) {
+    for (TaskId task = 29; task >= 10; --task) post(task, "sketch", std::string(Board::kMaxNoteBytes, 's'));
+    ++questions;
+    return decodeAnswer(encoded(answerFrom(*there_, decodeQuestion(encoded(question)), peersNow())));
+  });
+  ASSERT_EQ(notes.size(), 20);
+  for (TaskId task = 10; const Note& note : notes) EXPECT_EQ(note.author, task++);
+  EXPECT_EQ(questions, 5);
+
+  const auto stalling = [](const BoardQuestion& /*question*/) { return BoardAnswer{.notes = {.isComplete = false}}; };
+  EXPECT_THROW(notesOfWorker("sketch", stalling), Error);
+}
+
 TEST_F(BoardFollowerTest, AnAnswerThatWasHeldUpIsAsOldAsItIs) {
   here_.demand.addTopic("rate");
   here_.demand.addLoads();
@@ -106,7 +122,7 @@ TEST_F(BoardFollowerTest, WrongAnswersAreRefusedAndTheQuestionsGoOn) {
   for (std::size_t size = 0; size < 20; ++size) EXPECT_THROW(follower_.hear(nextAnswer().substr(0, size), now_), Error);
   const auto refuses = [this](const std::string& answer) { EXPECT_THROW(follower_.hear(answer, now_), Error); };
   refuses(nextAnswer() + '\0');
-  refuses(nextAnswer().replace(0, 1, "\x02"));
+  refuses(nextAnswer().replace(0, 1, "\x03"));
   post(1, "rate", "forged");
   refuses(nextAnswer());
   EXPECT_THAT(here_.notes.read("rate", now_), IsEmpty());

@@ -1,5 +1,7 @@
 #include "worker/cluster/board_wire.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include <bora/error.hpp>
@@ -9,7 +11,7 @@
 namespace bora::internal {
 namespace {
 
-constexpr std::int64_t kVersion = 1;
+constexpr std::int64_t kVersion = 2;
 /// Small enough that a sum of a few times cannot overflow.
 constexpr Duration kLongestTime = std::chrono::years{50};
 
@@ -37,18 +39,45 @@ TaskId readTask(Decoder& in) {
   return static_cast<TaskId>(in.readInt(1, kMaxTasks));
 }
 
+NoteChanges notesFor(const NoteStore& store, const BoardQuestion& question, TimePoint now) {
+  if (!question.firstAuthor) return store.changes(question.cursors, BoardAnswer::kMaxNoteBytes, now);
+  std::vector<NoteChange> all = store.changes(question.cursors, SIZE_MAX, now).posts;
+  std::ranges::sort(all, {}, [](const NoteChange& post) { return post.note.author; });
+  NoteChanges page;
+  std::size_t bytes = 0;
+  for (NoteChange& post : all) {
+    if (post.note.author < *question.firstAuthor) continue;
+    page.isComplete = bytes < BoardAnswer::kMaxNoteBytes;
+    if (!page.isComplete) break;
+    bytes += post.topic.size() + post.note.bytes.size();
+    page.posts.push_back(std::move(post));
+  }
+  return page;
+}
+
 }  // namespace
 
 BoardAnswer answerFrom(const WorkerBoard& board, const BoardQuestion& question, TimePoint now) {
-  BoardAnswer answer{now.time_since_epoch(), board.notes.changes(question.cursors, BoardAnswer::kMaxNoteBytes, now)};
+  BoardAnswer answer{now.time_since_epoch(), notesFor(board.notes, question, now)};
   if (question.wantsLoads) answer.loads = board.loads.own(now);
   return answer;
+}
+
+std::vector<Note> notesOfWorker(const std::string& topic, const std::function<BoardAnswer(const BoardQuestion&)>& ask) {
+  std::vector<Note> notes;
+  for (TaskId next = 1;; next = notes.back().author + 1) {
+    NoteChanges page = ask({.cursors = {{topic, 0}}, .firstAuthor = next}).notes;
+    for (NoteChange& post : page.posts) notes.push_back(std::move(post.note));
+    if (page.isComplete) return notes;
+    if (notes.empty() || notes.back().author < next) throw Error{"a worker left out notes, and gave no new one"};
+  }
 }
 
 std::string encoded(const BoardQuestion& question) {
   Encoder out;
   out.writeInt(kVersion);
   out.writeBool(question.wantsLoads);
+  Codec<std::optional<TaskId>>::encode(out, question.firstAuthor);
   out.writeUnsigned(question.cursors.size());
   for (const auto& [topic, cursor] : question.cursors) {
     out.writeString(topic);
@@ -60,7 +89,7 @@ std::string encoded(const BoardQuestion& question) {
 BoardQuestion decodeQuestion(std::string_view bytes) {
   Decoder in{bytes};
   checkVersion(in);
-  BoardQuestion question{.wantsLoads = in.readBool()};
+  BoardQuestion question{.wantsLoads = in.readBool(), .firstAuthor = Codec<std::optional<TaskId>>::decode(in)};
   for (std::uint64_t left = in.readUnsigned(Demand::kMaxTopics); left > 0; --left) {
     std::string topic = readText(in, Board::kMaxTopicBytes);
     question.cursors[std::move(topic)] = in.readUnsigned();

@@ -1,10 +1,12 @@
 // How a worker is asked for the notes and loads of its own tasks, by a peer or by the command line. It keeps nothing
 // about who asks. Both messages are MessagePack values in a row, with times in nanoseconds:
 //
-//   question  version, wantsLoads, count × (topic, cursor)
+//   question  version, wantsLoads, firstAuthor or nil, count × (topic, cursor)
 //   answer    version, clock, isComplete, count × (topic, serial, author, age, bytes),
 //             count × (component, task, elapsed, tuples, cpu, idle, blocked, queueDelay, age)
 #pragma once
+
+#include <optional>
 
 #include "worker/worker_board.hpp"
 
@@ -13,6 +15,8 @@ namespace bora::internal {
 struct BoardQuestion {
   NoteCursors cursors{};
   bool wantsLoads = false;
+  /// If set, the notes are those of this author and later ones, in that order, and not in the order of posting.
+  std::optional<TaskId> firstAuthor{};
 };
 
 struct BoardAnswer {
@@ -26,6 +30,9 @@ struct BoardAnswer {
 };
 
 BoardAnswer answerFrom(const WorkerBoard& board, const BoardQuestion& question, TimePoint now);
+
+/// The note of each of a worker's tasks on `topic`, however fast they post. It takes as many questions as that needs.
+std::vector<Note> notesOfWorker(const std::string& topic, const std::function<BoardAnswer(const BoardQuestion&)>& ask);
 
 std::string encoded(const BoardQuestion& question);
 std::string encoded(const BoardAnswer& answer);

@@ -13,7 +13,7 @@
 namespace bora::internal {
 
 /// Workers that differ in this never meet.
-inline constexpr int kWireVersion = 3;
+inline constexpr int kWireVersion = 4;
 
 inline constexpr char kBoardQuestion = '\x81';
 inline constexpr char kBoardAnswer = '\x82';

@@ -6,6 +6,7 @@
 //   reservoir      ten windows of 1,000 numbers each, counted and averaged from 100
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdio>
 #include <fstream>
 #include <random>
@@ -54,13 +55,13 @@ class Gossip : public bora::BasicBolt {
 
 class Awkward : public bora::Spout {
  public:
-  void declareOutputFields(bora::OutputDeclarer& out) override { out.declare({"key", "millis"}); }
+  void declareOutputFields(bora::OutputDeclarer& out) override { out.declare({"key", "millis", "ratio"}); }
   void nextTuple(bora::SpoutCollector& out) override {
     if (std::exchange(hasEmitted_, true)) return;
     std::int64_t millis = 1'700'000'000'001;
     for (const std::string& key : {std::string(80, '/') + "one", std::string(80, '/') + "two", std::string(90, 'z'),
                                    std::string{"\x1b[2J\xc2\x9b\xff"}}) {
-      out.emit(key, millis++);
+      out.emit(key, millis++, HUGE_VAL);
     }
   }
 
