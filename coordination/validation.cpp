@@ -7,6 +7,8 @@
 
 #include <bora/board.hpp>
 
+#include "topology-api/config_keys.hpp"
+#include "topology-api/secret_keys.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -61,6 +63,16 @@ void checkProgram(const Program& program) {
   checkHex("code hash", program.code, 64);
   validate(program.graph);
   validate(program.notes);
+}
+
+void refuseSecrets(const Config::Entries& overrides) {
+  for (const auto& [key, value] : overrides) {
+    if (!isSecretKey(key) || usesEnvironment(value)) continue;
+    throw Error{
+        fmt::format("the value of {} may be a secret, and would be stored in ZooKeeper; write '${{env:NAME}}' "
+                    "in its place, and set NAME in the environment of each supervisor",
+                    internal::quoted(key))};
+  }
 }
 
 void checkFolderName(std::string_view what, std::string_view name) {
@@ -204,6 +216,7 @@ void validate(const Submission& submission) {
   checkTopologyName(submission.name);
   checkTopologyId(submission.id);
   checkProgram(submission.program);
+  refuseSecrets(submission.program.overrides);
   checkFrom(submission.from);
 }
 
