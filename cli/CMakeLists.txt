@@ -9,7 +9,7 @@ add_executable(bora_cli
   table.cpp topology_arguments.cpp topology_watch.cpp verbs.cpp worker_client.cpp)
 target_link_libraries(bora_cli PRIVATE
   bora bora_build_options bora_cluster_worker bora_coordination bora_nimbus bora_supervisor bora_transport
-  Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)
+  bora_yaml_topology Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(bora_cli PRIVATE
   BORA_VERSION="${PROJECT_VERSION}"
   BORA_EXAMPLES_FROM_PROGRAM="${BORA_LIBDIR_FROM_BINDIR}/${BORA_EXAMPLES_IN_LIBDIR}")

@@ -1,6 +1,7 @@
 // `bora nimbus`, `bora supervisor`, and the `bora worker` that a supervisor runs.
 #include "cli/daemon.hpp"
 #include "cli/signals.hpp"
+#include "cli/topology_code.hpp"
 #include "cli/verbs.hpp"
 #include "nimbus/nimbus.hpp"
 #include "supervisor/supervisor.hpp"
@@ -49,7 +50,7 @@ ExitStatus supervisor(const Arguments& arguments) {
 }
 
 ExitStatus worker(const Arguments& arguments) {
-  internal::runWorkerProcess(arguments.operands[0]);
+  internal::runWorkerProcess(arguments.operands[0], loadUnpackedCode);
 }
 
 std::string nimbusDetails() {

@@ -13,11 +13,11 @@
 #include "cli/messages.hpp"
 #include "cli/table.hpp"
 #include "cli/topology_arguments.hpp"
+#include "cli/topology_code.hpp"
 #include "cli/verbs.hpp"
 #include "connectors/terminal_text.hpp"
 #include "os/files.hpp"
 #include "topology-api/text.hpp"
-#include "worker/topology_library.hpp"
 
 namespace bora::cli {
 namespace {
@@ -94,7 +94,7 @@ Explanation explanationOfCode(const Arguments& arguments) {
   const Config overrides = configOverrides(arguments);
   const std::filesystem::path file = locateTopology(arguments.operands[0]);
   const DivertedOutput diverted;
-  return internal::explanationOf(*internal::TopologyLibrary{file}.build(arguments.topologyArgs, overrides));
+  return internal::explanationOf(*loadLocalCode(file)->build(arguments.topologyArgs, overrides, {}));
 }
 
 ExitStatus explainRunning(const Arguments& arguments, NimbusClient& nimbus, const internal::TopologyReport& topology) {
@@ -152,9 +152,9 @@ ExitStatus explain(const Arguments& arguments) {
 
 std::string details() {
   return "Shows the graph with the components that Bora adds, and what it chose for goals, samplers and\n"
-         "sketches, and why. TOPOLOGY is a shared object or an example, which is built but not run, or the\n"
-         "name of a running topology, whose goals are shown as they stand. A running topology comes before\n"
-         "an example of its name, unless -c or args are given.\n";
+         "sketches, and why. TOPOLOGY is a shared object, a .yaml file or an example, which is built but not\n"
+         "run, or the name of a running topology, whose goals are shown as they stand. A running topology\n"
+         "comes before an example of its name, unless -c or args are given.\n";
 }
 
 }  // namespace

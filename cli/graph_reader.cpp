@@ -18,13 +18,13 @@
 #include "cli/held_signals.hpp"
 #include "cli/messages.hpp"
 #include "cli/topology_arguments.hpp"
+#include "cli/topology_code.hpp"
 #include "cli/verbs.hpp"
 #include "coordination/json.hpp"
 #include "os/argv.hpp"
 #include "os/files.hpp"
 #include "topology-api/text.hpp"
 #include "transport/code_store.hpp"
-#include "worker/topology_library.hpp"
 
 namespace bora::cli {
 namespace {
@@ -171,8 +171,8 @@ ExitStatus buildAndLeave(const Arguments& arguments) {
   std::string_view file = kGraphFile;
   std::string answer;
   try {
-    const internal::TopologyLibrary library{codeFolder / internal::kUnpackedLibrary};
-    answer = internal::toJson(internal::graphOf(*library.build(arguments.topologyArgs, configOverrides(arguments))));
+    const auto code = loadUnpackedCode(codeFolder);
+    answer = internal::toJson(internal::graphOf(*code->build(arguments.topologyArgs, configOverrides(arguments), {})));
   } catch (...) {
     file = kErrorFile;
     answer = internal::currentExceptionText();
@@ -209,7 +209,9 @@ internal::Graph readGraph(const fs::path& codeFolder, const internal::Submission
   }
   const std::string name = internal::quoted(original.native());
   if (failure.empty()) throw Error{fmt::format("{} {}", name, describeEnd(end, patience))};
-  throw Error{replaced(failure, internal::quoted((codeFolder / internal::kUnpackedLibrary).native()), name)};
+  const std::string copy = internal::unpackedCode(codeFolder);
+  failure = replaced(failure, internal::quoted(copy), name);
+  throw Error{replaced(failure, internal::printable(copy), internal::printable(original.native()))};
 }
 
 Verb readGraphVerb() {

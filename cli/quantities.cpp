@@ -1,69 +1,51 @@
 #include "cli/quantities.hpp"
 
-#include <array>
-#include <charconv>
 #include <cmath>
 
 #include <fmt/core.h>
 
 #include "cli/verb.hpp"
+#include "topology-api/quantity.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::cli {
 namespace {
 
 using namespace std::chrono_literals;
+using internal::Quantity;
 using internal::quoted;
 
-struct TimeUnit {
-  std::string_view name;
-  std::chrono::nanoseconds length;
-};
-constexpr std::array<TimeUnit, 5> kTimeUnits{{{"h", 1h}, {"min", 1min}, {"s", 1s}, {"ms", 1ms}, {"us", 1us}}};
 constexpr std::chrono::hours kLongestTime{24 * 365};
 
-struct Quantity {
-  /// 0 unless the text starts with a finite number above that.
-  double number = 0;
-  std::string_view unit;
-};
-
-Quantity split(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || !std::isfinite(number) || number <= 0) return {};
-  return {number, {end, text.end()}};
+/// Zero unless the text starts with a finite number above that.
+Quantity positive(std::string_view text) {
+  const std::optional<Quantity> quantity = Quantity::of(text);
+  return quantity && quantity->number > 0 ? *quantity : Quantity{};
 }
 
 }  // namespace
 
 double parseShare(std::string_view taker, std::string_view text) {
-  const auto [number, unit] = split(text);
-  if (unit.empty() && number >= 1 && number < 100) {
+  const Quantity given = positive(text);
+  if (const auto& [number, unit] = given; unit.empty() && number >= 1 && number < 100) {
     throw UsageError{fmt::format("{} {} is ambiguous; write {:g}% or {:g}", taker, text, number, number / 100)};
   }
-  const double share = unit == "%" ? number / 100 : number;
-  if (share > 0 && share < 1 && (unit.empty() || unit == "%")) return share;
+  if (const double share = given.fraction().value_or(0); share > 0 && share < 1) return share;
   throw UsageError{fmt::format("{} takes a share above 0% and below 100%, or none, not {}", taker, quoted(text))};
 }
 
 std::chrono::nanoseconds parseTime(std::string_view taker, std::string_view text) {
-  const auto [number, unit] = split(text);
-  if (unit.empty() && number > 0) {
+  const Quantity given = positive(text);
+  if (given.unit.empty() && given.number > 0) {
     throw UsageError{fmt::format("{0} {1} is ambiguous; give a unit, as in {1}ms or {1}s", taker, text)};
   }
-  for (const auto& [name, length] : kTimeUnits) {
-    if (name == unit && number * length >= 1us && number * length <= kLongestTime) {
-      return std::chrono::round<std::chrono::nanoseconds>(number * length);
-    }
-  }
+  if (const auto time = given.time(kLongestTime); time && *time >= 1us) return *time;
   throw UsageError{
       fmt::format("{} takes a time of up to a year in us, ms, s, min or h, or none, not {}", taker, quoted(text))};
 }
 
 double parseCores(std::string_view taker, std::string_view text) {
-  const auto [number, unit] = split(text);
-  if (number > 0 && (unit.empty() || unit == "%")) return unit.empty() ? number : number / 100;
+  if (const double cores = positive(text).fraction().value_or(0); cores > 0) return cores;
   throw UsageError{fmt::format("{} takes cores above 0, as in 0.5 or 50%, or none, not {}", taker, quoted(text))};
 }
 

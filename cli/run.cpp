@@ -8,10 +8,10 @@
 #include "cli/signals.hpp"
 #include "cli/status_line.hpp"
 #include "cli/topology_arguments.hpp"
+#include "cli/topology_code.hpp"
 #include "cli/verbs.hpp"
 #include "topology-api/text.hpp"
 #include "worker/local_run.hpp"
-#include "worker/topology_library.hpp"
 
 namespace bora::cli {
 namespace {
@@ -85,8 +85,7 @@ std::string summary(const internal::LocalRun& run, bool stopped) {
 ExitStatus runTopology(const Arguments& arguments) {
   const Config overrides = configOverrides(arguments);
   const std::filesystem::path file = locateTopology(arguments.operands[0]);
-  const internal::TopologyLibrary library{file};
-  const auto topology = library.build(arguments.topologyArgs, overrides);
+  const auto topology = loadLocalCode(file)->build(arguments.topologyArgs, overrides, {});
   internal::LocalOptions options{.name = file.stem()};
   if (arguments.has(kFromOption.name)) options.from = arguments.values(kFromOption.name).front();
 
@@ -109,7 +108,7 @@ ExitStatus runTopology(const Arguments& arguments) {
 
 std::string details() {
   std::string text =
-      "TOPOLOGY is a shared object that uses BORA_TOPOLOGY, or the name of an example.\n"
+      "TOPOLOGY is a shared object that uses BORA_TOPOLOGY, a .yaml file, or the name of an example.\n"
       "What follows '--' becomes its args. It runs until its spouts have finished.\n"
       "Ctrl-C stops the spouts and lets the bolts finish; a second one exits at once.\n"
       "\n"

@@ -10,13 +10,14 @@
 #include "cli/messages.hpp"
 #include "cli/reports.hpp"
 #include "cli/topology_arguments.hpp"
+#include "cli/topology_code.hpp"
 #include "cli/topology_watch.hpp"
 #include "cli/verbs.hpp"
 #include "os/files.hpp"
+#include "os/scratch_folder.hpp"
 #include "state/stored_checkpoint.hpp"
 #include "topology-api/text.hpp"
 #include "transport/code_store.hpp"
-#include "worker/topology_library.hpp"
 
 namespace bora::cli {
 namespace {
@@ -27,7 +28,8 @@ using internal::RpcClient;
 using internal::Submission;
 using internal::TopologyReport;
 
-constexpr Option kNameOption{.name = "name", .value = "NAME", .help = "What the cluster calls it", .required = true};
+constexpr Option kNameOption{
+    .name = "name", .value = "NAME", .help = "What the cluster calls it; by default the name in a YAML file"};
 constexpr Option kReplaceOption{.name = "replace",
                                 .help = "Swap it in for the topology of that name, keeping its progress and state"};
 constexpr Option kStartFromOption{
@@ -44,25 +46,11 @@ constexpr std::chrono::milliseconds kBuildTime{30'000};
 /// same.
 constexpr std::chrono::seconds kSettleTime{1};
 
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    std::string pattern = fs::absolute(fs::temp_directory_path()) / "bora-submit-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) internal::throwErrno("create the folder", pattern);
-    path_ = pattern;
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-};
+fs::path makeTemporaryFolder() {
+  std::string pattern = fs::absolute(fs::temp_directory_path()) / "bora-submit-XXXXXX";
+  if (mkdtemp(pattern.data()) == nullptr) internal::throwErrno("create the folder", pattern);
+  return pattern;
+}
 
 void upload(RpcClient& nimbus, const fs::path& bundle, const std::string& hash) {
   HeldSignals::check();
@@ -85,18 +73,18 @@ void uploadToStandbys(NimbusClient& nimbus, const internal::ClusterReport& clust
   }
 }
 
-Accepted checkAndSend(NimbusClient& nimbus, const fs::path& library, const std::vector<std::string>& resources,
+Accepted checkAndSend(NimbusClient& nimbus, const fs::path& file, const std::vector<std::string>& resources,
                       Submission submission) {
   const internal::ClusterReport cluster = nimbus.cluster();
   const HeldSignals held;
-  const ScratchFolder scratch;
+  const internal::ScratchFolder scratch{makeTemporaryFolder()};
   const fs::path bundle = scratch.path() / "bundle";
   const fs::path code = scratch.path() / "code";
   internal::Program& program = submission.program;
-  program.code = internal::writeBundle(library, {resources.begin(), resources.end()}, bundle, cluster.maxCodeBytes);
+  program.code = internal::writeBundle(file, {resources.begin(), resources.end()}, bundle, cluster.maxCodeBytes);
   // What is checked is what is sent, even if the user's files change meanwhile.
   internal::unpackBundle(bundle, program.code, code);
-  program.graph = readGraph(code, submission, library, std::min(kBuildTime, nimbus.config().workerStartTimeout));
+  program.graph = readGraph(code, submission, file, std::min(kBuildTime, nimbus.config().workerStartTimeout));
 
   uploadToStandbys(nimbus, cluster, bundle, program.code);
   Accepted accepted;
@@ -150,10 +138,28 @@ std::optional<internal::From> startingPoint(const Arguments& arguments) {
   return internal::From{path, internal::newId()};
 }
 
+/// Checks what can be checked without running any of the user's code, and returns the topology's name.
+std::string inspect(const fs::path& file, const Arguments& arguments) {
+  std::optional<std::string> name;
+  if (arguments.has(kNameOption.name)) name = checkedTopologyName(arguments.values(kNameOption.name).front());
+  const Config overrides = configOverrides(arguments);
+  if (internal::isYamlFile(file)) {
+    const yaml::YamlTopology topology{file, file.parent_path()};
+    name = topology.checkForCluster(arguments.topologyArgs, overrides, name, arguments.values(kResourceOption.name));
+  } else if (name) {
+    internal::checkTopologyLibrary(file);
+  }
+  if (name) return *name;
+  throw UsageError{
+      fmt::format("'bora submit' needs --name NAME{}", internal::isYamlFile(file) ? ", or a name in the file" : "")};
+}
+
 ExitStatus submit(const Arguments& arguments) {
+  const fs::path file = locateTopology(arguments.operands[0]);
+  const std::string name = inspect(file, arguments);
   // Not among the initialisers, where GCC 12 destroys the earlier members twice if it throws.
   const std::optional<internal::From> from = startingPoint(arguments);
-  const Submission submission{.name = checkedTopologyName(arguments.values(kNameOption.name).front()),
+  const Submission submission{.name = name,
                               .id = internal::newId(),
                               .program = {.code = {},
                                           .args = arguments.topologyArgs,
@@ -161,14 +167,12 @@ ExitStatus submit(const Arguments& arguments) {
                                           .graph = {}},
                               .replace = arguments.has(kReplaceOption.name),
                               .from = from};
-  const fs::path library = locateTopology(arguments.operands[0]);
-  internal::checkTopologyLibrary(library);
 
   NimbusClient nimbus{arguments};
   auto patience = nimbus.config().workerStartTimeout;
   if (submission.replace) patience += drainTimeOf(nimbus, submission.name);
   const auto since = std::chrono::system_clock::now();
-  const Accepted accepted = checkAndSend(nimbus, library, arguments.values(kResourceOption.name), submission);
+  const Accepted accepted = checkAndSend(nimbus, file, arguments.values(kResourceOption.name), submission);
 
   TopologyWatch watch{nimbus, submission.name, accepted.id, since};
   try {
@@ -189,7 +193,7 @@ ExitStatus submit(const Arguments& arguments) {
 }
 
 std::string details() {
-  return "TOPOLOGY is a shared object that uses BORA_TOPOLOGY, or the name of an example.\n"
+  return "TOPOLOGY is a shared object that uses BORA_TOPOLOGY, a .yaml file, or the name of an example.\n"
          "What follows '--' becomes its args. A relative path among them starts at the resources,\n"
          "and libraries there can be loaded. The command returns once every worker runs.\n"
          "Interrupting it after that leaves the topology running.\n";

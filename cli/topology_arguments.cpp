@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "topology-api/text.hpp"
+#include "transport/code_file.hpp"
 
 namespace bora::cli {
 namespace {
@@ -45,7 +46,8 @@ std::vector<std::string> exampleNames() {
 }
 
 std::filesystem::path locateTopology(const std::string& operand) {
-  if (operand.find('/') != std::string::npos || operand.ends_with(".so")) return operand;
+  if (operand.find('/') != std::string::npos || operand.ends_with(".so") || internal::isYamlFile(operand))
+    return operand;
   const std::vector<std::string> examples = exampleNames();
   if (std::ranges::binary_search(examples, operand)) return examplesFolder() / (operand + ".so");
 

@@ -7,14 +7,11 @@
 #include <sstream>
 
 #include <fmt/core.h>
-#include <yaml-cpp/depthguard.h>
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/yaml.h>
 
 #include <bora/error.hpp>
 
 #include "coordination/validation.hpp"
-#include "os/files.hpp"
+#include "coordination/yaml_document.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -22,13 +19,9 @@ namespace {
 
 namespace fs = std::filesystem;
 using std::chrono::milliseconds;
+using Kind = YamlNode::Kind;
 
-constexpr std::size_t kMaxFileBytes = std::size_t{256} << 10U;
 constexpr std::size_t kMaxServers = 64;
-
-[[noreturn]] void rejectAt(const fs::path& file, const YAML::Mark& mark, std::string_view complaint) {
-  throw Error{fmt::format("{}:{}: {}", printable(file.native()), std::max(mark.line, 0) + 1, complaint)};
-}
 
 template <class Number>
 std::optional<Number> parseNumber(std::string_view text, Number min, Number max) {
@@ -52,19 +45,15 @@ bool isZooKeeperRoot(std::string_view path) {
 struct Setting {
   const fs::path& file;
   std::string key;
-  YAML::Mark mark;
-  YAML::Node node;
+  YamlPosition at;
+  const YamlNode& node;
 
   [[noreturn]] void reject(std::string_view wanted) const {
-    std::string found = "nothing";
-    if (node.IsScalar()) found = internal::quoted(node.Scalar());
-    if (node.IsSequence()) found = fmt::format("a list of {}", node.size());
-    if (node.IsMap()) found = "a map";
-    rejectAt(file, mark, fmt::format("{} takes {}, not {}", key, wanted, found));
+    throw YamlError{at, fmt::format("{} takes {}, not {}", key, wanted, node.describe())};
   }
 
   /// Empty unless it is a scalar. No key takes empty text.
-  [[nodiscard]] std::string text() const { return node.IsScalar() ? node.Scalar() : ""; }
+  [[nodiscard]] const std::string& text() const { return node.text; }
 
   template <class Number>
   [[nodiscard]] Number number(Number min, Number max, std::string_view kind) const {
@@ -78,7 +67,7 @@ struct Setting {
   }
 
   [[nodiscard]] fs::path path() const {
-    if (text().empty() || text().find('\0') != std::string::npos) reject("a path");
+    if (text().empty()) reject("a path");
     if (text().starts_with('~')) reject("a path in which no '~' needs expanding");
     return fs::absolute(file).parent_path() / text();
   }
@@ -95,18 +84,19 @@ struct Setting {
   }
 
   [[nodiscard]] std::vector<Setting> items(std::size_t limit, std::string_view kind) const {
-    if (!node.IsSequence() || node.size() == 0 || node.size() > limit) {
+    if (node.kind != Kind::List || node.children.empty() || node.children.size() > limit) {
       reject(fmt::format("a list of 1 to {} {}", limit, kind));
     }
     std::vector<Setting> all;
-    for (const YAML::Node& item : node) all.push_back({file, key, item.IsNull() ? mark : item.Mark(), item});
+    all.reserve(node.children.size());
+    for (const YamlNode& item : node.children) all.push_back({file, key, item.at, item});
     return all;
   }
 
   [[nodiscard]] std::vector<Address> addresses(std::uint16_t defaultPort) const {
     std::vector<Address> all;
     for (const Setting& item : items(kMaxServers, "hosts")) {
-      const std::string both = item.text();
+      const std::string& both = item.text();
       const std::size_t colon = both.find(':');
       Address address{both.substr(0, colon), defaultPort};
       if (colon != std::string::npos) {
@@ -131,62 +121,13 @@ struct Setting {
   }
 };
 
-/// Notes where the second document starts. `YAML::LoadAll` would do, but never ends on a stray comma.
-struct DocumentCounter : YAML::EventHandler {
-  YAML::Mark start;
-
-  void OnDocumentStart(const YAML::Mark& mark) override { start = mark; }
-  void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
-  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
-  void OnSequenceEnd() override {}
-  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
-  void OnMapEnd() override {}
-};
-
-YAML::Node parseFile(const fs::path& file) {
-  if (std::error_code error; fs::exists(file, error) && !fs::is_regular_file(file, error)) {
-    throw Error{fmt::format("'{}' is not a regular file", printable(file.native()))};
-  }
-  std::string text = readWholeFile(file, kMaxFileBytes);
-  // A lone carriage return ends a line in YAML, but yaml-cpp would let a comment run on past it.
-  if (const bool isUtf16 = text.find('\0') != std::string::npos; !isUtf16) {
-    for (std::size_t at = 0; at < text.size(); ++at) {
-      if (text[at] == '\r' && text[at + 1] != '\n') text[at] = '\n';
-    }
-  }
-  try {
-    std::istringstream stream{text};
-    YAML::Parser parser{stream};
-    DocumentCounter counter;
-    if (parser.HandleNextDocument(counter) && parser.HandleNextDocument(counter)) {
-      rejectAt(file, counter.start, "the file must be one YAML document of 'key: value' lines");
-    }
-    return YAML::Load(text);
-  } catch (const YAML::DeepRecursion& error) {
-    rejectAt(file, error.mark, "the YAML is nested too deeply");
-  } catch (const YAML::Exception& error) {
-    rejectAt(file, error.mark, "this is not valid YAML: " + printable(abbreviated(error.msg)));
-  }
-}
-
 /// The file's settings. The keys that are asked for are the known ones.
 class Settings {
  public:
-  explicit Settings(const fs::path& file) {
-    const YAML::Node document = parseFile(file);
-    if (document.IsNull()) return;
-    if (!document.IsMap()) rejectAt(file, document.Mark(), "the file must hold 'key: value' lines");
-    std::set<std::string> seen;
-    for (const auto& entry : document) {
-      const YAML::Mark mark = entry.first.Mark();
-      if (!entry.first.IsScalar()) rejectAt(file, mark, "a key must be text, such as nimbus.seeds");
-      const std::string& key = entry.first.Scalar();
-      if (!seen.insert(key).second) rejectAt(file, mark, fmt::format("{} is set twice", internal::quoted(key)));
-      given_.push_back({file, key, mark, entry.second});
-    }
+  Settings(const fs::path& file, const YamlNode& document) {
+    if (document.kind == Kind::Null) return;
+    if (document.kind != Kind::Map) throw YamlError{document.at, "the file must hold 'key: value' lines"};
+    for (const YamlNode& member : document.children) given_.push_back({file, member.key, member.keyAt, member});
   }
 
   /// Null if it is not set.
@@ -199,10 +140,10 @@ class Settings {
   void rejectUnknownKeys() const {
     for (const Setting& setting : given_) {
       if (std::ranges::find(known_, setting.key) != known_.end()) continue;
-      rejectAt(setting.file, setting.mark,
-               fmt::format("there is no key {}{}", internal::quoted(setting.key),
-                           setting.node.IsMap() ? "; keys are not nested, but written with dots, as nimbus.seeds is"
-                                                : suggestion(setting.key, known_)));
+      throw YamlError{setting.at, fmt::format("there is no key {}{}", internal::quoted(setting.key),
+                                              setting.node.kind == Kind::Map
+                                                  ? "; keys are not nested, but written with dots, as nimbus.seeds is"
+                                                  : suggestion(setting.key, known_))};
     }
   }
 
@@ -264,7 +205,13 @@ ClusterConfig ClusterConfig::load(const std::optional<fs::path>& file) {
   ClusterConfig config;
   const fs::path path = file ? *file : boraHome() / "bora.yaml";
   std::error_code ignored;
-  if (file || fs::symlink_status(path, ignored).type() != fs::file_type::not_found) configure(config, Settings{path});
+  try {
+    if (file || fs::symlink_status(path, ignored).type() != fs::file_type::not_found) {
+      configure(config, Settings{path, readYamlFile(path)});
+    }
+  } catch (const YamlError& error) {
+    throw Error{fmt::format("{}:{}: {}", printable(path.native()), error.at().line, error.what())};
+  }
   if (config.localDir.empty()) config.localDir = boraHome() / "data";
   if (config.secretFile.empty()) config.secretFile = boraHome() / "secret";
   return config;

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "os/files.hpp"
+#include "os/scratch_folder.hpp"
 #include "state/managed_state.hpp"
 #include "state/rocks_options.hpp"
 #include "topology-api/text.hpp"
@@ -17,25 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t kBatchBytes = std::size_t{256} << 10U;
-
-/// Removes a folder when its last user goes, and keeps the folder around it until then.
-class ScratchFolder {
- public:
-  explicit ScratchFolder(fs::path path, std::shared_ptr<const ScratchFolder> parent = nullptr)
-      : path_(std::move(path)), parent_(std::move(parent)) {}
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  fs::path path_;
-  std::shared_ptr<const ScratchFolder> parent_;
-};
 
 /// A table never changes, and a database never gives its name to another. `committed` holds only files of this
 /// database, or of the one that it is a copy of, so an equal name means equal contents.

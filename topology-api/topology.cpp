@@ -9,6 +9,7 @@
 #include "topology-api/config_keys.hpp"
 #include "topology-api/planning.hpp"
 #include "topology-api/stream_declarer.hpp"
+#include "topology-api/subscription_error.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -78,11 +79,12 @@ std::vector<std::size_t> keyPositions(const StreamSchema& stream, const Fields& 
 
 /// Runs `step`, and names the subscriber in any error.
 template <class Step>
-auto subscribing(const ComponentSpec& bolt, const Step& step) {
+auto subscribing(const ComponentSpec& bolt, const detail::SubscriptionDraft& input, const Step& step) {
   try {
     return step();
   } catch (const TopologyError& error) {
-    throw TopologyError{fmt::format("{} cannot subscribe: {}", bolt.title(), error.what())};
+    throw SubscriptionError{fmt::format("{} cannot subscribe: {}", bolt.title(), error.what()),
+                            {input.component, input.stream, bolt.id}};
   }
 }
 
@@ -239,7 +241,8 @@ std::vector<std::size_t> Topology::order(const Drafts& drafts) {
   Successors successors(count);
   for (std::size_t target = 0; target < count; ++target) {
     for (const detail::SubscriptionDraft& input : drafts[target]->inputs) {
-      successors[subscribing(components_[target], [&] { return positionOf(input.component); })].push_back(target);
+      const std::size_t source = subscribing(components_[target], input, [&] { return positionOf(input.component); });
+      successors[source].push_back(target);
     }
   }
 
@@ -277,7 +280,7 @@ void Topology::declareStreams(std::size_t position, const detail::ComponentDraft
     } else if (input.grouping == Grouping::Fields) {
       partitionedBy = input.fields;
     }
-    const std::size_t stream = subscribing(target, [&] { return source.findStream(input.stream); });
+    const std::size_t stream = subscribing(target, input, [&] { return source.findStream(input.stream); });
     inputs.push_back({*source.streams[stream], std::move(partitionedBy),
                       input.grouping == Grouping::Fields ? input.fields : Fields{}, input.grouping == Grouping::All});
     target.belowSampler = target.belowSampler || source.isSampler || source.belowSampler;
@@ -289,7 +292,7 @@ void Topology::declareStreams(std::size_t position, const detail::ComponentDraft
 void Topology::connect(std::size_t position, const detail::ComponentDraft& draft) {
   ComponentSpec& target = components_[position];
   for (const detail::SubscriptionDraft& input : draft.inputs) {
-    subscribing(target, [&] {
+    subscribing(target, input, [&] {
       Edge edge{positionOf(input.component), 0, position, input.grouping, {}, input.custom};
       ComponentSpec& source = components_[edge.source];
       edge.stream = source.findStream(input.stream);

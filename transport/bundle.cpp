@@ -5,18 +5,20 @@
 //   u64 bytes of the content
 //   the path, and the content
 //
-// The first entry is the file "topology.so". The others lie under "resources/", each after its folder and
-// sorted by name. There are no times, owners or links, so the same files always give the same hash.
+// The first entry is the file "topology.so" or "topology.yaml". The others lie under "resources/", each after its
+// folder and sorted by name. There are no times, owners or links, so the same files always give the same hash.
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 
 #include <fmt/core.h>
 
 #include "topology-api/text.hpp"
+#include "transport/code_file.hpp"
 #include "transport/code_store.hpp"
 #include "transport/draft.hpp"
 #include "transport/wire.hpp"
@@ -28,6 +30,7 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kMagic = "BORACODE";
 constexpr std::uint32_t kVersion = 1;
+constexpr std::string_view kUnpackedYaml = "topology.yaml";
 constexpr std::size_t kEntryHeaderBytes = 11;
 constexpr std::size_t kMaxEntries = 100'000;
 constexpr std::size_t kMaxPathBytes = 1024;
@@ -156,7 +159,8 @@ class Unpacker {
       const auto nameBytes = number<std::uint16_t>();
       const auto size = number<std::uint64_t>();
       const std::string name = take(nameBytes);
-      if (count == 0 && (name != kUnpackedLibrary || kind < Kind::File)) fail("does not start with a shared object");
+      const bool isCode = (name == kUnpackedLibrary || name == kUnpackedYaml) && kind >= Kind::File;
+      if (count == 0 && !isCode) fail("does not start with a shared object or a YAML file");
       if (kind == Kind::End) break;
       if (count == kMaxEntries) fail("has too many entries");
       if (count > 0 && !staysInResources(name)) fail("has the forbidden path " + internal::quoted(name));
@@ -204,6 +208,17 @@ class Unpacker {
 
 }  // namespace
 
+bool isYamlFile(const fs::path& path) {
+  std::string ending = path.extension();
+  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return ending == ".yaml" || ending == ".yml" || ending == ".flux";
+}
+
+fs::path unpackedCode(const fs::path& folder) {
+  std::error_code ignored;
+  return folder / (fs::exists(folder / kUnpackedYaml, ignored) ? kUnpackedYaml : kUnpackedLibrary);
+}
+
 std::string writeBundle(const fs::path& library, const std::vector<fs::path>& resources, const fs::path& bundle,
                         std::uint64_t maxBytes) {
   std::map<std::string, fs::path> named;
@@ -214,7 +229,7 @@ std::string writeBundle(const fs::path& library, const std::vector<fs::path>& re
     }
   }
   Inventory inventory{maxBytes};
-  inventory.add(library, std::string{kUnpackedLibrary});
+  inventory.add(library, std::string{isYamlFile(library) ? kUnpackedYaml : kUnpackedLibrary});
   for (const auto& [name, source] : named) inventory.add(source, fmt::format("{}/{}", kUnpackedResources, name));
 
   DraftFile out{bundle};
@@ -240,7 +255,7 @@ void unpackBundle(const fs::path& bundle, std::string_view hash, const fs::path&
   if (::rename(draft.get().c_str(), target.c_str()) == 0) return;
   // Somebody else may have been quicker.
   const int cause = errno;
-  if ((cause == ENOTEMPTY || cause == EEXIST) && ::access((target / kUnpackedLibrary).c_str(), F_OK) == 0) return;
+  if ((cause == ENOTEMPTY || cause == EEXIST) && ::access(unpackedCode(target).c_str(), F_OK) == 0) return;
   errno = cause;
   throwErrno("create the folder", target);
 }

@@ -9,20 +9,31 @@
 
 namespace bora::internal {
 
+/// What a topology is built from, by the client and again by each worker.
+class TopologyCode {
+ public:
+  virtual ~TopologyCode() = default;
+
+  /// The config starts as `overrides`. Throws `Error`.
+  [[nodiscard]] virtual std::shared_ptr<const Topology> build(const std::vector<std::string>& args,
+                                                              const Config& overrides,
+                                                              const Deployment& deployment) const = 0;
+};
+
 /// Throws `Error` unless the file holds a topology that this Bora can load. Runs none of its code.
 void checkTopologyLibrary(const std::filesystem::path& path);
 
 /// A library is never unloaded: objects, exceptions and threads of its making may outlive any owner.
-class TopologyLibrary {
+class TopologyLibrary final : public TopologyCode {
  public:
   /// Throws `Error`. A relative path starts at the working directory, and no other place is searched.
   /// The dynamic loader cannot be unwound, so if a static initialiser throws, the process says why
   /// and exits with status 1.
   explicit TopologyLibrary(const std::filesystem::path& path);
 
-  /// Calls the entry point, whose config starts as `overrides`, and checks the result. Throws `Error`.
+  /// Calls the entry point, and checks the result.
   [[nodiscard]] std::shared_ptr<const Topology> build(const std::vector<std::string>& args, const Config& overrides,
-                                                      const Deployment& deployment = {}) const;
+                                                      const Deployment& deployment) const override;
 
  private:
   std::string name_;  // quoted, for messages

@@ -12,7 +12,6 @@
 #include "coordination/json.hpp"
 #include "topology-api/config_keys.hpp"
 #include "topology-api/text.hpp"
-#include "transport/code_store.hpp"
 #include "worker/cluster/checkpoint_agent.hpp"
 #include "worker/cluster/exchange.hpp"
 #include "worker/cluster/heartbeats.hpp"
@@ -51,7 +50,7 @@ void handleSignals(const Doorbell& doorbell) {
   sigaction(SIGPIPE, &action, nullptr);
 }
 
-std::shared_ptr<const Topology> buildTopology(const Launch& launch) {
+std::shared_ptr<const Topology> buildTopology(const Launch& launch, CodeLoader loadCode) {
   const Program& program = launch.topology.program;
   const Graph graph = scaled(program.graph, launch.topology.scale);
   Config overrides;
@@ -60,8 +59,7 @@ std::shared_ptr<const Topology> buildTopology(const Launch& launch) {
   Deployment deployment{.executors = {}, .seed = graph.seed};
   for (const GraphComponent& component : graph.components) deployment.executors[component.id] = component.executors;
 
-  const TopologyLibrary library{std::filesystem::path{launch.codeFolder} / kUnpackedLibrary};
-  std::shared_ptr<const Topology> topology = library.build(program.args, overrides, deployment);
+  std::shared_ptr<const Topology> topology = loadCode(launch.codeFolder)->build(program.args, overrides, deployment);
   const Graph built = graphOf(*topology);
   const auto parallelism = [](const GraphComponent& component) {
     return std::pair{component.executors, component.tasks()};
@@ -87,8 +85,9 @@ std::string faultSince(const LogFolder& folder, std::filesystem::file_time_type 
 /// Never destroyed: the process ends with threads of user code perhaps still running.
 class WorkerProcess final : private Surroundings {
  public:
-  explicit WorkerProcess(const std::filesystem::path& launchFile)
-      : launch_(fromJson<Launch>(readWholeFile(launchFile, 2 * kMaxRecordBytes))),
+  WorkerProcess(const std::filesystem::path& launchFile, CodeLoader loadCode)
+      : loadCode_(loadCode),
+        launch_(fromJson<Launch>(readWholeFile(launchFile, 2 * kMaxRecordBytes))),
         config_(ClusterConfig::load(
             launch_.configFile.empty() ? std::nullopt : std::optional<std::filesystem::path>{launch_.configFile})),
         slot_(launchFile.parent_path()),
@@ -178,7 +177,7 @@ class WorkerProcess final : private Surroundings {
   [[nodiscard]] bool hasPeers() const { return launch_.topology.workers.size() > 1; }
 
   void startWorker() {
-    topology_ = buildTopology(launch_);
+    topology_ = buildTopology(launch_, loadCode_);
     for (const ComponentSpec& component : topology_->components()) secrets_.add(component.config);
     Recovery recovery = checkpoints_.plan(*topology_, config_);
     exchange_.emplace(secret_, launch_.topology, launch_.index, *topology_, *board_, ringer());
@@ -332,6 +331,7 @@ class WorkerProcess final : private Surroundings {
 
   const Logger log_{"worker"};
   const TimePoint startedAt_ = Clock::now();
+  const CodeLoader loadCode_;
   const Launch launch_;
   const ClusterConfig config_;
   const SlotFolder slot_;
@@ -366,9 +366,9 @@ class WorkerProcess final : private Surroundings {
 
 }  // namespace
 
-void runWorkerProcess(const std::filesystem::path& launchFile) {
+void runWorkerProcess(const std::filesystem::path& launchFile, CodeLoader loadCode) {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);  // it is a log file, which somebody may be following
-  WorkerProcess process{launchFile};
+  WorkerProcess process{launchFile, loadCode};
   process.run();
 }
 

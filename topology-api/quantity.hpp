@@ -1,0 +1,46 @@
+// Numbers with units, as users type them on a command line or in a file.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <chrono>
+#include <cmath>
+#include <optional>
+#include <string_view>
+
+namespace bora::internal {
+
+struct Quantity {
+  double number = 0;
+  std::string_view unit;
+
+  /// Nothing unless the text starts with a finite number. Spaces may come before the unit.
+  static std::optional<Quantity> of(std::string_view text) {
+    double number = 0;
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    if (error != std::errc{} || !std::isfinite(number)) return std::nullopt;
+    return Quantity{number, {std::find_if(end, text.end(), [](char c) { return c != ' '; }), text.end()}};
+  }
+
+  /// "0.02" or "2%".
+  [[nodiscard]] std::optional<double> fraction() const {
+    if (unit == "%") return number / 100;
+    return unit.empty() ? std::optional{number} : std::nullopt;
+  }
+
+  /// Nothing for another unit than us, ms, s, min or h, or beyond `longest` in either direction.
+  [[nodiscard]] std::optional<std::chrono::nanoseconds> time(std::chrono::nanoseconds longest) const {
+    using namespace std::chrono_literals;
+    constexpr std::array<std::pair<std::string_view, std::chrono::nanoseconds>, 5> kUnits{
+        {{"h", 1h}, {"min", 1min}, {"s", 1s}, {"ms", 1ms}, {"us", 1us}}};
+    for (const auto& [name, length] : kUnits) {
+      if (name == unit && std::abs(number) * length <= longest) {
+        return std::chrono::round<std::chrono::nanoseconds>(number * length);
+      }
+    }
+    return std::nullopt;
+  }
+};
+
+}  // namespace bora::internal

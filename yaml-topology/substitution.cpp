@@ -1,0 +1,163 @@
+#include "yaml-topology/substitution.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "topology-api/text.hpp"
+
+namespace bora::yaml {
+namespace {
+
+using internal::YamlError;
+using internal::YamlNode;
+using internal::YamlPosition;
+using Kind = YamlNode::Kind;
+
+constexpr std::string_view kAllArguments = "${@}";
+constexpr std::string_view kBeforeDefault = ":-";
+
+struct Filling {
+  std::string text;
+  bool isFromOutside = false;
+};
+
+class Substitution {
+ public:
+  Substitution(const std::vector<std::string>& args, const Config& overrides) : args_(args), overrides_(overrides) {
+    for (const auto& [key, value] : overrides.entries()) values_[key] = {value, true};
+  }
+
+  void fillDocument(YamlNode& document) {
+    const auto config = std::ranges::find(document.children, "config", &YamlNode::key);
+    if (config != document.children.end()) fillConfig(*config);
+    for (YamlNode& section : document.children) {
+      if (section.key != "config") fill(section);
+    }
+    if (usedArguments_ >= args_.size()) return;
+    throw YamlError{document.at, fmt::format("the file has no ${{{}}} or {} for the argument {}", usedArguments_ + 1,
+                                             kAllArguments, internal::quoted(args_[usedArguments_]))};
+  }
+
+ private:
+  /// Each value may use the keys above it.
+  void fillConfig(YamlNode& config) {
+    for (YamlNode& entry : config.children) {
+      isOverridden_ = overrides_.contains(entry.key);
+      fill(entry);
+      if (entry.kind != Kind::Text) continue;
+      entry.text = values_.try_emplace(entry.key, Filling{entry.text, entry.isFromOutside}).first->second.text;
+    }
+    isOverridden_ = false;
+  }
+
+  void fill(YamlNode& node) {
+    const bool isSpread = node.kind == Kind::Text && node.text == kAllArguments;
+    if (isSpread) {
+      node.kind = Kind::List;
+      spreadArguments(node.at, node.children);
+    } else if (node.kind == Kind::Text) {
+      fillText(node);
+    } else {
+      for (YamlNode& child : std::exchange(node.children, {})) {
+        if (node.kind == Kind::List && child.text == kAllArguments) {
+          spreadArguments(child.at, node.children);
+        } else {
+          fill(node.children.emplace_back(std::move(child)));
+        }
+      }
+    }
+  }
+
+  void spreadArguments(YamlPosition at, std::vector<YamlNode>& items) {
+    usedArguments_ = args_.size();
+    for (const std::string& arg : args_) {
+      charge(at, sizeof(YamlNode) + arg.size());
+      items.push_back({.kind = Kind::Text, .at = at, .text = arg, .isFromOutside = true});
+    }
+  }
+
+  void fillText(YamlNode& node) {
+    const std::string written = std::exchange(node.text, {});
+    std::string_view rest = written;
+    for (std::size_t start = 0; (start = rest.find("${")) != std::string_view::npos;) {
+      if (start > 0 && rest[start - 1] == '$') {
+        node.text.append(rest.substr(0, start)).append("{");
+        rest.remove_prefix(start + 2);
+        continue;
+      }
+      const std::size_t end = rest.find('}', start);
+      if (end == std::string_view::npos) throw YamlError{node.at, "a '${' has no '}'; write '$${' for the text itself"};
+      const Filling filling = resolve(rest.substr(start + 2, end - start - 2), node.at);
+      charge(node.at, filling.text.size());
+      node.text += rest.substr(0, start);
+      if (node.text.empty()) node.isFromOutside = filling.isFromOutside;
+      node.text += filling.text;
+      rest.remove_prefix(end + 1);
+    }
+    node.text += rest;
+  }
+
+  Filling resolve(std::string_view reference, YamlPosition at) {
+    if (reference.find("${") != std::string_view::npos) throw YamlError{at, "one ${...} cannot hold another"};
+    const std::size_t split = reference.find(kBeforeDefault);
+    const std::string_view name = reference.substr(0, split);
+    if (name.starts_with("env:")) {
+      if (split != std::string_view::npos) throw YamlError{at, "${env:NAME} cannot have a default"};
+      return {fmt::format("${{{}}}", reference)};
+    }
+    if (name == "@") throw YamlError{at, "${@} stands for a list, so it must be a whole value or item"};
+
+    std::size_t number = 0;
+    const bool isArgument = std::from_chars(name.begin(), name.end(), number).ptr == name.end() && number > 0;
+    if (isArgument) {
+      usedArguments_ = std::max(usedArguments_, number);
+      if (number <= args_.size()) return {args_[number - 1], true};
+    } else if (const auto found = values_.find(name); found != values_.end()) {
+      return found->second;
+    }
+    if (split != std::string_view::npos) return {std::string{reference.substr(split + kBeforeDefault.size())}};
+    if (isOverridden_) return {};
+    if (!isArgument) rejectUnknown(name, at);
+    throw YamlError{
+        at, fmt::format("${{{0}}} needs {0} argument{1} after '--', and there {2}", number, number == 1 ? "" : "s",
+                        args_.size() == 1 ? "is 1" : fmt::format("are {}", args_.size()))};
+  }
+
+  [[noreturn]] void rejectUnknown(std::string_view name, YamlPosition at) const {
+    const std::string shown = internal::printable(internal::abbreviated(name));
+    if (constexpr std::string_view kFlux = "ENV-"; name.starts_with(kFlux)) {
+      throw YamlError{at, fmt::format("Bora has no ${{{}}} as Flux does; ${{env:{}}} is filled in on the workers",
+                                      shown, shown.substr(kFlux.size()))};
+    }
+    std::vector<std::string> known;
+    known.reserve(values_.size());
+    for (const auto& [key, value] : values_) known.push_back(key);
+    throw YamlError{at, fmt::format("${{{0}}} is set neither by -c nor in config ($${{{0}}} is the text itself){1}",
+                                    shown, internal::suggestion(name, known))};
+  }
+
+  void charge(YamlPosition at, std::size_t bytes) {
+    bytes_ += bytes;
+    if (bytes_ <= internal::kMaxYamlTextBytes) return;
+    throw YamlError{at, fmt::format("more than {} bytes are substituted", internal::kMaxYamlTextBytes)};
+  }
+
+  const std::vector<std::string>& args_;
+  const Config& overrides_;
+  std::map<std::string, Filling, std::less<>> values_;
+  /// The value at hand will not be used, so it may refer to what is missing.
+  bool isOverridden_ = false;
+  std::size_t usedArguments_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace
+
+void substitute(YamlNode& document, const std::vector<std::string>& args, const Config& overrides) {
+  Substitution{args, overrides}.fillDocument(document);
+}
+
+}  // namespace bora::yaml

@@ -1,0 +1,105 @@
+#include "yaml-topology/yaml_topology.hpp"
+
+#include <fnmatch.h>
+
+#include <fmt/core.h>
+
+#include "coordination/records.hpp"
+#include "topology-api/text.hpp"
+#include "yaml-topology/substitution.hpp"
+#include "yaml-topology/wiring.hpp"
+
+namespace bora::yaml {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kNameKey = "topology.name";
+
+/// A resource arrives under its last name, so that is what the input's path must start with.
+void checkIsSent(const Reading::Path& input, const fs::path& folder, const std::vector<std::string>& resources) {
+  const std::string first = *fs::path{input.path}.lexically_normal().begin();
+  if (first == ".") return;
+  const auto brings = [&](const std::string& resource) {
+    if (resource.empty()) return false;
+    const std::string name = (fs::absolute(resource) / "").lexically_normal().parent_path().filename();
+    return name == first || fnmatch(first.c_str(), name.c_str(), 0) == 0;
+  };
+  if (std::ranges::any_of(resources, brings)) return;
+  const std::string remedy = first == ".."
+                                 ? "send the file with --resource and name it as that places it"
+                                 : fmt::format("add --resource {}", internal::quoted((folder / first).native()));
+  throw YamlError{input.at,
+                  fmt::format("workers would not find {}, since relative paths start at the resources; {}, or "
+                              "give an absolute path",
+                              internal::quoted(input.path), remedy)};
+}
+
+}  // namespace
+
+YamlTopology::YamlTopology(fs::path file, fs::path folder) : file_(std::move(file)), folder_(std::move(folder)) {
+  try {
+    document_ = internal::readYamlFile(file_);
+    if (document_.kind != YamlNode::Kind::Map) {
+      throw YamlError{document_.at, "a topology is a map with spouts, bolts and streams, not " + document_.describe()};
+    }
+  } catch (const YamlError& error) {
+    reject(error);
+  }
+}
+
+std::shared_ptr<const internal::Topology> YamlTopology::build(const std::vector<std::string>& args,
+                                                              const Config& overrides,
+                                                              const internal::Deployment& deployment) const {
+  try {
+    const Wiring wiring{substituted(args, overrides), folder_};
+    try {
+      return std::make_shared<const internal::Topology>(wiring.builder(), wiring.config(), overrides, deployment);
+    } catch (const Error& error) {
+      throw YamlError{wiring.locate(error), error.what()};
+    }
+  } catch (const YamlError& error) {
+    reject(error);
+  }
+}
+
+std::optional<std::string> YamlTopology::checkForCluster(const std::vector<std::string>& args, Config overrides,
+                                                         const std::optional<std::string>& name,
+                                                         const std::vector<std::string>& resources) const {
+  if (name) overrides.set(kNameKey, *name);
+  try {
+    const Wiring wiring{substituted(args, overrides), folder_};
+    for (const Reading::Path& input : wiring.inputs()) checkIsSent(input, folder_, resources);
+    if (!wiring.outputs().empty()) {
+      const Reading::Path& output = wiring.outputs().front();
+      throw YamlError{
+          output.at,
+          fmt::format("{} would be in the workers' working directories, which do not last; give an absolute path",
+                      internal::quoted(output.path))};
+    }
+    const Config& named = overrides.contains(kNameKey) ? overrides : wiring.config();
+    if (!named.contains(kNameKey)) return std::nullopt;
+    auto chosen = named.get<std::string>(kNameKey);
+    try {
+      internal::checkTopologyName(chosen);
+    } catch (const Error& error) {
+      throw YamlError{wiring.nameAt(), fmt::format("{}; change it, or pass --name", error.what())};
+    }
+    return chosen;
+  } catch (const YamlError& error) {
+    reject(error);
+  }
+}
+
+YamlNode YamlTopology::substituted(const std::vector<std::string>& args, const Config& overrides) const {
+  YamlNode document = document_;
+  substitute(document, args, overrides);
+  return document;
+}
+
+void YamlTopology::reject(const YamlError& error) const {
+  throw Error{fmt::format("{}:{}:{}: {}", internal::printable(file_.native()), error.at().line, error.at().column,
+                          error.what())};
+}
+
+}  // namespace bora::yaml
