@@ -16,6 +16,7 @@ using Command = ShellMessage::Command;
 
 constexpr std::size_t kMaxUnwrittenBytes = 1024 * 1024;
 constexpr std::size_t kMaxHeldBytes = 256 * 1024 * 1024;
+constexpr std::int64_t kExcusesBeforeAnAck = 20;
 
 std::size_t memoryOf(const Tuple& tuple) {
   constexpr std::size_t kOverhead = 320;
@@ -178,8 +179,8 @@ void BoltPump::settle(const ShellMessage& message) {
 
 void BoltPump::passBarrier() {
   // Where failed tuples are only counted, such a run would seem to have gone well.
-  const bool isDoomed = isFinishing_ && hasLostTuples_ && !hasAckedAny_ && !hasDeadLetters_;
-  handover_.liftBarrier(isDoomed ? "its child has not acked a single tuple: " + shell_.lastLoss() : "");
+  const bool hasLostAll = isFinishing_ && isAtMostOnce_ && lossesWithTuples_ > 0 && !hasAckedAny_ && held_.empty();
+  handover_.liftBarrier(hasLostAll ? "its child has not acked a single tuple: " + shell_.lastLoss() : "");
 }
 
 BoltPump::Held::iterator BoltPump::findHeld(std::int64_t id, const ShellMessage& message) {
@@ -223,9 +224,9 @@ void BoltPump::keepAlive() {
 
 void BoltPump::recover(const ChildFault& fault) {
   const bool hadStarted = shell_.child() != nullptr && shell_.child()->isReady();
-  // It may be one bad tuple and not bad code, if the user has made a place for those.
-  shell_.lose(fault, hasDeadLetters_ && !held_.empty());
-  hasLostTuples_ = hasLostTuples_ || !held_.empty();
+  if (!held_.empty()) ++lossesWithTuples_;
+  // It may be bad tuples and not bad code, if the user has made a place for those.
+  shell_.lose(fault, hasDeadLetters_ && !held_.empty() && (hasAckedAny_ || lossesWithTuples_ <= kExcusesBeforeAnAck));
   for (const auto& [id, tuple] : std::exchange(held_, {})) out_.fail(tuple);
   heldBytes_ = 0;
   waryUntil_ = Clock::now() + 2 * messageTimeout_;

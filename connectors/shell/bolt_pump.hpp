@@ -62,7 +62,7 @@ class BoltPump {
   std::vector<const Tuple*> anchors_;
 
   bool hasAckedAny_ = false;
-  bool hasLostTuples_ = false;
+  std::int64_t lossesWithTuples_ = 0;
   bool isFinishing_ = false;
   Clock::time_point keepAliveAt_;
   /// Until then, replays go to the child one at a time.

@@ -112,10 +112,10 @@ class Component(ABC):
         self._channel.send(to_json({"command": "error", "msg": text}))
         self._channel.flush()
 
-    def count(self, metric: str, amount: int = 1) -> None:
+    def add_to_counter(self, metric: str, amount: int = 1) -> None:
         self._channel.send(to_json({"command": "metrics", "name": metric, "params": int(amount)}))
 
-    def gauge(self, metric: str, value: float) -> None:
+    def set_gauge(self, metric: str, value: float) -> None:
         self._channel.send(to_json({"command": "metrics", "name": metric, "params": float(value)}))
 
     @abstractmethod

@@ -78,8 +78,8 @@ class Route(bora.BasicBolt):
     def execute(self, tup):
         self.emit(self.picked[tup["n"] % 3], stream="direct", task=self.picked[tup["n"] % 3])
         assert self.emit(tup[0], "x", stream="named", need_task_ids=True) == self.everyone
-        self.count("routed", 2)
-        self.gauge("level", 1.5)
+        self.add_to_counter("routed", 2)
+        self.set_gauge("level", 1.5)
 Route().run()
 )";
   builder_.setSpout("input", numbers(30));

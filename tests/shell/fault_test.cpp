@@ -77,6 +77,33 @@ TEST_F(ShellFaults, ATupleThatKillsEveryChildIsTheOnlyDeadLetter) {
   EXPECT_EQ(distinctNumbers().size(), 2'999U);
 }
 
+TEST_F(ShellFaults, OneCrashOfAChildThatNeverAcksCostsOnlyItsTuples) {
+  wire(python("greet()\nfor tup in inputs():\n    assert not is_first_time()\n    emit(*tup['tuple'])"),
+       numberRows(10));
+  guarantee("at-most-once");
+  config_.setMessageTimeoutSecs(0.3);
+  EXPECT_EQ(runToEnd().components.at("shell").failed, 1U);
+  EXPECT_EQ(distinctNumbers().size(), 9U);
+}
+
+TEST_F(ShellFaults, AChildThatHoardsTuplesHasTheOldestFailed) {
+  const auto next = [id = MessageId{0}](SpoutCollector& out) mutable {
+    if (id == 40) return out.finish();
+    out.emitReliable(++id, std::string(7'000'000, 'x'));
+  };
+  std::atomic<MessageId> firstFailed{0};
+  const auto fail = [&](MessageId id) {
+    MessageId none = 0;
+    firstFailed.compare_exchange_strong(none, id);
+  };
+  builder_.setSpout("input", ScriptedSpout{{.next = next, .fail = fail}});
+  builder_.setBolt("shell", python("greet()\nfor tup in inputs(): pass")).shuffleGrouping("input");
+  config_.set("topology.enable.message.timeouts", false);
+  const LocalCluster cluster{builder_, config_};
+  ASSERT_TRUE(eventually([&] { return firstFailed != 0; }, 4 * kPatience));
+  EXPECT_EQ(firstFailed, 1U);
+}
+
 TEST_F(ShellFaults, ASecondAckIsOnlyReported) {
   wire(python(relayWith("n == 5", "send('ack', id=tup['id'])")), numberRows(10));
   LogCapture log;
