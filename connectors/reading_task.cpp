@@ -104,6 +104,7 @@ ReadingTask::ReadingTask(ReadingSettings settings, TaskContext& context)
   skippedRecords_ = &context.metrics().counter("skipped_records");
   // Whoever reads the bad rows is to get them all, and finding them takes parsing.
   if (!context.hasSubscribers(kErrorStream)) next_.gate = &*gate_;
+  if (!pace_.isLimited()) next_.longestRun = kBatchSkips;
 }
 
 void ReadingTask::nextTuple(SpoutCollector& out) {
@@ -147,7 +148,7 @@ bool ReadingTask::lookAheadToAdmitted(SpoutCollector& out) {
 }
 
 void ReadingTask::skipNext(SpoutCollector& out) {
-  ++skipped_;
+  skipped_ += std::max(std::exchange(next_.turnedAway, 0), 1U);
   skippedBytes_ += next_.text.size();
   state_ = ReadResult::Waiting;
   giveWatermark(out);

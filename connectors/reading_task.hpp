@@ -79,7 +79,9 @@ class ReadingTask {
   }
   /// Like `lookAhead`, but passes over what the gate turns away. It may stop short, and then asks for another call.
   bool lookAheadToAdmitted(SpoutCollector& out);
-  [[nodiscard]] bool isTurnedAway() { return gate_ && next_.fault == nullptr && gate_->weightOf(next_.position) == 0; }
+  [[nodiscard]] bool isTurnedAway() {
+    return next_.turnedAway > 0 || (gate_ && next_.fault == nullptr && gate_->weightOf(next_.position) == 0);
+  }
   void skipNext(SpoutCollector& out);
   void settleLookAhead(bool mayRead);
   void encodeFault();

@@ -36,7 +36,10 @@ std::unique_ptr<RecordReader> RecordReader::open(const Source& source, std::size
 }
 
 RecordReader::RecordReader(const Source& from, std::size_t limit, const FileFormat* rows)
-    : source(from), maxBytes(limit), input_(from, rows) {}
+    : source(from),
+      maxBytes(limit),
+      input_(from, rows),
+      firstReadBytes_(rows != nullptr && from.plain ? std::min<std::size_t>(from.size, kSampleBytes) : 0) {}
 
 void RecordReader::resume(std::uint64_t begin, std::uint64_t end, bool withinLine) {
   target = begin;
@@ -92,11 +95,14 @@ bool RecordReader::fill(bool mayRead) {
     tail_ -= std::exchange(head_, 0);
   }
   // A long row is parsed from its start after each read, so reads grow with it.
-  const std::size_t wanted = std::max(kBlockBytes, std::min(tail_, maxBytes - std::min(maxBytes, tail_)));
+  const std::size_t forLongRow = std::min(tail_, maxBytes - std::min(maxBytes, tail_));
+  const std::size_t wanted = std::max({kBlockBytes, forLongRow, std::exchange(firstReadBytes_, 0)});
   const std::size_t needed = tail_ + wanted + RecordParser::kPadding;
   if (needed > buffer_.size() || needed < buffer_.size() / 8) {
-    buffer_.resize(needed + (needed / 4));
-    buffer_.shrink_to_fit();
+    // With room for the part of a row that each read leaves over.
+    std::vector<char> resized(needed + std::min(needed / 4, std::max(tail_, kBlockBytes / 4)));
+    std::memcpy(resized.data(), buffer_.data(), tail_);
+    buffer_ = std::move(resized);
   }
   const std::optional<std::size_t> count = input_.read({buffer_.data() + tail_, wanted}, offset_ + tail_, mayRead);
   if (!count) return false;

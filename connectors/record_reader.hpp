@@ -41,8 +41,12 @@ struct Line {
   Row row{};
   /// Set for a bad one.
   const Fault* fault = nullptr;
-  /// Set by the caller, if it will drop the records that this turns away. Those may come without their `row`.
+  /// Set by the caller, if it will drop the records that this turns away. Up to `longestRun` of those may then come
+  /// as one `Line` with no `row`.
   RecordGate* gate = nullptr;
+  std::uint32_t longestRun = 1;
+  /// How many records such a line has. The caller sets it back to 0.
+  std::uint32_t turnedAway = 0;
 };
 
 enum class ReadResult : std::uint8_t {
@@ -134,6 +138,8 @@ class RecordReader {
   bool fill(bool mayRead);
 
   TextInput input_;
+  /// Rows begin with a sample, and growing the buffer to it by steps costs more than parsing it.
+  std::size_t firstReadBytes_;
   std::vector<char> buffer_ = std::vector<char>(RecordParser::kPadding);
   std::size_t head_ = 0;
   std::size_t tail_ = 0;

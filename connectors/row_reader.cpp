@@ -127,17 +127,26 @@ ReadResult RowReader::parse(Line& line) {
 }
 
 bool RowReader::skipUnwanted(Line& line) {
-  const std::string_view text = held();
   // A followed file has no seed until its first record has been seen.
-  if (inRest || text.empty() || source.unitSeed == 0 || line.gate->weightOf({&source, offset()}) != 0) return false;
-  const std::size_t length = naming(source, [&] { return parser_->skipOne(text, exhausted); });
-  // The last that has come is parsed, so that event time keeps up with a quiet input, and a cut-off file is noticed.
-  if (length == 0 || length == text.size() || length > maxBytes || offset() + length > rangeEnd) return false;
-  line.text = text.substr(0, length);
-  line.position = {&source, offset()};
+  if (inRest || held().empty() || source.unitSeed == 0) return false;
+  const std::uint64_t begin = offset();
+  std::string_view rest = held();
+  std::uint64_t end = begin;
+  std::uint32_t count = 0;
+  for (; count < line.longestRun && end < rangeEnd && line.gate->weightOf({&source, end}) == 0; ++count) {
+    const std::size_t length = naming(source, [&] { return parser_->skipOne(rest, exhausted); });
+    // The last that has come is parsed, so that event time keeps up with a quiet input, and a cut-off file is noticed.
+    if (length == 0 || length == rest.size() || length > maxBytes || end + length > rangeEnd) break;
+    rest.remove_prefix(length);
+    end += length;
+  }
+  if (count == 0) return false;
+  line.text = held().substr(0, end - begin);
+  line.position = {&source, begin};
   line.row = {};
   line.fault = nullptr;
-  consume(length);
+  line.turnedAway = count;
+  consume(line.text.size());
   return true;
 }
 

@@ -23,7 +23,7 @@ class RowReader final : public RecordReader {
 
   [[nodiscard]] bool hasWaitedForSample();
   ReadResult parse(Line& line);
-  /// Passes over the next record, if `line.gate` turns it away and nothing else needs it parsed.
+  /// Passes over the next records, as long as `line.gate` turns them away and nothing else needs them parsed.
   bool skipUnwanted(Line& line);
   ReadResult skipToRange();
   /// For when `held` has no whole record.

@@ -1,5 +1,7 @@
 #include "connectors/text_input.hpp"
 
+#include "connectors/record_parser.hpp"
+
 namespace bora::internal {
 
 TextInput::TextInput(const Source& source, const FileFormat* rows)
@@ -31,7 +33,9 @@ std::optional<std::size_t> TextInput::read(std::span<char> into) {
 
 std::string headOf(const Source& source, const FileFormat* rows, std::size_t limit) {
   TextInput input{source, rows};
-  std::string head(limit, '\0');
+  std::string head;
+  head.reserve(limit + RecordParser::kPadding);  // so that padding it for a parser does not copy it
+  head.resize(limit);
   std::size_t size = 0;
   while (size < limit) {
     const std::size_t count = input.read(std::span{head}.subspan(size), size).value_or(0);

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <bora/bernoulli_sampler.hpp>
 
 #include "sampling-bolts/mix.hpp"
@@ -7,22 +9,20 @@
 namespace bora {
 namespace {
 
-bool keeps(std::uint64_t unit, std::uint64_t salt, double rate) {
-  return internal::uniformDraw(unit, salt) < rate;
-}
-
 /// It gives no weight: the sampler tosses the same coin again, and does.
 class CoinGate final : public SourceGate {
  public:
-  CoinGate(std::uint64_t salt, double rate) : salt_(salt), rate_(rate) {}
+  CoinGate(std::uint64_t salt, double rate)
+      : salt_(salt), limit_(static_cast<std::uint64_t>(std::ceil(rate * 0x1p53))) {}
 
   double admit(std::uint64_t identity) override {
-    return keeps(internal::unitOfIdentity(identity), salt_, rate_) ? 1 : 0;
+    // Exactly `uniformDraw(…) < rate`, without the floating point, which a skipped row would wait for.
+    return internal::mixBits(internal::unitOfIdentity(identity) ^ salt_) >> 11U < limit_ ? 1 : 0;
   }
 
  private:
   std::uint64_t salt_;
-  double rate_;
+  std::uint64_t limit_;
 };
 
 }  // namespace
@@ -38,7 +38,7 @@ void BernoulliSampler::prepare(TaskContext& context) {
 }
 
 void BernoulliSampler::execute(const Tuple& in, BasicCollector& out) {
-  if (keeps(in.lineage().unit, salt_, rate_)) out.weight(in.weight() / rate_).emitValues(in);
+  if (internal::uniformDraw(in.lineage().unit, salt_) < rate_) out.weight(in.weight() / rate_).emitValues(in);
 }
 
 SourceGateFactory BernoulliSampler::gate(const std::string& id) const {

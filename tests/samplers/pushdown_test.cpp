@@ -68,6 +68,26 @@ class Pushdown : public testing::Test {
     EXPECT_EQ(samples[0], samples[1]);
   }
 
+  void expectToResume(const std::function<FileSpout(FileSpout)>& slowed, Config config = seeded()) {
+    const std::filesystem::path path = folder.write("a.csv", "id\n" + rowsLike({"#\n"}));
+    config.set("topology.guarantee", "exactly-once").set("state.dir", (folder.path() / "state").native());
+    double read = 0;
+    const auto count = [&](TopologyStats stats) {
+      read += static_cast<double>(stats.spouts.emitted) + stats.components["file"].metrics["skipped_records"];
+    };
+    {
+      LocalCluster cluster{topology(slowed(FileSpout{path}), 0.1), config};
+      ASSERT_TRUE(output.waitFor(10, kPatience));
+      cluster.suspend();
+      count(cluster.wait());
+    }
+    count(run(topology(FileSpout{path}, 0.1, 2), config));
+    EXPECT_EQ(read, kRows);
+    const Sample resumed = std::exchange(output, {}).tuples();
+    run(topology(FileSpout{path}, 0.1), seeded());
+    EXPECT_EQ(weightsById(resumed), weightsById(output.tuples()));
+  }
+
   TempDir folder;
   CaptureBolt output;
 };
@@ -113,24 +133,12 @@ TEST_F(Pushdown, AGateIsAskedOnceAndItsWeightIsKeptForAReplay) {
 }
 
 TEST_F(Pushdown, ARunResumesAfterTheRowsThatItSkipped) {
-  const std::filesystem::path path = folder.write("a.csv", "id\n" + rowsLike({"#\n"}));
-  const Config config =
-      seeded().set("topology.guarantee", "exactly-once").set("state.dir", (folder.path() / "state").native());
-  double read = 0;
-  const auto count = [&](TopologyStats stats) {
-    read += static_cast<double>(stats.spouts.emitted) + stats.components["file"].metrics["skipped_records"];
-  };
-  {
-    LocalCluster cluster{topology(FileSpout{path}.rate(2'000), 0.1), config};
-    ASSERT_TRUE(output.waitFor(10, kPatience));
-    cluster.suspend();
-    count(cluster.wait());
-  }
-  count(run(topology(FileSpout{path}, 0.1, 2), config));
-  EXPECT_EQ(read, kRows);
-  const Sample resumed = std::exchange(output, {}).tuples();
-  run(topology(FileSpout{path}, 0.1), seeded());
-  EXPECT_EQ(weightsById(resumed), weightsById(output.tuples()));
+  expectToResume([](FileSpout spout) { return spout.rate(2'000); });
+}
+
+// With no pace to keep, rows are skipped many at a time.
+TEST_F(Pushdown, ARunResumesAfterRowsThatItSkippedTogether) {
+  expectToResume(std::identity{}, seeded().set("topology.max.spout.pending", 1));
 }
 
 TEST_F(Pushdown, SkippedRowsCountTowardsTheRate) {
