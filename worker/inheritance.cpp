@@ -18,6 +18,12 @@ std::uint64_t combine(std::uint64_t seed, std::uint64_t value) {
   return XXH3_64bits_withSeed(&value, sizeof value, seed);
 }
 
+Heritage& withoutUnit(Heritage& heritage) {
+  heritage.flags &= static_cast<std::uint8_t>(~Heritage::kHasUnit);
+  heritage.unit = 0;
+  return heritage;
+}
+
 /// A stratum describes one draw. After another, only the weights are still right, and nothing mends a draw that was not
 /// random.
 void settleStratum(Heritage& child, const Heritage& parent, const Heritage& overrides) {
@@ -54,6 +60,8 @@ const Heritage& Inheritance::derive(const Heritage& parent, const Heritage& over
   result_ = {};
   result_.take(parent);
   result_.take(overrides);
+  // Where nothing samples, as behind most file spouts, there is no unit to work out.
+  if (!feedsSampler_ && (result_.flags & (Heritage::kWeighted | Heritage::kDrawn)) == 0) return withoutUnit(result_);
   if (has(overrides, Heritage::kWeighted) && (!std::isfinite(overrides.weight) || overrides.weight <= 0)) {
     throw ValueError{fmt::format("a weight must be finite and positive, not {}", overrides.weight)};
   }
@@ -70,11 +78,7 @@ const Heritage& Inheritance::derive(const Heritage& parent, const Heritage& over
   }
   if (has(result_, Heritage::kDrawn)) settleStratum(result_, parent, overrides);
   // A unit that no sampler will look at is not worth its bytes.
-  if (!feedsSampler_ && !has(result_, Heritage::kWeighted)) {
-    result_.flags &= static_cast<std::uint8_t>(~Heritage::kHasUnit);
-    result_.unit = 0;
-  }
-  return result_;
+  return feedsSampler_ || has(result_, Heritage::kWeighted) ? result_ : withoutUnit(result_);
 }
 
 }  // namespace bora::internal
