@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include <fmt/core.h>
 
 #include <bora/error.hpp>
 
+#include "sampling-bolts/deviations.hpp"
 #include "sampling-bolts/manager/goal_link.hpp"
 #include "topology-api/text.hpp"
 
@@ -32,17 +32,6 @@ std::vector<Kind> ranked(const Goal& goal) {
   std::ranges::for_each(goal.ranking, add);
   std::ranges::for_each(kGoalKinds, add);
   return kinds;
-}
-
-/// The z for which a normal variable is within z deviations of its mean with the chance `confidence`.
-double deviationsFor(double confidence) {
-  double low = 0;
-  double high = 10;
-  while (high - low > 1e-6) {
-    const double middle = (low + high) / 2;
-    (std::erf(middle / std::numbers::sqrt2) < confidence ? low : high) = middle;
-  }
-  return high;
 }
 
 std::vector<Kind> parseRanking(std::string_view text) {

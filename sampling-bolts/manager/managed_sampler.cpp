@@ -7,6 +7,7 @@
 #include "sampling-bolts/manager/allocator.hpp"
 #include "sampling-bolts/manager/status.hpp"
 #include "sampling-bolts/mix.hpp"
+#include "sampling-bolts/samplers/support.hpp"
 
 namespace bora::internal {
 namespace {
@@ -42,16 +43,12 @@ class Poll {
   SteadyClock::time_point dueAt_;
 };
 
-std::uint64_t saltOf(const TaskContext& context, std::string_view sampler) {
-  return samplerSalt(context.config().get<std::uint64_t>("topology.seed"), sampler);
-}
-
 /// A first stage with coins of its own. It follows the monitor directly, since under overload the sampler hears late
 /// of what the source has.
 class Gate final : public SourceGate {
  public:
   Gate(TaskContext& spout, const std::string& sampler, const std::string& estimator)
-      : board_(spout.board()), reports_(estimator), rates_(sampler), salt_(mixBits(saltOf(spout, sampler))) {}
+      : board_(spout.board()), reports_(estimator), rates_(sampler), salt_(saltOf(spout)) {}
 
   double admit(std::uint64_t identity) override {
     if (poll_.isDue()) listen();
@@ -93,7 +90,7 @@ class ManagedSampler final : public BasicBolt, public GatingSampler {
 
   void prepare(TaskContext& context) override {
     context_ = &context;
-    salt_ = saltOf(context, context.componentId());
+    salt_ = saltOf(context);
     isBelowSampler_ = context.isBelowSampler();
     isOnDefaultStream_ = plan_->stream.name == kDefaultStream;
     allocator_.emplace(plan_->design, context.taskCount());

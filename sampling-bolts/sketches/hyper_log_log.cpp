@@ -4,6 +4,7 @@
 
 #include <bora/hyper_log_log.hpp>
 
+#include "sampling-bolts/deviations.hpp"
 #include "sampling-bolts/sketches/sketch_kind.hpp"
 
 namespace bora {
@@ -15,20 +16,9 @@ constexpr unsigned kMaxPrecision = 23;
 /// Inserting into a longer sorted list would be slow.
 constexpr std::size_t kMaxHashes = 4'096;
 
-/// How many standard deviations either side of a normal distribution's mean hold the share `confidence` of it.
-double deviationsFor(double confidence) {
-  double low = 0;
-  double high = 8;
-  while (high - low > 1e-6) {
-    const double middle = (low + high) / 2;
-    (std::erf(middle / std::numbers::sqrt2) < confidence ? low : high) = middle;
-  }
-  return high;
-}
-
 /// The standard error is 1.04 over the root of the registers. A tenth more allows for the skew of the estimate.
 double errorOfOneRegister(double confidence) {
-  return 1.1 * 1.04 * deviationsFor(confidence);
+  return 1.1 * 1.04 * internal::deviationsFor(confidence);
 }
 
 unsigned precisionFor(double error, double confidence) {
