@@ -13,12 +13,19 @@ constexpr Seconds kTurn = 200ms;
 /// For a new share to reach a sampler in another worker, and for the loads there to come back.
 constexpr Seconds kRoundTrip = 150ms;
 constexpr Seconds kLongestSettling = 1s;
-constexpr std::size_t kTurnsRemembered = 7;
+constexpr Seconds kMemory = 1400ms;
+/// An overload is over once all input has been affordable for this long.
+constexpr Seconds kCalm = 500ms;
+/// Overloads that are further apart are not bursts. Between those that are, the memory spans this many lulls.
+constexpr Seconds kLongestLull = 5s;
+constexpr double kLullsRemembered = 2;
 constexpr Seconds kShortestDrain = 500ms;
 
 /// Shedding aims at this share of the busiest executor's time, and ends when all input would take under `kSaturated`.
 constexpr double kTargetBusy = 0.8;
 constexpr double kSaturated = 0.9;
+/// In bursts, a wait beyond this part of the goal lowers the share although the bolts keep up.
+constexpr double kTooLong = 0.7;
 constexpr double kTargetCpu = 0.9;
 /// Shedding for the cpu ends where the bolts that it relieves use less than this share of all.
 constexpr double kLeastWorthShedding = 0.05;
@@ -29,7 +36,8 @@ constexpr double kCatchingUp = 1.2;
 /// Without live times, nothing shows by how much a saturated bolt is too slow.
 constexpr double kGuessedSpeed = 0.4;
 
-constexpr double kGreatestRise = 2;
+/// The share may rise by more only if the busiest moment leaves room for that.
+constexpr double kCautiousRise = 2;
 constexpr double kSmallestChange = 0.08;
 constexpr double kTiny = 1e-6;
 
@@ -44,8 +52,8 @@ void Shedder::step(Seconds now, const Goal& goal, const Pressure& pressure) {
   const bool isSettling = now < settledAt_;
   // Waits just after a cut are those of the old share. After a rise, no burst may go unseen.
   if (!isSettling || !wasCut_) {
-    worstLatency_ = std::max(worstLatency_, pressure.latency());
-    worstQueueDelay_ = std::max(worstQueueDelay_, pressure.queueDelay);
+    peaks_ = {std::max(peaks_.latency, pressure.latency()), std::max(peaks_.queueDelay, pressure.queueDelay),
+              std::max(peaks_.busy, pressure.busy)};
   }
   if (isSettling) return;
   if (!turn_) {
@@ -60,23 +68,25 @@ void Shedder::step(Seconds now, const Goal& goal, const Pressure& pressure) {
 }
 
 void Shedder::decide(Seconds now, const Goal& goal, const Pressure& pressure) {
-  Affordable least{1, cause_};
-  const auto limit = [&](double share, Kind cause) {
-    if (share < least.share) least = {share, cause};
-  };
   const LatencyShares forLatency =
       mayShedFor(goal, Kind::Latency) ? sharesForLatency(now, *goal.latency, pressure) : LatencyShares{};
-  limit(forLatency.lasting, Kind::Latency);
-  if (mayShedFor(goal, Kind::Cpu)) limit(shareForCpu(*goal.cpu), Kind::Cpu);
+  watchForBursts(now, forLatency);
 
-  recent_.push_back(least);
-  if (recent_.size() > kTurnsRemembered) recent_.pop_front();
-  for (const Affordable& earlier : recent_) limit(earlier.share, earlier.cause);
-  limit(forLatency.draining, Kind::Latency);
+  const bool isOver = !isInBursts() && now - pressedAt_ >= kCalm;
+  std::erase_if(recent_, [&](const Affordable& earlier) {
+    return earlier.until <= now || (isOver && earlier.cause == Kind::Latency);
+  });
+  const Seconds forgottenAt = now + std::max(kMemory, kCalm + kLullsRemembered * lull_);
+  const double rise = std::max(kCautiousRise, kTargetBusy / std::max(peaks_.busy, kTiny));
+  recent_.push_back({share_ * rise, cause_, forgottenAt});
+  recent_.push_back({forLatency.lasting, Kind::Latency, forgottenAt});
+  recent_.push_back({forLatency.draining, Kind::Latency, now});
+  if (mayShedFor(goal, Kind::Cpu)) recent_.push_back({shareForCpu(*goal.cpu), Kind::Cpu, forgottenAt});
+  const Affordable least = std::ranges::min(recent_, {}, &Affordable::share);
 
-  cause_ = least.cause;
-  worstLatency_ = worstQueueDelay_ = {};
-  const double next = std::max(std::min(least.share, share_ * kGreatestRise), floor_);
+  if (least.share < 1) cause_ = least.cause;
+  peaks_ = {};
+  const double next = std::clamp(least.share, floor_, 1.0);
   const bool reachesEnd = next != share_ && (next == 1 || next == floor_);
   if (reachesEnd || std::abs(next / share_ - 1) >= kSmallestChange) {
     wasCut_ = next < share_;
@@ -88,27 +98,44 @@ void Shedder::decide(Seconds now, const Goal& goal, const Pressure& pressure) {
   }
 }
 
+void Shedder::watchForBursts(Seconds now, const LatencyShares& shares) {
+  // Bursts are over once calm or overload has lasted.
+  if (now - std::min(calmAt_, pressedAt_) > kLongestLull) lull_ = {};
+  if (shares.lasting >= 1 && !shares.isOverloaded) {
+    calmAt_ = now;
+    return;
+  }
+  const bool endsLull = calmAt_ > pressedAt_ && now - pressedAt_ <= kLongestLull;
+  if (endsLull && (shares.isOverloaded || isInBursts())) lull_ = std::max(lull_, now - pressedAt_);
+  pressedAt_ = now;
+}
+
 Shedder::LatencyShares Shedder::sharesForLatency(Seconds now, Seconds goal, const Pressure& pressure) const {
   const bool isShedding = share_ < 1 && cause_ == Kind::Latency;
-  if (!isShedding && worstLatency_ < goal / 2) return {};
+  if (!isShedding && peaks_.latency < goal / 2) return {};
 
   const double busy = std::max(turn_->busy / turn_->steps, kTiny);
   const bool isSaturated = busy > kSaturated;
   double speed = isSaturated && pressure.latency() > goal / 2 ? kGuessedSpeed : 1;
   if (pressure.lag && turn_->firstLag) speed = 1 - (*pressure.lag - *turn_->firstLag) / (now - turn_->start);
   // If lag grows while the bolts have time to spare, the cause is elsewhere and shedding is no cure.
-  speed = std::max(speed, isSaturated ? kLeastSpeed : 1);
+  if (!isSaturated) speed = std::max(speed, 1.0);
+  // While a burst is worked off, lag grows as if the bolts stood still.
+  speed = std::max(speed, isInBursts() ? kGuessedSpeed : kLeastSpeed);
 
   const double allInputWouldTake = busy / (share_ * speed);
   double lasting = allInputWouldTake <= kSaturated ? 1 : kTargetBusy / allInputWouldTake;
   // Bursts wait in the queues although the bolts have time on average, and the wait grows with the share.
-  const Seconds waited = std::min(worstLatency_, 4 * worstQueueDelay_);
-  if (waited > Seconds{}) lasting = std::min(lasting, share_ * std::max(goal / 2 / waited, 1.0));
+  const Seconds waited = std::min(peaks_.latency, 4 * peaks_.queueDelay);
+  const bool wasTooLong = isShedding && waited > kTooLong * goal;
+  const double leastFactor = wasTooLong && isInBursts() ? 0.5 : 1;
+  if (waited > Seconds{}) lasting = std::min(lasting, share_ * std::max(goal / 2 / waited, leastFactor));
 
   // A lag that stays as it is has its cause elsewhere too.
   const bool hasBacklog = (isSaturated || speed > kCatchingUp) && pressure.latency() > goal / 2;
-  if (!hasBacklog) return {lasting, lasting};
-  return {lasting, kTargetBusy / allInputWouldTake / (1 + pressure.latency() / std::max(goal, kShortestDrain))};
+  if (!hasBacklog) return {lasting, lasting, wasTooLong};
+  return {lasting, kTargetBusy / allInputWouldTake / (1 + pressure.latency() / std::max(goal, kShortestDrain)),
+          isSaturated || wasTooLong};
 }
 
 double Shedder::shareForCpu(double goal) const {

@@ -2,6 +2,7 @@
 #include "sampling-bolts/manager/monitor.hpp"
 
 #include <cmath>
+#include <deque>
 
 #include <gtest/gtest.h>
 
@@ -139,8 +140,8 @@ TEST(Monitor, MeetsTheLatencyGoalWithinThreeSecondsOfAJumpAndReturnsToExact) {
         EXPECT_LT(steady.worstLatency, 200ms);
         EXPECT_GT(steady.leastShare, 0.65 / load);
         EXPECT_LT(steady.greatestShare, 1.25 * steady.leastShare);
-        world.run(6s, 0.5);
-        EXPECT_EQ(world.run(2s, 0.5).leastShare, 1);
+        world.run(1500ms, 0.5);
+        EXPECT_EQ(world.run(5s, 0.5).leastShare, 1);
       }
     }
   }
@@ -156,14 +157,48 @@ TEST(Monitor, GoesByQueueDelaysWithoutLiveTimes) {
   EXPECT_GT(steady.leastShare, 0.065);
 }
 
-TEST(Monitor, KeepsSheddingBetweenBurstsSoThatNoneTakesTwiceTheGoal) {
-  Simulation world{{}};
-  for (int second = 0; second < 40; ++second) {
-    const Simulation::Span burst = world.run(20ms, 40);
-    const Simulation::Span rest = world.run(980ms, 0.01);
-    if (second < 12) continue;
-    EXPECT_LT(std::max(burst.worstLatency, rest.worstLatency), 400ms) << second;
-    EXPECT_LT(rest.greatestShare, 1) << second;
+struct Bursts {
+  std::chrono::milliseconds length;
+  double load;
+  std::chrono::milliseconds lull;
+};
+
+/// Returns the worst latency, and the shares at which the bursts came.
+Simulation::Span runBursts(Simulation& world, const Bursts& bursts, int count) {
+  Simulation::Span all;
+  for (int number = 0; number < count; ++number) {
+    const Simulation::Span burst = world.run(bursts.length, bursts.load);
+    all = {std::max({all.worstLatency, burst.worstLatency, world.run(bursts.lull, 0.01).worstLatency}),
+           std::min(all.leastShare, burst.leastShare), std::max(all.greatestShare, burst.greatestShare)};
+  }
+  return all;
+}
+
+TEST(Monitor, MeetsTheLatencyGoalInBurstsAndReturnsToExactAfterThem) {
+  for (const Bursts& bursts : {Bursts{20ms, 40, 980ms}, {50ms, 10, 1950ms}, {100ms, 10, 2900ms}, {1s, 5, 2s}}) {
+    for (std::uint64_t seed = 0; seed < 10; ++seed) {
+      SCOPED_TRACE(testing::Message{} << "bursts of " << bursts.length.count() << " ms, seed " << seed);
+      Simulation world{{.delayMs = seed % 2 == 0 ? 0 : 120, .seed = mixBits(seed)}};
+      world.run(static_cast<int>(seed) * 37ms, 0.01);
+      runBursts(world, bursts, 12);
+      const Simulation::Span steady = runBursts(world, bursts, 25);
+      EXPECT_LT(steady.worstLatency, 200ms);
+      EXPECT_GT(steady.leastShare * bursts.load * bursts.length, 30ms);
+      world.run(7s, 0.5);
+      EXPECT_EQ(world.run(2s, 0.5).leastShare, 1);
+    }
+  }
+}
+
+TEST(Monitor, BurstsDelayNeitherTheStartNorTheEndOfSheddingForALastingOverload) {
+  for (std::uint64_t seed = 0; seed < 10; ++seed) {
+    SCOPED_TRACE(seed);
+    Simulation world{{.delayMs = 120, .seed = mixBits(seed)}};
+    runBursts(world, {20ms, 20, 1980ms}, 15);
+    world.run(3s, 10);
+    EXPECT_LT(world.run(12s, 10).worstLatency, 200ms);
+    world.run(1500ms, 0.5);
+    EXPECT_EQ(world.run(2s, 0.5).leastShare, 1);
   }
 }
 
