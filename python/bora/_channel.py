@@ -8,7 +8,7 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from datetime import date
-from json.encoder import encode_basestring_ascii
+from json.encoder import encode_basestring_ascii  # type: ignore[attr-defined]
 from time import monotonic
 from typing import Any
 
