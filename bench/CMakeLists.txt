@@ -2,8 +2,8 @@
 add_custom_target(bora_bench)
 
 foreach(name IN ITEMS
-    awkward_count flight_rows idle latency many_keys numbered_lines python_bolt slow_stages stalled windows word_count
-    ysb)
+    awkward_count flight_rows idle kafka_read latency many_keys numbered_lines python_bolt slow_stages stalled windows
+    word_count ysb)
   bora_topology(bench_${name} topologies/${name}.cpp)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name} EXCLUDE_FROM_ALL ON)
   add_dependencies(bora_bench bench_${name})
@@ -23,7 +23,11 @@ target_link_libraries(sketch_bounds PRIVATE bora bora_build_options fmt::fmt)
 add_executable(scheduler_speed EXCLUDE_FROM_ALL scheduler_speed.cpp)
 target_link_libraries(scheduler_speed PRIVATE bora_nimbus bora_build_options fmt::fmt)
 
-add_dependencies(bora_bench accuracy_trials bora_cli flight_delays running_count scheduler_speed sketch_bounds)
+add_executable(kafka_peer EXCLUDE_FROM_ALL kafka_peer.cpp)
+target_link_libraries(kafka_peer PRIVATE bora_build_options fmt::fmt PkgConfig::RdKafka)
+
+add_dependencies(bora_bench
+  accuracy_trials bora_cli flight_delays kafka_peer running_count scheduler_speed sketch_bounds)
 
 # All that chaos.py and crash.py need.
 add_custom_target(bora_chaos)

@@ -1,8 +1,60 @@
+"""A Kafka spout, with acking on and its default settings, against a bare librdkafka consumer of the same mock cluster.
+
+With the spout's settings, a bare consumer of librdkafka 2.0 rests for up to a second whenever its queue is full. So it
+also runs with a queue that never is, and each round takes the faster of the two.
+"""
+
 from collections.abc import Iterator
 
 from harness.bench import Bench
-from harness.report import Row
+from harness.errors import BenchError
+from harness.process import Process, Record
+from harness.report import Row, Target
+
+TOPIC = "records"
+RECORD_BYTES = 100
+RECORDS_PER_PARTITION = 40_000  # the mock keeps 5 MiB of each
+
+SPOUT_SETTINGS = [
+    "auto.offset.reset=error",
+    "enable.auto.commit=false",
+    "enable.auto.offset.store=false",
+    "enable.partition.eof=true",
+    "fetch.wait.max.ms=100",
+    "queued.max.messages.kbytes=8192",
+]
+ENDLESS_QUEUE = ["queued.min.messages=10000000", "queued.max.messages.kbytes=2097151", "fetch.max.bytes=8388608"]
+
+
+def checked(process: Process, records: int) -> Record:
+    with process:
+        result = process.finish()[-1]
+    if (result["records"], result["sum"]) != (records, records * (records - 1) // 2):
+        raise BenchError(f"{process.label} did not read each of the {records} records once: {result}")
+    return result
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    raise NotImplementedError
+    records = bench.sizes.rows
+    data = [TOPIC, records // RECORDS_PER_PARTITION, records]
+    peer = bench.built("bench/kafka_peer")
+    spout: list[Record] = []
+    alike: list[Record] = []
+    endless: list[Record] = []
+    with Process("the mock cluster", [peer, "serve", *data, RECORD_BYTES]) as mock:
+        mock.await_record()
+        brokers = mock.records()[0]["brokers"]
+        for _ in bench.each_round("Kafka"):
+            spout.append(checked(bench.start_bora("kafka_read", brokers, TOPIC, records), records))
+            for results, more in ((alike, []), (endless, ENDLESS_QUEUE)):
+                command = [peer, "read", *data, brokers, *SPOUT_SETTINGS, *more]
+                results.append(checked(Process("the bare consumer", command), records))
+
+    for measure, results in (
+        ("Kafka spout, acking on", spout),
+        ("  a bare consumer with its settings", alike),
+        ("  a bare consumer with an endless queue", endless),
+    ):
+        yield Row(measure, "M records/s", [records / one["seconds"] / 1e6 for one in results])
+    shares = [100 * min(a["seconds"], b["seconds"]) / own["seconds"] for own, a, b in zip(spout, alike, endless)]
+    yield Row("  the spout against the faster", "%", shares, (), Target("at least", 70))
