@@ -1,5 +1,7 @@
 #include "sampling-bolts/estimators/sampling_trace.hpp"
 
+#include "sampling-bolts/series.hpp"
+
 namespace bora::internal {
 
 using namespace std::chrono_literals;
@@ -21,8 +23,9 @@ SamplingTrace::SamplingTrace(const Windows& windows, Weights& weights) : weights
 
 void SamplingTrace::note(const Tuple& tuple) {
   // A stratum that is taken whole says nothing of others, nor they of it.
-  const Stratum::Design design = tuple.lineage().stratum.design;
-  if (design == Stratum::Design::FixedSize || design == Stratum::Design::NotRandom) return;
+  const Stratum stratum = tuple.lineage().stratum;
+  const bool isApart = stratum.design == Stratum::Design::FixedSize && !isInSeries(stratum);
+  if (isApart || stratum.design == Stratum::Design::NotRandom) return;
   const Time time = grid_ ? tuple.eventTime() : Time{};
   if (time >= recentSpan_.start && time < recentSpan_.end && tuple.weight() <= recentWeight_) return;
   recentSpan_ = grid_ ? grid_->sliceOf(time) : kAllTime;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "sampling-bolts/series.hpp"
+
 namespace bora::internal {
 namespace {
 
@@ -14,9 +16,32 @@ constexpr double kEvenReach = 2.5;
 /// Two standard errors of the squares that buckets give.
 constexpr double kBucketNoise = 0.18;
 
+/// This and the next take the stratum of a layer.
+bool isSeries(const Stratum& stratum) {
+  return stratum.design == Design::Independent && stratum.size > 0;
+}
+
 std::pair<bool, std::uint64_t> orderOf(const Stratum& stratum) {
-  const bool isFixed = stratum.design == Design::FixedSize;
-  return {isFixed, isFixed ? stratum.id : static_cast<std::uint64_t>(stratum.design)};
+  if (stratum.size == 0) return {false, static_cast<std::uint64_t>(stratum.design)};
+  return {true, isSeries(stratum) ? seriesOf(stratum.id) : stratum.id};
+}
+
+/// What a layer keeps of the stratum of a tuple.
+Stratum keptOf(const Stratum& stratum) {
+  if (isInSeries(stratum)) return {.id = stratum.id, .size = 1};
+  if (stratum.design == Design::FixedSize && stratum.size > 1) return stratum;
+  return {.design = stratum.design == Design::Priority ? Design::Priority : Design::Independent};
+}
+
+void extend(Stratum& series, const Stratum& more) {
+  const std::uint64_t last = std::max(series.id + series.size - 1, more.id + more.size - 1);
+  series.id = std::min(series.id, more.id);
+  series.size = static_cast<std::uint32_t>(last - series.id + 1);
+}
+
+/// The inverse of `sqrt(weight * (weight - 1))`.
+double weightOf(double scale) {
+  return 0.5 + std::hypot(0.5, scale);
 }
 
 double square(double x) {
@@ -49,17 +74,15 @@ void Spread::Layer::merge(const Layer& other) {
   for (const Point& point : other.extremes) offer(point);
 }
 
-Spread::Layer& Spread::layerOf(const Stratum& stratum) {
-  Stratum kept;
-  if (stratum.design == Design::Priority) kept.design = Design::Priority;
-  // A single draw shows nothing of its stratum's spread.
-  if (stratum.design == Design::FixedSize && stratum.size > 1) kept = stratum;
-
+Spread::Layer& Spread::layerOf(const Stratum& kept) {
   const auto place =
       std::ranges::lower_bound(layers_, orderOf(kept), {}, [](const Layer& layer) { return orderOf(layer.stratum); });
-  if (place != layers_.end() && orderOf(place->stratum) == orderOf(kept)) return *place;
+  if (place != layers_.end() && orderOf(place->stratum) == orderOf(kept)) {
+    if (isSeries(place->stratum)) extend(place->stratum, kept);
+    return *place;
+  }
   const bool isFull = layers_.size() >= kMaxStrata && layers_[layers_.size() - kMaxStrata].stratum.size > 0;
-  if (kept.design != Design::FixedSize || !isFull) return *layers_.insert(place, {.stratum = kept});
+  if (kept.size == 0 || !isFull) return *layers_.insert(place, {.stratum = kept});
   if (place == layers_.end()) return layerOf({});
   const Layer evicted = layers_.back();
   layers_.pop_back();
@@ -68,7 +91,7 @@ Spread::Layer& Spread::layerOf(const Stratum& stratum) {
 }
 
 void Spread::add(std::optional<std::uint64_t> unit, const Stratum& stratum, double scale, double value) {
-  Layer& layer = layerOf(stratum);
+  Layer& layer = layerOf(keptOf(stratum));
   if (layer.tuples++ == 0) layer.origin = value;
   if (value != 0) ++layer.nonZero;
   addPowers(layer.squares, scale * scale, value - layer.origin);
@@ -89,6 +112,8 @@ struct Spread::Tally {
   double tuples = 0;
   double nonZero = 0;
   double variance = 0;
+  /// The same, with Bessel's correction in every layer.
+  double unbiased = 0;
   double cubes = 0;
   double lowest = 0;
   double highest = 0;
@@ -98,12 +123,17 @@ struct Spread::Tally {
   double drawn = 0;
   double totals = 0;
   double correction = 0;
+  /// Over the tuples: what Bessel's correction adds, where their scales lack it.
+  double bessel = 0;
 };
 
 void Spread::tally(const Layer& layer, const Measure& measure, Tally& total) {
   const auto tuples = static_cast<double>(layer.tuples);
-  const double size = layer.stratum.size;
   const double scale = std::sqrt(layer.squares[0] / tuples);
+  // A series is taken for a simple sample, with a few more draws at its edges that gave nothing.
+  const double edges = isSeries(layer.stratum) ? drawsAtEdges(weightOf(scale)) : 0;
+  const double size = layer.stratum.size + edges;
+  const double bessel = edges > 0 ? 1 / (size - 1) : 0;
   Measure residual = measure.about(layer.origin);
   double mean = 0;
   double absent = 0;  // units of the stratum that gave this group nothing
@@ -122,6 +152,10 @@ void Spread::tally(const Layer& layer, const Measure& measure, Tally& total) {
   // Rounding may leave the squares just under zero, and overflow may leave them NaN.
   const double squares = sumOf<2>(layer.squares, residual);
   const double variance = std::isfinite(squares) ? std::max(0.0, squares) + absent * mean * mean : HUGE_VAL;
+  // The edges are an allowance, and no sign of a tail.
+  absent = std::max(0.0, layer.stratum.size - tuples);
+  total.bessel += bessel * tuples;
+  total.unbiased += variance * (1 + bessel);
   total.tuples += tuples;
   total.nonZero += static_cast<double>(layer.nonZero);
   total.variance += variance;
@@ -143,7 +177,7 @@ ErrorMoments Spread::moments(const Measure& measure) const {
   if (total.tuples == 0) return {};
   ErrorMoments moments{.units = total.tuples,
                        .nonZeroUnits = total.nonZero,
-                       .variance = total.variance,
+                       .variance = total.unbiased,
                        .squares = total.variance + total.correction,
                        .freedom = total.doubt > 0 ? square(total.variance) / total.doubt : total.tuples,
                        .lean = total.highest + total.lowest,
@@ -165,7 +199,7 @@ void Spread::useUnits(const Measure& measure, const Tally& total, ErrorMoments& 
   moments.skew = {moments.units, units.squares, units.cubes};
   if (!units_.isFolded()) {
     const double centre = total.drawn > 0 ? total.totals / total.drawn : 0;
-    const double variance = units.squares - total.correction;
+    const double variance = (units.squares - total.correction) * (1 + total.bessel / total.tuples);
     moments.variance = variance < 1e-12 * units.squares ? 0 : variance;
     moments.lean = std::max(units.highest - centre, 0.0) + std::min(units.lowest - centre, 0.0);
     return;
@@ -184,7 +218,7 @@ std::pair<double, double> Spread::priorityReach() const {
   for (const Layer& layer : layers_) {
     if (layer.stratum.design != Design::Priority) continue;
     for (const Point& point : layer.extremes) {
-      const double weight = 0.5 + std::hypot(0.5, point.scale);
+      const double weight = weightOf(point.scale);
       reach = {std::min(reach.first, weight * point.value), std::max(reach.second, weight * point.value)};
     }
   }

@@ -78,7 +78,8 @@ class Spread {
     double value = 0;
   };
 
-  /// The tuples of one stratum of fixed size, or all that were drawn by priority, or all others.
+  /// The tuples of one stratum of fixed size, or of one series, or all that were drawn by priority, or all others.
+  /// The `stratum` of a series is `Independent`. It has the id of its first draw, and a size that reaches to its last.
   struct Layer {
     using IsWindowRecord = void;
     static void members(auto& self, const auto& visit) {
@@ -101,11 +102,11 @@ class Spread {
   };
   struct Tally;
 
-  Layer& layerOf(const Stratum& stratum);
+  Layer& layerOf(const Stratum& kept);
   static void tally(const Layer& layer, const Measure& measure, Tally& total);
   void useUnits(const Measure& measure, const Tally& total, ErrorMoments& moments) const;
 
-  std::vector<Layer> layers_;  // those of fixed size last, in the order of their ids
+  std::vector<Layer> layers_;  // those with a size last, in the order of their ids
   UnitTotals units_;
   double scales_ = 0;
 };
