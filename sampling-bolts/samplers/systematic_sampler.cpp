@@ -4,15 +4,13 @@
 #include "operators/joins/support.hpp"
 #include "sampling-bolts/mix.hpp"
 #include "sampling-bolts/samplers/support.hpp"
+#include "sampling-bolts/series.hpp"
 
 namespace bora {
 namespace internal {
 namespace {
 
 constexpr std::int64_t kMaxPeriod = 1'000'000'000;
-/// On the worst input, drawing from runs of n has n/(n-1) times the variance of the coins that estimators assume. So
-/// shorter runs are drawn from together.
-constexpr std::uint64_t kShortestBlock = 20;
 
 /// How far one task has got.
 struct Cursor {
@@ -59,8 +57,7 @@ class SystematicBolt final : public BasicBolt {
     keepSettings(context, "one in " + std::to_string(period_) + (hasFixedStride_ ? " at a fixed stride" : ""));
     isBelowSampler_ = context.isBelowSampler();
     std::vector<Cursor>& cursors = *context.state().byTask<Cursor>("bora.cursor");
-    // With the count, so that a task that a rescale adds does not repeat the draws of an earlier one.
-    const auto task = static_cast<std::uint64_t>((std::int64_t{context.taskCount()} << 32) + context.taskIndex());
+    const auto task = static_cast<std::uint64_t>(context.taskIndex());
     // A block that is given up halfway biases nothing, since each of its places had the same chance.
     cursors.resize(1, {.salt = mixBits(saltOf(context) ^ task)});
     cursor_ = &cursors.front();
@@ -72,11 +69,22 @@ class SystematicBolt final : public BasicBolt {
     // Its first fate is not known. Dropped, it could bias an estimate unseen; passed on, it marks that as unreliable.
     if (lineage.replayed) return out.weight(in.weight()).lineage(lineage).emitValues(in);
     const bool continuesUnit = std::exchange(cursor_->lastUnit, lineage.unit) == lineage.unit && isBelowSampler_;
+    // So that a task that a rescale adds repeats neither the draws nor the series of an earlier one.
+    if (cursor_->position == 0) cursor_->salt = mixBits(cursor_->salt ^ lineage.unit);
     if (!continuesUnit) cursor_->keptLast = keepsNext(*cursor_);
-    if (cursor_->keptLast) out.weight(in.weight() * static_cast<double>(period_)).lineage(lineage).emitValues(in);
+    if (!cursor_->keptLast) return;
+    // The size of a sample of a sample is as uncertain as that of the first.
+    const bool isFirstDraw = !isBelowSampler_ && in.weight() == 1;
+    if (isFirstDraw && !hasFixedStride_) lineage.stratum = drawInSeries(cursor_->salt, drawsSoFar(*cursor_));
+    out.weight(in.weight() * static_cast<double>(period_)).lineage(lineage).emitValues(in);
   }
 
  private:
+  [[nodiscard]] std::uint64_t drawsSoFar(const Cursor& cursor) const {
+    const std::uint64_t blocksBegun = (cursor.position + block_ - 1) / block_;
+    return (blocksBegun * (block_ / period_)) - cursor.owed;
+  }
+
   bool keepsNext(Cursor& cursor) const {
     const std::uint64_t position = cursor.position++;
     if (hasFixedStride_) return position % period_ == cursor.salt % period_;

@@ -75,6 +75,18 @@ TEST_F(SamplerRestore, Systematic) {
   expectUndisturbed(SystematicSampler{7});
 }
 
+// Draws that shared a number would make a filtered series look whole.
+TEST_F(SamplerRestore, SystematicDrawsKeepNumbersOfTheirOwnThroughRescaling) {
+  runUpTo(1'000, SystematicSampler{7}, 2);
+  runUpTo(2'000, SystematicSampler{7}, 1);
+  const Sample sample = finish(SystematicSampler{7}, 2);
+  std::set<std::uint64_t> ids;
+  for (const Tuple& tuple : sample) ids.insert(tuple.lineage().stratum.id);
+  EXPECT_EQ(ids.size(), sample.size());
+  // One task went on throughout, and the other began anew.
+  EXPECT_EQ(std::ranges::count_if(ids, [&](std::uint64_t id) { return !ids.contains(id - 1); }), 3);
+}
+
 TEST_F(SamplerRestore, RescalingCountsEachTupleOnce) {
   const AnySampler sampler = CongressionalSampler{{"key"}, 120}.window(Tumbling{1s});
   runUpTo(1'000, sampler, 2);
