@@ -22,6 +22,9 @@ namespace {
 
 using Kind = YamlNode::Kind;
 
+/// Comes with text that was copied from a web page, and looks like the space that YAML wants.
+constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
+
 /// Ends at the first thing that is not UTF-16, with a byte that is not UTF-8 either.
 std::string fromUtf16(std::string bytes, const char* encoding) {
   iconv_t converter = iconv_open("UTF-8", encoding);
@@ -226,6 +229,7 @@ class TreeBuilder final : public YAML::EventHandler {
     Open& parent = open_.back();
     if (parent.node.kind == Kind::Map && !parent.key) {
       if (node.kind != Kind::Text) throw YamlError{node.at, "a key must be text, not " + node.describe()};
+      if (node.text.starts_with(kNoBreakSpace)) throw YamlError{node.at, "indent with plain spaces, not no-break ones"};
       parent.key = std::move(node);
       return;
     }
@@ -270,8 +274,14 @@ std::optional<YamlPosition> findOpenQuote(const Source& source) {
     if (const auto at = findOpenQuote(source)) throw YamlError{*at, "this is not valid YAML: a quote is never closed"};
   }
   const std::string_view line = source.lineAt(error.mark);
-  std::string_view hint;
+  std::string hint;
+  if (line.starts_with("```")) hint = "; remove the ``` lines around it";
   if (line.find("${") != std::string_view::npos) hint = "; within [] or {}, put text with a ${...} in quotes";
+  if (const std::size_t found = source.text().find(kNoBreakSpace); found != std::string::npos) {
+    YAML::Mark space;
+    space.pos = static_cast<int>(found);
+    hint = fmt::format("; line {} has a no-break space, which YAML takes for a letter", source.positionOf(space).line);
+  }
   if (line.find('\t') < line.find_first_not_of(" \t")) hint = "; indent with spaces, not tabs";
   throw YamlError{source.positionOf(error.mark),
                   fmt::format("this is not valid YAML: {}{}", printable(abbreviated(error.msg)), hint)};

@@ -1,7 +1,7 @@
 bora_cluster_module(yaml_topology
   SOURCES
-    connector_kinds.cpp kinds.cpp sampling_kinds.cpp setting.cpp sketch_aggregates.cpp substitution.cpp window_kinds.cpp
-    wiring.cpp yaml_topology.cpp
+    connector_kinds.cpp kafka_kinds.cpp kinds.cpp sampling_kinds.cpp setting.cpp shell_kinds.cpp sketch_aggregates.cpp
+    substitution.cpp window_kinds.cpp wiring.cpp yaml_topology.cpp
   USES coordination
   LINKS fmt::fmt)
 

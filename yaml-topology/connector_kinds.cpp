@@ -7,7 +7,6 @@
 #include <bora/socket_spout.hpp>
 #include <bora/table_join.hpp>
 
-#include "topology-api/text.hpp"
 #include "yaml-topology/kinds.hpp"
 
 namespace bora::yaml {
@@ -29,8 +28,7 @@ Column readColumn(const Setting& value) {
   const std::vector<Setting> members = value.members();
   if (members.size() != 1) value.reject("a name, or one 'name: Type', for each column");
   const Setting& type = members.front();
-  value.reading().mentions.push_back({internal::quoted(type.name()), type.node().keyAt});
-  return Column{type.name(), type.choice<ColumnType>({"Auto", "Text", "Integer", "Number", "Bool", "Time"})};
+  return Column{type.key(), type.choice<ColumnType>({"Auto", "Text", "Integer", "Number", "Bool", "Time"})};
 }
 
 LineSpout lineSpout(const Call& given) {

@@ -9,7 +9,7 @@ namespace {
 
 std::vector<Kind> allKinds() {
   std::vector<Kind> all;
-  for (const auto family : {connectorKinds, samplingKinds, windowKinds}) {
+  for (const auto family : {connectorKinds, kafkaKinds, samplingKinds, shellKinds, windowKinds}) {
     std::ranges::copy(family(), std::back_inserter(all));
   }
   return all;

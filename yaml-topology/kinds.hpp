@@ -38,7 +38,9 @@ Kind kind(std::string_view className) {
 }
 
 std::vector<Kind> connectorKinds();
+std::vector<Kind> kafkaKinds();
 std::vector<Kind> samplingKinds();
+std::vector<Kind> shellKinds();
 std::vector<Kind> windowKinds();
 
 /// Of all families. Also knows Flux's names for the shell components.

@@ -73,6 +73,11 @@ double Setting::mentioned(double number) const {
   return number;
 }
 
+std::string Setting::key() const {
+  reading_->mentions.push_back({internal::quoted(node_->key), node_->keyAt});
+  return node_->key;
+}
+
 std::string Setting::text() const {
   static_cast<void>(scalar("text"));
   return textForWorker();

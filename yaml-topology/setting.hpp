@@ -60,6 +60,8 @@ class Setting {
   /// "NAME takes WANTED, not VALUE".
   [[noreturn]] void reject(std::string_view wanted) const;
 
+  /// Of a member whose key is a name of the user's choosing.
+  [[nodiscard]] std::string key() const;
   [[nodiscard]] std::string text() const;
   /// Text in which a `${env:NAME}` may stay, for a worker to fill in.
   [[nodiscard]] std::string textForWorker() const;

@@ -20,6 +20,16 @@ Words sortedLines(const ProcessResult& result) {
   return lines;
 }
 
+WordCounts countsOfRows(const Words& lines) {
+  WordCounts counts;
+  for (const std::string& line : lines) {
+    if (!line.starts_with('{')) continue;
+    const Json row = Json::parse(line);
+    counts[row.at("word")] += row.at("count").get<std::int64_t>();
+  }
+  return counts;
+}
+
 TEST(YamlCommand, PathsStartWhereTheyWereWritten) {
   const TempDir folder;
   folder.write("job/in.txt", "beside the file\n");
@@ -76,6 +86,46 @@ TEST(YamlExamples, MeanPricesHasAGoal) {
   EXPECT_EQ(Json::parse(rows[0]).at("mean_close"), 2);
   EXPECT_THAT(runProcess(bora({"explain", example("mean_prices.yaml"), "--", file, "7%"})).out,
               testing::ContainsRegex("goal: .*7%"));
+}
+
+TEST(YamlExamples, WordCountAgreesWithCoreutils) {
+  const TempDir folder;
+  const std::string file = folder.write("book.txt", sampleText(300));
+  const Words command = bora({"run", example("word_count.yaml"), "--", "book.txt"});
+  EXPECT_EQ(countsOfRows(sortedLines(runProcess(command, {.directory = folder.path()}))), countsByCoreutils(file));
+}
+
+TEST(YamlCommand, AShellSpoutGetsItsWordsAndEnvironment) {
+  const TempDir folder;
+  folder.write("job/model.txt", "from the model");
+  folder.write("job/say.py", R"(
+import os, sys, bora
+class Say(bora.Spout):
+    def next_tuple(self):
+        self.emit(open(sys.argv[1]).read(), sys.argv[2], os.environ["MOOD"])
+        self.finish()
+Say().run()
+)");
+  folder.write("job/say.yaml", R"(
+spouts:
+  - id: say
+    className: ShellSpout
+    options: {command: [python3, say.py, model.txt, "${1}"], fields: [a, b, c], setEnv: {MOOD: no}}
+bolts: [{id: print, className: PrintBolt}]
+streams: [{from: say, to: print}]
+)");
+  EXPECT_EQ(sortedLines(runProcess(bora({"run", "job/say.yaml", "--", "$(x) y"}), {.directory = folder.path()})),
+            Words{R"({"a":"from the model","b":"$(x) y","c":"no"})"});
+}
+
+TEST(YamlCluster, ShipsScriptsAsResources) {
+  const TestCluster cluster{1};
+  const std::string file = cluster.folder().write("book.txt", sampleText(100));
+  const std::string topology = example("word_count.yaml");
+  EXPECT_TRUE(refused(cluster.run({"submit", topology}), 1, "would not find 'split_words.py'"));
+  cluster.require(
+      {"submit", topology, "--wait", "--resource", example("split_words.py"), "--resource", file, "--", "book.txt"});
+  EXPECT_EQ(countsOfRows(linesOf(cluster.require({"logs", "word-count"}).out)), countsByCoreutils(file));
 }
 
 TEST(YamlCluster, SubmitsAndReplaces) {

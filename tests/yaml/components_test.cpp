@@ -5,6 +5,7 @@
 
 #include <bora/estimator.hpp>
 
+#include "tests/kafka/brokers.hpp"
 #include "tests/sockets/peer.hpp"
 #include "tests/yaml/support.hpp"
 #include "worker/local_run.hpp"
@@ -124,6 +125,70 @@ streams: [{from: in, to: out}]
   source.accept().send("one\nfar too long\ntwo\n");
   EXPECT_EQ(sink.accept().receive(2), "one\ntwo\n");
   finish(run);
+}
+
+TEST_F(YamlComponents, KafkaIsReadAndWritten) {
+  Brokers kafka;
+  const std::string from = kafka.createTopic("from", 1);
+  const std::string to = kafka.createTopic("to", 1);
+  kafka.write(from, 0, {"ann;1", "bob;x", "cy;3"});
+  internal::LocalRun run{build(R"(
+spouts:
+  - id: in
+    className: KafkaSpout
+    options:
+      brokers: ${1}
+      topics: ${2}
+      startAt: Earliest
+      finishAtEnd: true
+      csv: [name, age: Integer]
+      format: {delimiter: ;}
+      with: [Partition, {field: Offset, name: at}]
+      eventTime: true
+      emitErrors: true
+      set: {fetch.wait.max.ms: 10}
+bolts:
+  - id: out
+    className: KafkaSink
+    constructorArgs: ["${1}", "${3}"]
+    options: {key: name, header: {origin: at}, json: [age, partition], keepEventTime: true}
+streams: [{from: in, to: out}]
+)",
+                               {kafka.address(), from, to})};
+  finish(run);
+  EXPECT_THAT(kafka.read(to, "%k %h %s"),
+              ElementsAre(R"(ann origin=0 {"age":1,"partition":0})", R"(cy origin=2 {"age":3,"partition":0})"));
+}
+
+TEST_F(YamlComponents, FluxsShellWrappersCarryOver) {
+  const auto topology = build(R"(
+spouts:
+  - id: "sentences"
+    className: "org.apache.storm.flux.wrappers.spouts.FluxShellSpout"
+    constructorArgs:
+      - ["node", "sentences.js"]
+      - ["sentence"]
+    options: {declareDirectStream: {aimed: [x]}}
+bolts:
+  - id: "split"
+    className: "org.apache.storm.flux.wrappers.bolts.FluxShellBolt"
+    constructorArgs: [["python3", "split.py"]]
+    configMethods:
+      - {name: setDefaultStream, args: [[word]]}
+      - {name: setNamedStream, args: [long, [word, length]]}
+      - {name: setNamedStream, args: [short, [word]]}
+      - {name: addComponentConfig, args: [split.limit, 7]}
+streams:
+  - {from: sentences, to: split, grouping: {type: SHUFFLE}}
+  - {from: sentences, to: split, grouping: {type: DIRECT, streamId: aimed}}
+)");
+  const internal::ComponentSpec& split = topology->component("split");
+  EXPECT_EQ(topology->component("sentences").streams[0]->fields, Fields{"sentence"});
+  EXPECT_EQ(split.streams[0]->fields, Fields{"word"});
+  EXPECT_EQ(split.streams[split.findStream("long")]->fields, (Fields{"word", "length"}));
+  EXPECT_EQ(split.streams[split.findStream("short")]->fields, Fields{"word"});
+  EXPECT_EQ(split.config.get<int>("split.limit"), 7);
+  EXPECT_EQ(split.inputs.at(1).grouping, Grouping::Direct);
 }
 
 TEST_F(YamlComponents, SamplersKeepWhatTheyAreAskedTo) {

@@ -107,6 +107,25 @@ TEST_F(YamlMistakes, ThatComponentsFind) {
   expectOfBolt("TableJoin", "path: table.csv, on: {field: ^lime, column: line}", "did you mean 'line'?");
 }
 
+TEST_F(YamlMistakes, InKafkaAndShellComponents) {
+  const std::string kafka = "className: KafkaSpout, options: {brokers: '127.0.0.1:1', ";
+  expectOfSpout(kafka + "topics: [good, ^'not good']}", "cannot name a Kafka topic");
+  expectOfSpout(kafka + "topics: a, ^matching: b}", "either topics or matching");
+  expectOfSpout(kafka + "matching: ^'(a'}", "'(a'");
+  expectOfSpout(kafka + "topics: a, startAt: ^Newest}", "one of Earliest, Latest");
+  expectOfSpout(kafka + "topics: a, startAt: ^2024-02-30}", "a time such as");
+  expectOfSpout(kafka + "topics: a, startAt: ^03/04/2024}", "a time such as");
+  expectOfSpout(kafka + "topics: a, set: {^sasl.usernam: me}}", "did you mean 'sasl.username'?");
+  expectOfBolt("KafkaSink", "brokers: '127.0.0.1:1', topic: a, key: ^lime", "did you mean 'line'?");
+
+  expectOfBolt("ShellBolt", "command: ^python3 split.py", "a list of words");
+  expectOfBolt("ShellBolt", "command: ^[]", "a program and its arguments");
+  expectOfBolt("ShellBolt", "command: [sh, -c, ^'echo ${HOME}']", "$${HOME} is the text itself");
+  expectOfBolt("ShellBolt", "command: cat, fields: [^a, a]", "has the field 'a' twice");
+  expectOfBolt("ShellBolt", "command: cat, declareStream: {^__mine: a}", "reserved");
+  expectOfBolt("ShellBolt", "command: cat, setEnv: {^a=b: c}", "environment variable");
+}
+
 TEST_F(YamlMistakes, InStreams) {
   expectOfStreams("- {from: ^inn, to: out}", "did you mean 'in'?");
   expectOfStreams("- {from: in, to: ^uot}", "no bolt 'uot'; did you mean 'out'?");

@@ -64,6 +64,9 @@ TEST_F(YamlReading, RefusesWhatIsNotOneMap) {
 
 TEST_F(YamlReading, PlacesSyntaxErrors) {
   expectMistake("name: a^: b", "not valid YAML");
+  expectMistake("^```yaml\nname: a\n```", "remove the ``` lines");
+  expectMistake("name:\u00a0a\nconfig^:\n  a: 1", "line 1 has a no-break space");
+  expectMistake("config:\n  ^\u00a0a: 1", "not no-break ones");
   expectMistake("name: ^*nowhere", "not valid YAML");
   expectMistake(kLineSpout + "name: ^\"open\nconfig:\n  a: 1\n", "a quote is never closed");
   expectMistake(kLineSpout + "name: ^'open\n", "a quote is never closed");
