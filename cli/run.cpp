@@ -85,7 +85,8 @@ std::string summary(const internal::LocalRun& run, bool stopped) {
 ExitStatus runTopology(const Arguments& arguments) {
   const Config overrides = configOverrides(arguments);
   const std::filesystem::path file = locateTopology(arguments.operands[0]);
-  const auto topology = loadLocalCode(file)->build(arguments.topologyArgs, overrides, {});
+  const auto code = loadLocalCode(file);
+  const auto topology = code->build(arguments.topologyArgs, overrides, {});
   internal::LocalOptions options{.name = file.stem()};
   if (arguments.has(kFromOption.name)) options.from = arguments.values(kFromOption.name).front();
 
@@ -97,8 +98,9 @@ ExitStatus runTopology(const Arguments& arguments) {
   }
   const bool stopped = watch(run);
   if (const std::optional<std::string> failure = run.failure()) {
-    if (!run.waitFor(kFailureGrace)) abandon(*failure);
-    throw Error{*failure};
+    const std::string cause = code->placed(*failure, arguments.topologyArgs, overrides);
+    if (!run.waitFor(kFailureGrace)) abandon(cause);
+    throw Error{cause};
   }
 
   std::fflush(stdout);  // results come before the summary where both go to one place

@@ -276,7 +276,8 @@ std::optional<YamlPosition> findOpenQuote(const Source& source) {
   const std::string_view line = source.lineAt(error.mark);
   std::string hint;
   if (line.starts_with("```")) hint = "; remove the ``` lines around it";
-  if (line.find("${") != std::string_view::npos) hint = "; within [] or {}, put text with a ${...} in quotes";
+  if (source.from(error.mark).starts_with('{') && line.find("${") != std::string_view::npos)
+    hint = "; within [] or {}, put text with a ${...} in quotes";
   if (const std::size_t found = source.text().find(kNoBreakSpace); found != std::string::npos) {
     YAML::Mark space;
     space.pos = static_cast<int>(found);

@@ -18,6 +18,12 @@ class TopologyCode {
   [[nodiscard]] virtual std::shared_ptr<const Topology> build(const std::vector<std::string>& args,
                                                               const Config& overrides,
                                                               const Deployment& deployment) const = 0;
+
+  /// The failure of a topology that was built from the same, with its place in the code if that can be told.
+  [[nodiscard]] virtual std::string placed(const std::string& failure, const std::vector<std::string>& /*args*/,
+                                           const Config& /*overrides*/) const {
+    return failure;
+  }
 };
 
 /// Throws `Error` unless the file holds a topology that this Bora can load. Runs none of its code.

@@ -22,7 +22,7 @@ class Wiring {
   /// Of what gave `topology.name`.
   [[nodiscard]] Position nameAt() const { return nameAt_; }
 
-  /// Where the cause is of an error that came from checking the topology as a whole.
+  /// Where the cause is of an error that came from checking or running the topology.
   [[nodiscard]] Position locate(const Error& error) const;
 
  private:

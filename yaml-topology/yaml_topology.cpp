@@ -44,7 +44,7 @@ YamlTopology::YamlTopology(fs::path file, fs::path folder) : file_(std::move(fil
       throw YamlError{document_.at, "a topology is a map with spouts, bolts and streams, not " + document_.describe()};
     }
   } catch (const YamlError& error) {
-    reject(error);
+    throw Error{withPlace(error)};
   }
 }
 
@@ -59,8 +59,14 @@ std::shared_ptr<const internal::Topology> YamlTopology::build(const std::vector<
       throw YamlError{wiring.locate(error), error.what()};
     }
   } catch (const YamlError& error) {
-    reject(error);
+    throw Error{withPlace(error)};
   }
+}
+
+std::string YamlTopology::placed(const std::string& failure, const std::vector<std::string>& args,
+                                 const Config& overrides) const {
+  if (!failure.starts_with("spout '") && !failure.starts_with("bolt '")) return failure;
+  return withPlace({Wiring{substituted(args, overrides), folder_}.locate(Error{failure}), failure});
 }
 
 std::optional<std::string> YamlTopology::checkForCluster(const std::vector<std::string>& args, Config overrides,
@@ -87,7 +93,7 @@ std::optional<std::string> YamlTopology::checkForCluster(const std::vector<std::
     }
     return chosen;
   } catch (const YamlError& error) {
-    reject(error);
+    throw Error{withPlace(error)};
   }
 }
 
@@ -97,9 +103,9 @@ YamlNode YamlTopology::substituted(const std::vector<std::string>& args, const C
   return document;
 }
 
-void YamlTopology::reject(const YamlError& error) const {
-  throw Error{fmt::format("{}:{}:{}: {}", internal::printable(file_.native()), error.at().line, error.at().column,
-                          error.what())};
+std::string YamlTopology::withPlace(const YamlError& error) const {
+  return fmt::format("{}:{}:{}: {}", internal::printable(file_.native()), error.at().line, error.at().column,
+                     error.what());
 }
 
 }  // namespace bora::yaml

@@ -17,6 +17,8 @@ class YamlTopology final : public internal::TopologyCode {
   [[nodiscard]] std::shared_ptr<const internal::Topology> build(const std::vector<std::string>& args,
                                                                 const Config& overrides,
                                                                 const internal::Deployment& deployment) const override;
+  [[nodiscard]] std::string placed(const std::string& failure, const std::vector<std::string>& args,
+                                   const Config& overrides) const override;
 
   /// Checks that `resources` would bring along the scripts and inputs that the file names by relative paths, and
   /// that it writes to none. Returns `name`, or else the topology's own if it has one.
@@ -26,7 +28,7 @@ class YamlTopology final : public internal::TopologyCode {
 
  private:
   [[nodiscard]] internal::YamlNode substituted(const std::vector<std::string>& args, const Config& overrides) const;
-  [[noreturn]] void reject(const internal::YamlError& error) const;
+  [[nodiscard]] std::string withPlace(const internal::YamlError& error) const;
 
   std::filesystem::path file_;
   std::filesystem::path folder_;

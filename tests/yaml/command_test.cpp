@@ -61,6 +61,8 @@ TEST(YamlCommand, EachVerbPlacesAMistake) {
     EXPECT_TRUE(refused(run({verb, "bad.yaml"}), 1, "bora: bad.yaml:4:16: there is no class 'LineSpot'")) << verb;
     EXPECT_TRUE(refused(run({verb, "absent.yaml"}), 1, "'absent.yaml': No such file")) << verb;
   }
+  folder.write("lost.yaml", "spouts:\n- {id: in, className: LineSpout, options: {paths: [bad.yaml, lost.txt]}}");
+  EXPECT_TRUE(refused(run({"run", "lost.yaml"}), 1, "bora: lost.yaml:2:62: spout 'in': cannot read 'lost.txt'"));
   EXPECT_TRUE(refused(run({"submit", "nameless.yaml"}), 2, "needs --name NAME, or a name in the file"));
 }
 

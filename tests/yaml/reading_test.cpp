@@ -71,6 +71,7 @@ TEST_F(YamlReading, PlacesSyntaxErrors) {
   expectMistake(kLineSpout + "name: ^\"open\nconfig:\n  a: 1\n", "a quote is never closed");
   expectMistake(kLineSpout + "name: ^'open\n", "a quote is never closed");
   expectMistake("config:\n  a: [$^{1}]\n", "in quotes");
+  expectMistake("config: {a: $^{1}}\n", "in quotes");
   expectMistake("config:\n  a: 1\n  ^a: 2", "'a' is set twice");
   EXPECT_THAT(errorOf([&] { return build("config:\n\ta: 1\n"); }), testing::AllOf(StartsWith("2:"), HasSubstr("tabs")));
 }
