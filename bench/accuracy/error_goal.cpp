@@ -44,11 +44,8 @@ Weather weatherOf(std::string_view drift, std::int64_t window) {
 
 struct Moments {
   /// Of a simple random sample whose mean or sum is within the goal 95 times in 100.
-  [[nodiscard]] double sizeNeeded() const { return sizeFor((squares - sum * sum / count) / (count - 1)); }
-  /// The same for a sum from coins, whose number is itself uncertain.
-  [[nodiscard]] double sizeNeededByCoins() const { return sizeFor(squares / count); }
-
-  [[nodiscard]] double sizeFor(double variance) const {
+  [[nodiscard]] double sizeNeeded() const {
+    const double variance = (squares - sum * sum / count) / (count - 1);
     const double endless = variance * std::pow(kZ95 / (kGoal * sum / count), 2);
     return endless / (1 + endless / count);
   }
@@ -117,9 +114,8 @@ void measureErrorGoal(const std::string& drift, std::int64_t seed) {
         truths.at(static_cast<std::size_t>(row.get<Time>("window_start").time_since_epoch() / kWindow));
     const double truth = isSum ? all.sum : all.sum / all.count;
     const double error = std::abs(row.get<double>(isSum ? "sum_value" : "mean_value") / truth - 1);
-    fmt::print("{{\"within\":{},\"goal_met\":{},\"sample\":{},\"hindsight\":{},\"coins\":{},\"rows\":{}}}\n",
-               error <= kGoal, row.get<bool>("goal_met"), row.get<std::int64_t>("sample_size"), all.sizeNeeded(),
-               all.sizeNeededByCoins(), all.count);
+    fmt::print("{{\"within\":{},\"goal_met\":{},\"sample\":{},\"hindsight\":{},\"rows\":{}}}\n", error <= kGoal,
+               row.get<bool>("goal_met"), row.get<std::int64_t>("sample_size"), all.sizeNeeded(), all.count);
   }
 }
 

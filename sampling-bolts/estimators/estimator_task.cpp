@@ -3,6 +3,7 @@
 #include "operators/aggregate/query.hpp"
 #include "sampling-bolts/estimators/query.hpp"
 #include "sampling-bolts/manager/goal_rules.hpp"
+#include "sampling-bolts/manager/marks.hpp"
 
 namespace bora::internal {
 
@@ -81,8 +82,7 @@ void EstimatorTask::read(const Tuple& in) {
 void EstimatorTask::execute(const Tuple& in, Collector& out) {
   windows_.execute(in, out);
   if (link_) link_->sawInput(in);
-  // For an error goal each group has a rate of its own, so the weights of others say nothing of it.
-  if (in.weight() > 1 && !(link_ && link_->error())) trace_.note(in);
+  if (in.weight() > 1 && !(link_ && hasOwnRate(in.lineage().stratum))) trace_.note(in);
 }
 
 void EstimatorTask::tick() {

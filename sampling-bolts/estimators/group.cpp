@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include "sampling-bolts/manager/marks.hpp"
+
 namespace bora::internal {
 namespace {
 
@@ -111,7 +113,7 @@ void Columns::add(Group& group, std::uint32_t repeats) const {
   if (lineage_.stratum.design == Stratum::Design::NotRandom) group.isChosen = true;
   ++group.tuples;
   group.weights.add(weight_);
-  group.maxWeight = std::max(group.maxWeight, weight_);
+  group.maxWeight = std::max({group.maxWeight, weight_, weightWarnedOf(lineage_.stratum)});
 
   const Draw draw{weight_, lineage_.unit, lineage_.stratum};
   for (std::size_t i = 0; i < numbers_.size(); ++i) {

@@ -37,6 +37,7 @@ struct Group {
 
   std::int64_t tuples = 0;
   CompensatedSum weights;
+  /// Of its tuples, and of those that a sampler has warned that it may drop.
   double maxWeight = 1;
   /// Some tuple may have been counted twice, or had lost its weight.
   bool isSuspect = false;

@@ -11,6 +11,8 @@ using Function = detail::Query::Function;
 constexpr double kSafeUnits = 1.35 * kReliableUnits;
 /// The same allowance for Cochran's rule.
 constexpr double kSkewMargin = 1.2;
+/// However alike the units, the edges of a group's series leave its total uncertain by about this many draws.
+constexpr double kDrawsAtEdges = 3;
 
 /// The error of an estimate, relative to it, is that of the total of `measure` over `total`.
 struct Linear {
@@ -38,7 +40,19 @@ std::optional<Linear> linearised(Function function, const Accumulator& values) {
   }
 }
 
-/// Predicts the wider side of the interval that coins would give at any rate.
+/// Blocks leave a total the error of a mean, and that of the draws which gave nothing. Only the sample shows how much
+/// that is.
+ErrorMoments momentsInBlocks(const Accumulator& values, const Measure& measure, ErrorMoments byCoins) {
+  const ErrorMoments sample = values.error.moments(measure);
+  if (sample.squares > 0) byCoins.squares *= sample.variance / sample.squares;
+  const ErrorMoments centred = values.population.moments(Measure::distanceFrom(values.mean()));
+  // What a fan-out adds to the tail is not in the values.
+  if (centred.units == static_cast<double>(values.tuples) && measure.terms[1] != 0) byCoins.lean = centred.lean;
+  byCoins.skew = sample.skew;
+  return byCoins;
+}
+
+/// Predicts the wider side of the interval at any rate.
 class Forecast {
  public:
   Forecast(const ErrorMoments& moments, const Units& units, double lean, double padding)
@@ -94,11 +108,13 @@ double neededRate(Function function, const Accumulator& values, const Aim& aim) 
   const std::optional<Linear> linear = linearised(function, values);
   const bool needsSpread = function == Function::Mean || function == Function::Variance;
   if (!linear || (needsSpread && values.lowest == values.highest)) return 1;
-  const ErrorMoments moments = values.population.moments(linear->measure);
+  const ErrorMoments byCoins = values.population.moments(linear->measure);
+  const bool gainsFromBlocks = aim.isInBlocks && (function == Function::Count || function == Function::Sum);
+  const ErrorMoments moments = gainsFromBlocks ? momentsInBlocks(values, linear->measure, byCoins) : byCoins;
 
   double fewestUnits = kSafeUnits;
   double lean = moments.lean;
-  if (function == Function::Count) lean = std::max(0.0, lean - moments.squares / values.population.scales());
+  if (function == Function::Count) lean = std::max(0.0, lean - byCoins.squares / values.population.scales());
   if (function != Function::Proportion) {
     fewestUnits *= units.sample / moments.nonZeroUnits;
     double forSkew = aim.unitsForSkew ? std::max(*aim.unitsForSkew, moments.skew.unitsNeeded()) : 0;
@@ -114,8 +130,9 @@ double neededRate(Function function, const Accumulator& values, const Aim& aim) 
     double tilt = 0;
     if (function == Function::Count) tilt = (z * z + 2) / 3;
     if (function == Function::Proportion) tilt = (z * z * std::abs(0.5 - share) + 0.5) / share;
-    const double error =
-        z * forecast.reachAt(rate) / std::abs(linear->total) + tilt * (1 / rate - 1) / units.population;
+    const double oneDraw = (1 / rate - 1) / units.population;
+    const double least = gainsFromBlocks ? kDrawsAtEdges * oneDraw : 0;
+    const double error = z * std::max(forecast.reachAt(rate) / std::abs(linear->total), least) + tilt * oneDraw;
     return rate * units.population >= fewestUnits && error <= aim.error;
   });
 }

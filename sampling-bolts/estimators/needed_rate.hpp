@@ -23,10 +23,12 @@ struct Aim {
   Confidence confidence{};
   /// Set if Cochran's rule will be applied: the units that it asks for, by the samples so far.
   std::optional<double> unitsForSkew{};
+  /// For draws in blocks that reach the group as those of the sample did. It must have a series.
+  bool isInBlocks = false;
 };
 
-/// The least rate at which coins would give a count, sum, mean, proportion or variance a reliable interval within the
-/// error. It is 1 for any other function, and where no sample would do.
+/// The least rate at which coins, or else blocks, would give a count, sum, mean, proportion or variance a reliable
+/// interval within the error. It is 1 for any other function, and where no sample would do.
 double neededRate(detail::Query::Function function, const Accumulator& values, const Aim& aim);
 
 }  // namespace bora::internal

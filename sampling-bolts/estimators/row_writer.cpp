@@ -27,6 +27,13 @@ Estimate estimateDistinct(const DistinctValues& values, bool isPartial) {
   return {counted, counted, counted + static_cast<double>(values.uncounted()), values.uncounted() == 0};
 }
 
+/// Whether the group was drawn in blocks, and often enough to tell what they gain.
+bool showsBlocks(const Group& group) {
+  return std::ranges::any_of(group.numbers, [](const Accumulator& values) {
+    return 2 * static_cast<double>(values.error.tuplesInSeries()) >= kReliableUnits;
+  });
+}
+
 void append(Values& row, const std::optional<Estimate>& result) {
   if (!result) return row.resize(row.size() + 4);
   for (const double number : {result->value, result->low, result->high, result->relativeError()})
@@ -78,15 +85,13 @@ std::optional<Estimate> RowWriter::estimate(std::size_t position, const Group& g
   }
 }
 
-double RowWriter::neededRate(std::size_t position, const Group& group, std::optional<double> unitsForSkew) {
+double RowWriter::neededRate(std::size_t position, const Group& group, const Aim& aim) {
   const detail::Query::Aggregate& aggregate = query_.aggregates[position];
   if (aggregate.function == Function::Distinct) return 1;
   const Accumulator& values = group.numbers.at(columns_.placeOf(position));
   if (values.tuples == 0) return 1;
-  if (aggregate.function != Function::Quantile) {
-    return internal::neededRate(aggregate.function, values, {*errorGoal_, confidence_, unitsForSkew});
-  }
-  return std::max(rateForEnoughUnits(values), quantilesOf(values).neededRate(aggregate.rank, *errorGoal_, confidence_));
+  if (aggregate.function != Function::Quantile) return internal::neededRate(aggregate.function, values, aim);
+  return std::max(rateForEnoughUnits(values), quantilesOf(values).neededRate(aggregate.rank, aim.error, confidence_));
 }
 
 Values RowWriter::resultsOf(const Group& group, const PaneName& pane, double othersWeight) {
@@ -116,8 +121,12 @@ Values RowWriter::resultsOf(const Group& group, const PaneName& pane, double oth
     verdict.reliable = verdict.reliable && isBacked && unitsForSkew <= std::max(skew.units, kReliableUnits);
     if (result) verdict.error = std::max(verdict.error, result->relativeError());
     if (link_ != nullptr && errorGoal_) {
-      const double rate = neededRate(position, group, histories_ ? std::optional{unitsForSkew} : std::nullopt);
-      verdict.neededRate = std::max(verdict.neededRate, rate);
+      Aim aim{*errorGoal_, confidence_, histories_ ? std::optional{unitsForSkew} : std::nullopt};
+      verdict.neededRate = std::max(verdict.neededRate, neededRate(position, group, aim));
+      aim.isInBlocks = showsBlocks(group);
+      if (aim.isInBlocks) {
+        verdict.neededRateInBlocks = std::max(verdict.neededRateInBlocks.value_or(0), neededRate(position, group, aim));
+      }
     }
   }
   if (isPooled) (*histories_)[*pane.key].add(pane.window, std::move(skews));
@@ -156,7 +165,8 @@ void RowWriter::tellManager(const Group& group, const PaneName& pane, const Verd
                  .sampleUnits = units.sample,
                  .relativeError = verdict.error,
                  .reliable = verdict.reliable,
-                 .neededRate = verdict.neededRate});
+                 .neededRate = verdict.neededRate,
+                 .neededRateInBlocks = verdict.neededRateInBlocks});
 }
 
 }  // namespace bora::internal

@@ -10,6 +10,7 @@
 
 namespace bora::internal {
 
+struct Aim;
 class GoalLink;
 class Quantiles;
 
@@ -29,11 +30,12 @@ class RowWriter {
     bool reliable = true;
     double error = 0;
     double neededRate = 0;
+    std::optional<double> neededRateInBlocks{};
   };
 
   /// Unset for null.
   std::optional<Estimate> estimate(std::size_t position, const Group& group, const Setting& setting);
-  [[nodiscard]] double neededRate(std::size_t position, const Group& group, std::optional<double> unitsForSkew);
+  [[nodiscard]] double neededRate(std::size_t position, const Group& group, const Aim& aim);
   const Quantiles& quantilesOf(const Accumulator& values);
   void appendSummary(Values& row, const Group& group, const Verdict& verdict) const;
   void tellManager(const Group& group, const PaneName& pane, const Verdict& verdict) const;

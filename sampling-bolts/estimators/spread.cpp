@@ -248,6 +248,12 @@ std::int64_t Spread::tuples() const {
   return total;
 }
 
+std::int64_t Spread::tuplesInSeries() const {
+  std::int64_t total = 0;
+  for (const Layer& layer : layers_) total += isSeries(layer.stratum) ? layer.tuples : 0;
+  return total;
+}
+
 bool Spread::isSound() const {
   return units_.isSound() && layers_.size() <= kMaxStrata + 2 &&
          std::ranges::all_of(layers_, [](const Layer& layer) { return layer.tuples > 0; }) &&

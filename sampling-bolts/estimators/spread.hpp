@@ -65,6 +65,7 @@ class Spread {
   [[nodiscard]] double scales() const { return scales_; }
 
   [[nodiscard]] std::int64_t tuples() const;
+  [[nodiscard]] std::int64_t tuplesInSeries() const;
   [[nodiscard]] bool has(Stratum::Design design) const;
   [[nodiscard]] std::size_t strata() const { return layers_.size(); }
   [[nodiscard]] bool isSound() const;

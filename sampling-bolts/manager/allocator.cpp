@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sampling-bolts/manager/marks.hpp"
+#include "sampling-bolts/mix.hpp"
+
 namespace bora::internal {
 namespace {
 
@@ -27,6 +30,10 @@ constexpr double kOddsOfWhole = 20;
 constexpr double kUnitsOfDoubt = 4;
 constexpr double kUnitsForSpread = 30;
 constexpr int kTuplesPerRefresh = 8;
+/// One for each certain tuple at the start of a window, as a filter may take some.
+constexpr int kWarnings = kTuplesPerRefresh;
+/// After a replay. Failures tend to come in runs.
+constexpr int kPeriodsOfCoins = 3;
 
 /// By value, a tuple's size is its magnitude plus this share of the mean one.
 constexpr double kSizeFloor = 0.25;
@@ -40,6 +47,10 @@ double square(double number) {
 /// Overflow and 0 / 0 come from extreme values, and ask for all units.
 double orInfinite(double need) {
   return std::isnan(need) ? HUGE_VAL : need;
+}
+
+double boundedOdds(double odds) {
+  return std::isinf(odds) ? kOddsOfWhole : std::max(odds, 1 / kGreatestWeight);
 }
 
 /// The nanoseconds from `start` to `time`, and more than any window has if `time` is earlier.
@@ -56,7 +67,43 @@ std::int64_t phaseOf(const Tumbling& periods) {
 
 }  // namespace
 
-double Allocator::weightFor(const Arrival& arrival) {
+Fate Allocator::decide(const Arrival& arrival, double shedWeight) {
+  Cell* const cell = count(arrival);
+  if (design_.mayDrawInBlocks && (std::exchange(lastUnit_, arrival.unit) == arrival.unit || arrival.isReplayed)) {
+    periodsOfCoins_ = kPeriodsOfCoins;
+    if (const std::optional<double> weight = keptUnits_.weightOf(arrival.unit)) return {.weight = *weight};
+    return tossFor(arrival, cell, shedWeight);
+  }
+  if (cell == nullptr || arrival.weight != 1) return tossFor(arrival, cell, shedWeight);
+
+  // The first tuples were certain, and all the rest may be dropped. Nothing else would then show that any were.
+  if (cell->weight > 1 && cell->warnings < kWarnings && shedWeight == 1) {
+    ++cell->warnings;
+    return {.stratum = warningOf(cell->weight)};
+  }
+  Blocks& blocks = cell->blocks;
+  if (!blocks.isInBlock()) {
+    if (!cell->isForBlocks) return tossFor(arrival, cell, shedWeight);
+    blocks.begin(cell->weight * shedWeight, shedWeight > 1, mixBits(arrival.unit));
+  }
+  const Fate fate = blocks.next(arrival.draw);
+  if (fate.isKept) keptUnits_.add(arrival.unit, fate.weight);
+  return fate;
+}
+
+Fate Allocator::tossFor(const Arrival& arrival, const Cell* cell, double shedWeight) const {
+  double weight = cell != nullptr ? cell->weight : 1;
+  if (cell != nullptr && cell->typicalValue > 0) {
+    const double size = std::abs(arrival.value.value_or(0)) / cell->typicalValue + kSizeFloor;
+    weight = 1 + (weight - 1) * (1 + kSizeFloor) / size;
+  }
+  if (design_.isBelowSampler) weight = std::max(weight, arrival.weight);
+  Fate fate = toss(arrival, weight * shedWeight);
+  if (design_.seesGroups && weight > 1 && shedWeight == 1 && arrival.weight == 1) fate.stratum = kOwnCoin;
+  return fate;
+}
+
+Allocator::Cell* Allocator::count(const Arrival& arrival) {
   const std::optional<Time> time = design_.span == Design::Span::Periods ? arrival.time : std::nullopt;
   const auto length = static_cast<std::uint64_t>(design_.periods.size.count());
   const bool isInCurrent = time ? currentStart_ && since(*currentStart_, *time) < length : !currentStart_;
@@ -64,10 +111,10 @@ double Allocator::weightFor(const Arrival& arrival) {
 
   auto entry = current_->cells.find(arrival.group);
   if (entry == current_->cells.end()) {
-    const std::size_t count = current_->cells.size();
-    if (count >= kMaxGroupsPerPeriod && (count >= kMaxCells / 2 || !targets_.contains(arrival.group))) return 1;
+    const std::size_t cells = current_->cells.size();
+    if (cells >= kMaxGroupsPerPeriod && (cells >= kMaxCells / 2 || !targets_.contains(arrival.group))) return nullptr;
     // Input that goes back to old periods opens no new one, and so has none forgotten.
-    if (cellCount_ >= 2 * kMaxCells) return 1;
+    if (cellCount_ >= 2 * kMaxCells) return nullptr;
     entry = current_->cells.try_emplace(arrival.group).first;
     entry->second.untilRefresh = kTuplesPerRefresh;  // the first are kept, as they cannot show the window's pace
     ++cellCount_;
@@ -87,14 +134,13 @@ double Allocator::weightFor(const Arrival& arrival) {
     schedule(arrival.group, cell, time ? find(current_->before, arrival.group) : nullptr, progress);
   }
   cell.slack += arrival.weight * (cell.weight - 1);
-  if (cell.typicalValue == 0) return cell.weight;
-  const double size = std::abs(arrival.value.value_or(0)) / cell.typicalValue + kSizeFloor;
-  return 1 + (cell.weight - 1) * (1 + kSizeFloor) / size;
+  return &cell;
 }
 
 void Allocator::schedule(std::uint64_t group, Cell& cell, const Cell* before, double progress) const {
   cell.weight = 1;
   cell.typicalValue = 0;
+  cell.isForBlocks = false;
   const std::optional<Target> target = targetOf(group);
   if (!target) return;
 
@@ -110,19 +156,23 @@ void Allocator::schedule(std::uint64_t group, Cell& cell, const Cell* before, do
     const bool byValue = design_.mayGoByValue && kLeastGain * target->sizeByValue < target->size &&
                          values.magnitude > 0 && std::isfinite(values.magnitude);
     if (byValue) cell.typicalValue = values.magnitude / values.count;
-    const double size =
-        std::max(byValue ? target->sizeByValue : target->size, target->share * sizeForSpread(values, byValue));
+    cell.isForBlocks = design_.mayDrawInBlocks && periodsOfCoins_ == 0 && !byValue;
+    // Blocks start with the size of coins, which is enough behind any filter.
+    double size = byValue ? target->sizeByValue : target->size;
+    if (cell.isForBlocks && target->sizeInBlocks > 0) size = target->sizeInBlocks;
+    size = std::max(size, target->share * sizeForSpread(values, cell));
     weight = 1 + std::max(kTrustedShare * expected, 2 * cell.seen) / (kPadding * size);
   }
   if (weight >= kLeastWeight) cell.weight = std::min(weight, kGreatestWeight);
+  if (cell.weight == 1) cell.isForBlocks = false;
 }
 
 /// The textbook's size for the values of the moment. It guards against a window that is wilder than those before it.
-double Allocator::sizeForSpread(const Moments& values, bool byValue) const {
+double Allocator::sizeForSpread(const Moments& values, const Cell& cell) const {
   if (values.count < kUnitsForSpread) return 0;
-  if (byValue) return orInfinite(precision_ * (1 + kSizeFloor) * square(values.magnitude / values.sum));
+  if (cell.typicalValue > 0) return orInfinite(precision_ * (1 + kSizeFloor) * square(values.magnitude / values.sum));
   const double ofSum = values.count * values.squares / square(values.sum);
-  return orInfinite(precision_ * (design_.value == Design::Value::Mean ? ofSum - 1 : ofSum));
+  return orInfinite(precision_ * (design_.value == Design::Value::Mean || cell.isForBlocks ? ofSum - 1 : ofSum));
 }
 
 std::optional<Allocator::Target> Allocator::targetOf(std::uint64_t group) const {
@@ -169,9 +219,8 @@ void Allocator::learn(std::span<const Needs> notes) {
 
 void Allocator::learn(const Need& need, const Cell* cell) {
   Target& target = targets_[need.group];
-  const bool neededAll = std::isinf(need.odds);
-  target.canBeSampled = target.canBeSampled || !neededAll;
-  const double odds = neededAll ? kOddsOfWhole : std::max<double>(need.odds, 1 / kGreatestWeight);
+  target.canBeSampled = target.canBeSampled || !std::isinf(need.odds);
+  const double odds = boundedOdds(need.odds);
   if (cell == nullptr) {
     target.odds = std::max(target.odds, odds);
     return;
@@ -180,6 +229,9 @@ void Allocator::learn(const Need& need, const Cell* cell) {
   const double units = std::max(cell->seen, need.population / tasks_);
   const double size = units * odds;
   target.size = std::max(target.size, size);
+  if (need.oddsInBlocks) {
+    target.sizeInBlocks = std::max(target.sizeInBlocks, units * boundedOdds(*need.oddsInBlocks));
+  }
   target.share = std::max(target.share, std::min(units / need.population, kGreatestWeight));
 
   // The estimator's need is for coins. What going by value needs shows in the error that it gave, or else in the
@@ -224,6 +276,7 @@ void Allocator::enterPeriodOf(std::optional<Time> time) {
     const bool followsOne = time && (periods_.contains(index - 1) || !currentStart_);
     periods_[index].before = followsOne ? index - 1 : currentIndex_;
     periodsByAge_.push_back(index);
+    if (periodsOfCoins_ > 0) --periodsOfCoins_;
   }
   current_ = &periods_.at(index);
   currentIndex_ = index;

@@ -1,4 +1,4 @@
-// Decides the weight, and so the chance, of each tuple under an error goal. A plain state machine.
+// Decides the weight, and with that the fate, of each tuple. A plain state machine.
 //
 // What it learns from the estimator is a size and not a rate: N units that needed the odds k are a need of N·k, however
 // many the next window has. It counts N itself, so a change of volume takes no feedback, and filters, fan-out and
@@ -14,6 +14,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "sampling-bolts/manager/blocks.hpp"
 #include "sampling-bolts/manager/design.hpp"
 #include "sampling-bolts/manager/notes.hpp"
 #include "sampling-bolts/manager/prior.hpp"
@@ -26,7 +27,18 @@ struct Arrival {
   double weight = 1;
   /// Finite.
   std::optional<double> value{};
+  std::uint64_t unit = 0;
+  /// The unit's own, from the uniform distribution on [0, 1).
+  double draw = 0;
+  bool isReplayed = false;
 };
+
+/// By a coin, for the original of the tuple to be in the sample with the chance 1 / `weight`. Weights are those of the
+/// whole way from the source, so this adds only what earlier stages have left to do.
+[[nodiscard]] inline Fate toss(const Arrival& arrival, double weight) {
+  if (weight <= arrival.weight) return {.weight = arrival.weight};
+  return {.isKept = arrival.draw * weight < arrival.weight, .weight = weight};
+}
 
 class Allocator {
  public:
@@ -39,8 +51,8 @@ class Allocator {
   /// `tasks` is how many share the sampler's input.
   Allocator(const Design& design, int tasks) : design_(design), tasks_(tasks) {}
 
-  /// The inverse of the chance with which the original of this tuple should be in the sample. At least 1.
-  [[nodiscard]] double weightFor(const Arrival& arrival);
+  /// For an error goal. `shedWeight` is the factor by which shedding raises every weight.
+  [[nodiscard]] Fate decide(const Arrival& arrival, double shedWeight = 1);
 
   /// See `precisionOf`.
   void setPrecision(double precision) { precision_ = precision; }
@@ -72,6 +84,11 @@ class Allocator {
     /// Above 0 while chances go by value.
     double typicalValue = 0;
     int untilRefresh = 0;
+    /// How many tuples have told the estimator that the group is about to be sampled.
+    int warnings = 0;
+    /// Whether `weight` is for blocks, and not for coins.
+    bool isForBlocks = false;
+    Blocks blocks;
   };
   struct Period {
     absl::flat_hash_map<std::uint64_t, Cell> cells;
@@ -81,6 +98,8 @@ class Allocator {
   struct Target {
     double size = 0;
     double sizeByValue = 0;
+    /// 0 until a round was drawn in blocks.
+    double sizeInBlocks = 0;
     /// This task's units for each of the estimator's.
     double share = 0;
     /// Of rounds whose units this task has not counted.
@@ -88,15 +107,19 @@ class Allocator {
     bool canBeSampled = false;
   };
 
+  /// Counts the tuple, and keeps the schedule of its cell fresh. Null if there is no room for one.
+  [[nodiscard]] Cell* count(const Arrival& arrival);
+  [[nodiscard]] Fate tossFor(const Arrival& arrival, const Cell* cell, double shedWeight) const;
+
   void enterPeriodOf(std::optional<Time> time);
   [[nodiscard]] std::int64_t indexOf(Time time) const;
   [[nodiscard]] const Cell* find(std::int64_t period, std::uint64_t group) const;
   [[nodiscard]] std::optional<Target> targetOf(std::uint64_t group) const;
   void learn(const Need& need, const Cell* cell);
 
-  /// Sets the cell's `weight` and `typicalValue`, for a window of which `progress` has passed.
+  /// Sets the cell's `weight`, `typicalValue` and `isForBlocks`, for a window of which `progress` has passed.
   void schedule(std::uint64_t group, Cell& cell, const Cell* before, double progress) const;
-  [[nodiscard]] double sizeForSpread(const Moments& values, bool byValue) const;
+  [[nodiscard]] double sizeForSpread(const Moments& values, const Cell& cell) const;
 
   Design design_;
   double tasks_;
@@ -104,6 +127,11 @@ class Allocator {
   absl::flat_hash_map<std::uint64_t, Target> targets_;
   std::optional<Prior> prior_;
   bool hasLearnt_ = false;
+
+  KeptUnits keptUnits_;
+  std::optional<std::uint64_t> lastUnit_;
+  /// How many periods must begin before blocks may. Only coins give a unit that comes again the same fate in any task.
+  int periodsOfCoins_ = 0;
 
   std::map<std::int64_t, Period> periods_;
   std::deque<std::int64_t> periodsByAge_;

@@ -17,6 +17,10 @@ struct Design {
   /// What is estimated of the one value that the sampler looks at.
   Value value = Value::Unseen;
   bool mayGoByValue = false;
+  /// Whether a count or a sum would gain from `Blocks`.
+  bool mayDrawInBlocks = false;
+  /// Whether one of the user's samplers is above. Unlike that of a gate, its weight has no share of the shedding.
+  bool isBelowSampler = false;
 };
 
 }  // namespace bora::internal

@@ -21,6 +21,8 @@ struct RowOutcome {
   /// The least rate at which coins would have given every aggregate a reliable interval within `GoalLink::error`,
   /// padding included, as far as this sample shows. It is known for a full sample too. 1 without an error goal.
   double neededRate = 1;
+  /// The same for draws in blocks, if this sample was drawn so.
+  std::optional<double> neededRateInBlocks{};
 };
 
 /// For the task's own thread.

@@ -133,6 +133,7 @@ class GoalPlanner {
     SamplerPlan sampler{.estimator = estimator_.id, .stream = streamOf(edge), .route = route};
     Design& design = sampler.design;
     setSpan(design, query_.windows);
+    design.isBelowSampler = sourceOf(edge).isSampler || sourceOf(edge).belowSampler;
     const auto visible = [&](const std::string& field) { return isVisible(edge, field); };
     // The spread over all groups says nothing of that within one.
     if (!std::ranges::all_of(query_.groupBy, visible)) return sampler;
@@ -149,6 +150,14 @@ class GoalPlanner {
     // With no bolt to spare, the only saving is the source's, and a gate cannot see values.
     const bool sparesBolts = &components_[edge.target] != &estimator_;
     design.mayGoByValue = design.value == Design::Value::Sum && query_.aggregates.size() == 1 && sparesBolts;
+
+    // The coins of a gate or of another sampler have already left the size of the sample to chance.
+    const auto isTotal = [](const Query::Aggregate& aggregate) {
+      return aggregate.function == Function::Count || aggregate.function == Function::Sum;
+    };
+    const bool getsAllInput = !willBeGated(edge) && !design.isBelowSampler;
+    design.mayDrawInBlocks =
+        getsAllInput && design.span != Design::Span::OtherWindows && std::ranges::any_of(query_.aggregates, isTotal);
 
     const auto isForeseen = [&](const Query::Aggregate& aggregate) {
       if (aggregate.function == Function::Count) return design.value != Design::Value::Mean;
@@ -210,15 +219,19 @@ class GoalPlanner {
 
   void explainSampler(const Edge& edge, const SamplerPlan& sampler) {
     const Design& design = sampler.design;
-    std::string choice = "coins at one rate";
+    const std::string_view draws = design.mayDrawInBlocks ? "draws from blocks" : "coins";
+    std::string choice = fmt::format("{} at one rate", draws);
     std::string reason =
         query_.groupBy.empty() ? "there is one group" : "the fields of the groups are not visible here";
     if (design.seesGroups) {
-      choice = fmt::format("coins at a rate for each {}", printable(fmt::to_string(fmt::join(query_.groupBy, ", "))));
+      choice =
+          fmt::format("{} at a rate for each {}", draws, printable(fmt::to_string(fmt::join(query_.groupBy, ", "))));
       reason = "the groups are visible here, so rare ones can be kept whole";
     }
+    if (design.mayDrawInBlocks) reason += "; a count or a sum gains from a sample of fixed size";
     if (design.mayGoByValue) {
-      choice += fmt::format(", in proportion to {} where that halves the sample", printable(sampler.valueField));
+      choice +=
+          fmt::format(", by coins in proportion to {} where that halves the sample", printable(sampler.valueField));
       reason += "; the only aggregate is a sum of a visible field";
     }
     decide("sampler", std::move(choice), std::move(reason));

@@ -43,6 +43,13 @@ class Poll {
   SteadyClock::time_point dueAt_;
 };
 
+std::optional<double> finiteNumberIn(Encoded encoded) {
+  Decoder value{encoded.bytes};
+  if (const ValueType type = value.nextType(); type != ValueType::Int && type != ValueType::Double) return std::nullopt;
+  const double number = value.readDouble();
+  return std::isfinite(number) ? std::optional{number} : std::nullopt;
+}
+
 /// A first stage with coins of its own. It follows the monitor directly, since under overload the sampler hears late
 /// of what the source has.
 class Gate final : public SourceGate {
@@ -91,7 +98,6 @@ class ManagedSampler final : public BasicBolt, public GatingSampler {
   void prepare(TaskContext& context) override {
     context_ = &context;
     salt_ = saltOf(context);
-    isBelowSampler_ = context.isBelowSampler();
     isOnDefaultStream_ = plan_->stream.name == kDefaultStream;
     allocator_.emplace(plan_->design, context.taskCount());
     for (const std::string& field : plan_->groupBy) keyPositions_.push_back(plan_->stream.positionOf(field));
@@ -107,33 +113,33 @@ class ManagedSampler final : public BasicBolt, public GatingSampler {
 
   void execute(const Tuple& in, BasicCollector& out) override {
     if (poll_.isDue()) listen();
-    // Weights are those of the whole way from the source, so this stage adds only what earlier ones have left to do.
-    const double earlier = in.weight();
-    double weight = hasErrorGoal_ ? allocator_->weightFor(arrivalOf(in)) : 1;
-    if (isBelowSampler_) weight = std::max(weight, earlier);
-    weight = std::max(weight * shedWeight_, earlier);
-    if (weight > earlier && uniformDraw(in.lineage().unit, salt_) * weight >= earlier) return;
-
-    if (!isOnDefaultStream_) return pass(in, weight, out.stream(plan_->stream.name));
-    pass(in, weight, out);
+    const Fate fate = fateOf(in);
+    if (!fate.isKept) return;
+    if (!isOnDefaultStream_) return pass(in, fate, out.stream(plan_->stream.name));
+    pass(in, fate, out);
   }
 
  private:
-  static void pass(const Tuple& in, double weight, const BasicCollector& out) {
+  static void pass(const Tuple& in, const Fate& fate, const BasicCollector& out) {
+    Lineage lineage = in.lineage();
     // A new weight, even an equal one, would hide how an earlier sampler drew the tuple.
-    if (weight == in.weight() && in.lineage().stratum.design != Stratum::Design::Independent) return out.emitValues(in);
-    out.weight(weight).emitValues(in);
+    if (fate.weight == in.weight() && lineage.stratum.design != Stratum::Design::Independent) return out.emitValues(in);
+    if (fate.stratum == Stratum{}) return out.weight(fate.weight).emitValues(in);
+    lineage.stratum = fate.stratum;
+    out.weight(fate.weight).lineage(lineage).emitValues(in);
   }
 
-  [[nodiscard]] Arrival arrivalOf(const Tuple& in) const {
-    Arrival arrival{.group = groupOf(in), .weight = in.weight()};
+  [[nodiscard]] Fate fateOf(const Tuple& in) {
+    const Lineage lineage = in.lineage();
+    Arrival arrival{.weight = in.weight(),
+                    .unit = lineage.unit,
+                    .draw = uniformDraw(lineage.unit, salt_),
+                    .isReplayed = lineage.replayed};
+    if (!hasErrorGoal_) return toss(arrival, shedWeight_ * (plan_->design.isBelowSampler ? in.weight() : 1));
+    arrival.group = groupOf(in);
     if (in.hasEventTime()) arrival.time = in.eventTime();
-    if (!valuePosition_) return arrival;
-    Decoder value{in.get<Encoded>(*valuePosition_).bytes};
-    if (const ValueType type = value.nextType(); type == ValueType::Int || type == ValueType::Double) {
-      if (const double number = value.readDouble(); std::isfinite(number)) arrival.value = number;
-    }
-    return arrival;
+    if (valuePosition_) arrival.value = finiteNumberIn(in.get<Encoded>(*valuePosition_));
+    return allocator_->decide(arrival, shedWeight_);
   }
 
   [[nodiscard]] std::uint64_t groupOf(const Tuple& in) const {
@@ -192,7 +198,6 @@ class ManagedSampler final : public BasicBolt, public GatingSampler {
 
   TaskContext* context_ = nullptr;
   std::uint64_t salt_ = 0;
-  bool isBelowSampler_ = false;
   bool isOnDefaultStream_ = true;
   std::vector<std::size_t> keyPositions_;
   std::optional<std::size_t> valuePosition_;

@@ -21,8 +21,8 @@ struct SamplerPlan {
   Route route{};
 };
 
-/// Tosses a coin by each tuple's unit and stamps the weight on it, so estimates are unbiased however the rate moves. It
-/// has no managed state: after a restart it keeps everything until it hears from the estimator.
+/// Draws by coins or in blocks, and stamps the weight on each tuple, so estimates are unbiased however the rate moves.
+/// It has no managed state: after a restart it keeps everything until it hears from the estimator.
 [[nodiscard]] std::unique_ptr<Component> makeManagedSampler(std::shared_ptr<const SamplerPlan> plan);
 
 }  // namespace bora::internal

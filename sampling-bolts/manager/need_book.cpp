@@ -16,9 +16,18 @@ float narrowed(double number) {
   return number >= 0 && number < std::numeric_limits<float>::max() ? static_cast<float>(number) : kInfinity;
 }
 
+float oddsOf(double rate) {
+  return narrowed(rate / (1 - rate));
+}
+
 /// Leaves the greatest need of each group, and of those the largest groups, since they have the most to save.
 void compact(std::vector<Need>& groups) {
   std::ranges::sort(groups, std::greater{}, [](const Need& need) { return std::pair{need.group, need.odds}; });
+  for (std::size_t place = groups.size(); place-- > 1;) {
+    Need& greater = groups[place - 1];
+    if (greater.group != groups[place].group) continue;
+    greater.oddsInBlocks = std::max(greater.oddsInBlocks, groups[place].oddsInBlocks);
+  }
   groups.erase(std::ranges::unique(groups, {}, &Need::group).begin(), groups.end());
   if (groups.size() <= Round::kMaxGroups) return;
   std::ranges::nth_element(groups, groups.begin() + Round::kMaxGroups, std::greater{}, &Need::population);
@@ -29,12 +38,13 @@ void compact(std::vector<Need>& groups) {
 
 void NeedBook::add(const RowOutcome& row, double goalError) {
   if (!(row.populationUnits > 0)) return;
-  const Need need{hashOfBytes(row.group), narrowed(row.neededRate / (1 - row.neededRate)),
-                  narrowed(row.populationUnits),
-                  row.reliable ? narrowed(std::pow(row.relativeError / goalError, 2)) : kInfinity};
+  Need need{hashOfBytes(row.group), oddsOf(row.neededRate), narrowed(row.populationUnits),
+            row.reliable ? narrowed(std::pow(row.relativeError / goalError, 2)) : kInfinity};
+  if (row.neededRateInBlocks) need.oddsInBlocks = oddsOf(*row.neededRateInBlocks);
   Round& round = roundOf(row.window);
-  if (need.odds >= round.worst.odds) round.worst = {0, need.odds, need.population, round.worst.excess};
-  round.worst.excess = std::max(round.worst.excess, need.excess);
+  Need& worst = round.worst;
+  worst = {0, std::max(worst.odds, need.odds), need.odds >= worst.odds ? need.population : worst.population,
+           std::max(worst.excess, need.excess), std::max(worst.oddsInBlocks, need.oddsInBlocks)};
   round.groups.push_back(need);
   if (round.groups.size() >= 2 * Round::kMaxGroups) compact(round.groups);
 }
@@ -53,8 +63,10 @@ Round& NeedBook::roundOf(const std::optional<Window>& window) {
 
 void NeedBook::rescale(double factor) {
   const auto scale = [factor](Need& need) {
-    const double least = std::min<double>(need.odds, kUnitsForAnyGoal / std::max(need.population, 1.0F));
-    need.odds = narrowed(std::max(need.odds * factor, least));
+    const double least = kUnitsForAnyGoal / std::max(need.population, 1.0F);
+    const auto scaled = [&](double odds) { return narrowed(std::max(odds * factor, std::min(odds, least))); };
+    need.odds = scaled(need.odds);
+    if (need.oddsInBlocks) need.oddsInBlocks = scaled(*need.oddsInBlocks);
     need.excess = narrowed(need.excess * factor);
   };
   for (Round& round : needs_.rounds) {

@@ -11,7 +11,7 @@
 namespace bora::internal {
 namespace {
 
-constexpr std::int64_t kVersion = 1;
+constexpr std::int64_t kVersion = 2;
 
 template <class Content>
 constexpr std::string_view kPrefix = "goal/";
@@ -44,7 +44,7 @@ void members(auto& io, Is<Window> auto& it) {
   io(it.start, it.end);
 }
 void members(auto& io, Is<Need> auto& it) {
-  io(it.group, it.odds, it.population, it.excess);
+  io(it.group, it.odds, it.population, it.excess, it.oddsInBlocks);
 }
 void members(auto& io, Is<Round> auto& it) {
   io(it.window, it.worst, it.groups);

@@ -57,6 +57,8 @@ struct Need {
   float population = 0;
   /// The error that the row had, squared, over the goal's. Infinite if the row was not reliable.
   float excess = 0;
+  /// As `odds`, for `Blocks`. Only a sample that they drew shows it, as it depends on how many draws reach the group.
+  std::optional<float> oddsInBlocks{};
 };
 
 /// The needs of one window, of sliding windows that overlap, or of all rows so far.
@@ -64,7 +66,7 @@ struct Round {
   static constexpr std::size_t kMaxGroups = 2'048;
 
   std::optional<Window> window{};
-  /// For a sampler that cannot tell groups apart: the greatest odds and excess of any.
+  /// For a sampler that cannot tell groups apart: the greatest of any, in each respect.
   Need worst{};
   /// The largest groups.
   std::vector<Need> groups{};

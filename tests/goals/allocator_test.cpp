@@ -45,7 +45,7 @@ class Loop {
       const double value = next();
       Arrival arrival{.time = window.start + index * 1'000'000'000ns / count};
       if (design_.value != Design::Value::Unseen) arrival.value = value;
-      const double weight = allocator_.weightFor(arrival);
+      const double weight = allocator_.decide(arrival).weight;
       if (uniform() >= yield) continue;
       all_.add(value, 1);
       if (uniform() * weight < 1) sample_.add(value, weight);
@@ -194,7 +194,8 @@ TEST(Allocator, ExtremeValuesAndTimesGiveDefinedWeights) {
   for (int window = 0; window < 3; ++window) loop.window(50'000, [&] { return std::exp(2 * loop.normal()); });
   for (const std::optional<Time> time : {std::optional{Time::min()}, {Time::max()}, {}, {Time{}}}) {
     for (int index = 0; index < 2'000; ++index) {
-      const double weight = loop.allocator().weightFor({0, time, 1, index % 3 == 0 ? 0 : index % 2 * 3e307 - 1.5e307});
+      const double weight =
+          loop.allocator().decide({0, time, 1, index % 3 == 0 ? 0 : index % 2 * 3e307 - 1.5e307}).weight;
       ASSERT_TRUE(weight >= 1 && std::isfinite(weight)) << weight;
     }
   }
@@ -208,9 +209,9 @@ TEST(Allocator, KeepsRareAndUnknownGroupsWholeInBoundedMemory) {
     const Time time{window * 1s};
     double hotWeight = 0;
     for (std::uint64_t index = 0; index < 50'000; ++index) {
-      hotWeight = allocator.weightFor({kHot, time});
-      ASSERT_EQ(allocator.weightFor({index < 90 ? kRare : mixBits(index) + static_cast<std::uint64_t>(window), time}),
-                1);
+      hotWeight = allocator.decide({kHot, time}).weight;
+      ASSERT_EQ(
+          allocator.decide({index < 90 ? kRare : mixBits(index) + static_cast<std::uint64_t>(window), time}).weight, 1);
     }
     EXPECT_EQ(hotWeight > 10, window > 0);
     EXPECT_EQ(allocator.highestRate(), 1);
@@ -223,7 +224,7 @@ TEST(Allocator, KeepsRareAndUnknownGroupsWholeInBoundedMemory) {
 TEST(Allocator, StaysBoundedWhenInputGoesBackToOldWindows) {
   Allocator allocator{{.span = Design::Span::Periods, .periods = {1s}, .seesGroups = true}, 1};
   for (std::uint64_t group = 0; group < 10'000; ++group) {
-    for (int window = 0; window < 50; ++window) ASSERT_EQ(allocator.weightFor({group, Time{window * 1s}}), 1);
+    for (int window = 0; window < 50; ++window) ASSERT_EQ(allocator.decide({group, Time{window * 1s}}).weight, 1);
   }
   EXPECT_LE(allocator.cellCount(), 2 * Allocator::kMaxCells);
 }
@@ -249,8 +250,8 @@ TEST(Prior, FollowsTheSpreadAndTheKeysThatTheSketchesShow) {
   allocator.assume(priorFor(5'000));
   double weight = 0;
   for (int index = 0; index < 100'000; ++index) {
-    weight = allocator.weightFor({hot});
-    ASSERT_EQ(allocator.weightFor({hot + 1}), 1);
+    weight = allocator.decide({hot}).weight;
+    ASSERT_EQ(allocator.decide({hot + 1}).weight, 1);
   }
   EXPECT_GT(weight, 10);
 }

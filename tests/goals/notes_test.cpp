@@ -77,7 +77,7 @@ TEST(Notes, DamagedOnesCountAsAbsent) {
   ASSERT_EQ(Topic<TaskReport>::decode(note).value().rows, 7U);
   for (std::size_t size = 0; size < note.size(); ++size) EXPECT_FALSE(Topic<TaskReport>::decode(note.substr(0, size)));
   EXPECT_FALSE(Topic<TaskReport>::decode(note + '\0'));
-  EXPECT_FALSE(Topic<TaskReport>::decode('\2' + note.substr(1)));
+  EXPECT_FALSE(Topic<TaskReport>::decode('\1' + note.substr(1)));
   EXPECT_FALSE(Topic<Goal>::decode(Topic<Goal>::encode({.error = 3})));
   EXPECT_FALSE(Topic<GateRate>::decode(Topic<GateRate>::encode({0})));
   EXPECT_FALSE(Topic<Needs>::decode(Topic<Needs>::encode({{Round{.worst = {.odds = std::nanf("")}}}})));

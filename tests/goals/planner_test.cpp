@@ -11,7 +11,6 @@ namespace bora::test {
 namespace {
 
 using namespace std::chrono_literals;
-using internal::Grouping;
 using internal::Topology;
 using testing::AllOf;
 using testing::ElementsAre;
@@ -187,7 +186,8 @@ TEST_F(Planner, RefusesAGoalOnAnotherBolt) {
 TEST_F(Planner, GoesByGroupAndByValueWhereTheyAreVisible) {
   builder.setBolt("work", boltOf()).shuffleGrouping("source");
   addEstimator(Estimator{}.groupBy({"key"}).sum("value").within(0.02, 0.95)).globalGrouping("work");
-  EXPECT_THAT(decided("sampler"), HasSubstr("coins at a rate for each key, in proportion to value"));
+  EXPECT_THAT(decided("sampler"),
+              HasSubstr("draws from blocks at a rate for each key, by coins in proportion to value"));
 }
 
 TEST_F(Planner, AFieldThatIsLostOnTheWayIsNotVisible) {

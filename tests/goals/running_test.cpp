@@ -93,6 +93,76 @@ TEST_F(Running, AnErrorGoalSamplesTheHotGroupAndKeepsTheRareOneWhole) {
   }
 }
 
+TEST_F(Running, AnErrorGoalForATotalDoesNotPayForTheChanceInTheSizeOfItsSample) {
+  addWindowedSource();
+  start(Estimator{}.groupBy({"key"}).window(Tumbling{1s}).sum("value").count().within(0.03, 0.95), "source", 2);
+  // Coins would need a third of the input.
+  await([](const GoalStatus& now) { return now.rate < 0.15; });
+  const TopologyStats stats = drain();
+
+  for (const Tuple& row : rows.tuples()) {
+    if (row.get<Time>("window_end") > Time{stats.spouts.emitted * 100us}) continue;
+    const bool isRare = row.get<std::string_view>("key") == "rare";
+    expectToCover(row, "count", isRare ? 50 : 9'950);
+    EXPECT_TRUE(!isRare || row.get<double>("count_high") == 50) << row.toJson();
+  }
+}
+
+TEST_F(Running, ASumOfAllInputStaysUnbiasedWhileSeveralTasksDrawBlocksAboveAFilter) {
+  builder.setSpout("source", ScriptedSpout{{.next = [this](SpoutCollector& out) { out.emit(valueOf(++offered)); }}}, 2);
+  const auto filter = [](const Tuple& in, BasicCollector& out) {
+    if (in.get<double>(0) > 60) out.emit(in.get<double>(0));
+  };
+  builder.setBolt("filter", basicBolt(filter)).shuffleGrouping("source");
+  start(Estimator{}.sum("n").count().within(0.02, 0.95), "filter");
+  await([](const GoalStatus& now) { return now.rate < 0.01; });
+  drain();
+
+  double sum = 0;
+  for (std::uint64_t number = 1; number <= offered; ++number) sum += valueOf(number) > 60 ? valueOf(number) : 0;
+  expectToCover(rows.tuples().at(0), "sum_n", sum);
+  EXPECT_LT(rows.tuples().at(0).get<double>("sum_n_error"), 0.03);
+}
+
+TEST_F(Running, AGroupThatLostTuplesDoesNotLookExact) {
+  // Every other window has twenty tuples, all at its start, which the sampler takes for the first of thousands.
+  const auto next = [window = 0s, number = 0](SpoutCollector& out) mutable {
+    out.at(Time{window + number * 1ns}).emit("key", valueOf(static_cast<std::uint64_t>(number)));
+    if (++number < (window % 2 == 0s ? 10'000 : 20)) return;
+    number = 0;
+    ++window;
+  };
+  builder.setSpout("source", ScriptedSpout{{.fields = {"key", "value"}, .next = next}}).setWatermarkDelay(0ms);
+  start(Estimator{}.groupBy({"key"}).window(Tumbling{1s}).mean("value").within(0.1, 0.95), "source");
+  const auto lostAllButCertainOnes = [](const Tuple& row) {
+    return row.get<double>("population_size") == row.get<double>("sample_size") && row.get<int>("sample_size") < 20;
+  };
+  ASSERT_TRUE(eventually([&] { return std::ranges::any_of(rows.tuples(), lostAllButCertainOnes); }));
+
+  for (const Tuple& row : rows.tuples()) {
+    if (!lostAllButCertainOnes(row)) continue;
+    EXPECT_LT(row.get<double>("mean_value_low"), row.get<double>("mean_value_high")) << row.toJson();
+    EXPECT_FALSE(row.get<bool>("goal_met")) << row.toJson();
+  }
+}
+
+TEST_F(Running, ARareGroupDoesNotLookExactWhereAWeightMayBeThatOfAllGroups) {
+  // As when a source begins to skip rows, or shedding starts.
+  const auto next = [this](SpoutCollector& out) {
+    const std::uint64_t number = offered++;
+    out.weight(number < 5 ? 1 : 10).emit(number < 5 ? "rare" : "hot");
+    if (number == 100) out.finish();
+  };
+  builder.setSpout("source", ScriptedSpout{{.fields = {"key"}, .next = next}});
+  start(Estimator{}.groupBy({"key"}).count().within(0.02, 0.95), "source");
+  cluster->wait();
+  ASSERT_EQ(rows.tuples().size(), 2U);
+  for (const Tuple& row : rows.tuples()) {
+    EXPECT_GT(row.get<double>("count_high"), row.get<double>("count") + 30) << row.toJson();
+    EXPECT_FALSE(row.get<bool>("goal_met")) << row.toJson();
+  }
+}
+
 TEST_F(Running, TheOperatorChangesTheGoal) {
   addWindowedSource();
   start(Estimator{}.window(Tumbling{1s}).mean("value").confidence(0.9).withLatency(1h), "source");
@@ -144,6 +214,37 @@ TEST_F(Running, TheGoalThatRanksFirstIsKeptAndTheOtherIsReported) {
   drain();
   expectToCover(rows.tuples().at(0), "count", static_cast<double>(offered));
   EXPECT_FALSE(rows.tuples().at(0).get<bool>("goal_met"));
+}
+
+TEST_F(Running, RowsAreExactAgainOnceAnOverloadHasPassed) {
+  // 5,000 tuples a second and later 20, for a bolt that can take under 1,000.
+  const auto next = [this, due = Time{}](SpoutCollector& out) mutable {
+    const Time now = std::chrono::system_clock::now();
+    if (due == Time{}) due = now;
+    if (due > now) return;
+    out.at(due).emit(1);
+    due += isSwitched ? 50'000us : 200us;
+  };
+  builder.setSpout("source", ScriptedSpout{{.next = next}}).setWatermarkDelay(0ms);
+  const auto slowly = [](const Tuple& in, BasicCollector& out) {
+    std::this_thread::sleep_for(1ms);
+    out.emitValues(in);
+  };
+  builder.setBolt("slow", basicBolt(slowly)).shuffleGrouping("source");
+  start(Estimator{}.window(Tumbling{200ms}).count().withLatency(500ms), "slow");
+
+  const auto lastRowIs = [this](const std::function<bool(const Tuple&)>& condition) {
+    return eventually([&] {
+      const std::vector<Tuple> all = rows.tuples();
+      return !all.empty() && condition(all.back());
+    });
+  };
+  ASSERT_TRUE(
+      lastRowIs([](const Tuple& row) { return row.get<double>("count") > 3 * row.get<double>("sample_size"); }));
+  isSwitched = true;
+  EXPECT_TRUE(lastRowIs([](const Tuple& row) {
+    return row.get<int>("sample_size") == 4 && row.get<double>("count_low") == 4 && row.get<double>("count_high") == 4;
+  }));
 }
 
 /// Counts up for ever, and can rewind.

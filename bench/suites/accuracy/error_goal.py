@@ -34,5 +34,3 @@ def run(bench: Bench) -> Iterator[Row]:
         cost = total["sample"] / total["hindsight"]
         kept = total["sample"] / total["rows"]
         yield Row(f"  sample ({kept:.0%} of the input) over hindsight's", "x", [cost], (), Target("at most", 3))
-        if drift == "sum":
-            yield Row("  over what coins would need in hindsight", "x", [total["sample"] / total["coins"]])
