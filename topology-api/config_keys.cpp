@@ -51,7 +51,7 @@ constexpr std::array kKeys{
     ConfigKey{"topology.ingestion.time", Bool, "false"},
     ConfigKey{"topology.subprocess.timeout.secs", Number, "30", 0.001, kYearInSeconds},
     ConfigKey{"topology.subprocess.startup.timeout.secs", Number, "100", 0.001, kYearInSeconds},
-    ConfigKey{"topology.shellbolt.max.pending", Integer, "2000", 1, 1e6},
+    ConfigKey{"topology.shellbolt.max.pending", Integer, "1000", 1, 1e6},
     forWholeTopology({"state.dir", Text}),
     forWholeTopology({"topology.state.checkpoint.interval.ms", Integer, "1000", 1, 86'400'000}),
     forWholeTopology({"state.checkpoints.kept", Integer, "2", 1, 1'000}),

@@ -3,6 +3,7 @@
 #include "connectors/shell/message_reader.hpp"
 #include "connectors/shell/message_writer.hpp"
 #include "topology-api/config_keys.hpp"
+#include "topology-api/secret_keys.hpp"
 
 namespace bora::internal {
 namespace {
@@ -83,8 +84,12 @@ Value typedValue(const Config& config, const ConfigKey& key) {
 
 Object describeConfig(const Config& config) {
   Object values{{"topology.name", "local"}};
-  // Bora's config is text, and Storm's is typed. This is how `storm jar -c` bridges the two.
-  for (const auto& [key, text] : config.entries()) values[key] = valueOfJson(text).value_or(text);
+  for (const auto& [key, text] : config.entries()) {
+    // Components often log their config, and these are meant for a connector.
+    if (isSecretKey(key)) continue;
+    // Bora's config is text, and Storm's is typed, so text that is JSON stands for its value.
+    values[key] = valueOfJson(text).value_or(text);
+  }
   for (const ConfigKey& key : configKeys()) {
     if (config.contains(key.name) || !key.fallback.empty()) values[std::string{key.name}] = typedValue(config, key);
   }

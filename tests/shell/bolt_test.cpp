@@ -28,6 +28,7 @@ assert context == {
 expected = {"topology.name": "local", "topology.debug": False, "topology.message.timeout.secs": 30, "size": 5,
             "list": [1, "a"], "text": "007", "quoted": "12"}
 assert all(repr(conf[key]) == repr(value) for key, value in expected.items()), conf
+assert "kafka.sasl.password" not in conf
 for tup in inputs():
     assert sorted(tup) == ["comp", "id", "stream", "task", "tuple"] and isinstance(tup["id"], str), tup
     assert (tup["comp"], tup["stream"], tasks[str(tup["task"])]) == ("input", "default", "input"), tup
@@ -36,6 +37,7 @@ for tup in inputs():
 )";
   wire(python(code), numberRows(1));
   config_.set("size", 5).set("list", R"([1, "a"])").set("text", "007").set("quoted", R"("12")");
+  config_.set("kafka.sasl.password", "${env:PATH}");
   EXPECT_EQ(runToEnd().components.at("shell").errors, 0U);
   EXPECT_THAT(output_.rows(), ElementsAre(Values{1}));
 }
