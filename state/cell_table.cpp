@@ -43,7 +43,7 @@ CellTable::Loose CellTable::make(std::string_view key, KeyGroup group, Decoder* 
   Cell* const cell = ::new (static_cast<char*>(memory) + cellOffset_)
       Cell{.keySize = static_cast<std::uint32_t>(key.size()), .group = group};
   std::copy(key.begin(), key.end(), reinterpret_cast<char*>(cell + 1));
-  if (hasExpiry_) expiryOf(cell) = kNever;
+  if (hasExpiry_) expiryOf(cell) = kNoExpiry;
   return {cell, Deleter{this}};
 }
 

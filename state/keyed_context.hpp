@@ -26,7 +26,7 @@ struct KeyedContext {
 struct TableSpec {
   /// When what is written at `now` expires.
   [[nodiscard]] Instant expiryAt(Instant now) const {
-    return lifetime == 0 || now > kNever - lifetime ? kNever : now + lifetime;
+    return lifetime == 0 || now > kNoExpiry - lifetime ? kNoExpiry : now + lifetime;
   }
 
   std::string name;

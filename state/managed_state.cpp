@@ -165,7 +165,7 @@ class TaskManagedState final : public ManagedState {
     refuseIf(type.size() > kMaxTypeBytes,
              fmt::format("has a type whose name is over {} bytes: give its Codec a kStateType", kMaxTypeBytes));
     refuseIf(options.expireAfter.count() < 0, "has a negative expireAfter");
-    spec.lifetime = std::min<Instant>(options.expireAfter.count(), kNever / 1'000'000) * 1'000'000;
+    spec.lifetime = std::min<Instant>(options.expireAfter.count(), kNoExpiry / 1'000'000) * 1'000'000;
 
     StateDescription state{spec.name, std::string{nameOf(kind)}, std::move(type)};
     if (keyedKindNamed(state.kind)) {

@@ -66,7 +66,7 @@ CellTable::Loose ObjectTable::decode(std::string_view key, KeyGroup group, const
 
 void ObjectTable::write(Cell* cell, RecordSink& sink) {
   Encoder out;
-  StoreValue::begin(out, spec_.expires ? CellTable::expiryOf(cell) : kNever);
+  StoreValue::begin(out, spec_.expires ? CellTable::expiryOf(cell) : kNoExpiry);
   table_.type().encode(table_.objectOf(cell), out);
   checkSize("a value", out.bytes().size(), kMaxValueBytes, spec_.title);
   sink.put(storeKeys_.entry(cell->group, cell->key()), out.bytes());

@@ -49,7 +49,7 @@ Recovery planRecovery(std::shared_ptr<StateFolder> folder, const std::optional<C
                       const std::optional<StartingPoint>& from);
 
 /// Throws `StateError` if the checkpoint has state of a component that `topology` lacks, unless
-/// `state.discard.unclaimed` is set.
+/// `state.discard.unclaimed` is set or Bora itself had added the component.
 void checkAllClaimed(const StoredCheckpoint& checkpoint, const Topology& topology, const Config& config);
 
 }  // namespace bora::internal

@@ -127,18 +127,18 @@ StoreKey StoreKey::parse(std::string_view bytes) {
 }
 
 StoreValue StoreValue::parse(std::string_view bytes) {
-  if (bytes.starts_with(kLasting)) return {kNever, bytes.substr(1)};
+  if (bytes.starts_with(kLasting)) return {kNoExpiry, bytes.substr(1)};
   if (!bytes.starts_with(kExpiring) || bytes.size() < 9) throw StateError{"the stored state has a malformed value"};
   return {expiryOf(bytes), bytes.substr(9)};
 }
 
 Instant StoreValue::expiryOf(std::string_view bytes) noexcept {
-  if (!bytes.starts_with(kExpiring) || bytes.size() < 9) return kNever;
+  if (!bytes.starts_with(kExpiring) || bytes.size() < 9) return kNoExpiry;
   return static_cast<Instant>(fromBigEndian(bytes.substr(1, 8)));
 }
 
 void StoreValue::begin(Encoder& out, Instant expiry) {
-  if (expiry == kNever) return out.writeEncoded({&kLasting, 1});
+  if (expiry == kNoExpiry) return out.writeEncoded({&kLasting, 1});
   out.writeEncoded({&kExpiring, 1});
   out.writeEncoded(bigEndian(static_cast<std::uint64_t>(expiry)));
 }

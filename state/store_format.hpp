@@ -21,7 +21,7 @@ using KeyGroup = std::uint16_t;
 
 /// Nanoseconds since 1970.
 using Instant = std::int64_t;
-inline constexpr Instant kNever = INT64_MAX;
+inline constexpr Instant kNoExpiry = INT64_MAX;
 
 enum class StateKind : char { Value = 'v', List = 'l', Map = 'm', Timers = 't', Task = 'T', Broadcast = 'B' };
 
@@ -88,7 +88,7 @@ struct StoreValue {
   /// To be followed by the payload.
   static void begin(Encoder& out, Instant expiry);
 
-  Instant expiry = kNever;
+  Instant expiry = kNoExpiry;
   std::string_view payload;
 };
 

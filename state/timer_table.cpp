@@ -25,7 +25,7 @@ void StoredTimers::set(std::string_view key, Time time) {
     if (earliest_.size() > kMostAtHand) boundary_ = std::move(earliest_.extract(std::prev(earliest_.end())).value());
   }
   Encoder value;
-  StoreValue::begin(value, kNever);
+  StoreValue::begin(value, kNoExpiry);
   context_.saved.markChanged();
   context_.store->put(storeKey, value.bytes());
 }
