@@ -116,6 +116,14 @@ std::chrono::milliseconds drainTimeOf(NimbusClient& nimbus, const std::string& n
   }
 }
 
+bool hasChangedGoals(NimbusClient& nimbus, const std::string& name) {
+  try {
+    return !nimbus.call(internal::nimbus_rpc::kNotes, {name}).empty();
+  } catch (const NoSuchTopology&) {
+    return false;
+  }
+}
+
 TopologyReport awaitStart(TopologyWatch& watch, const Accepted& accepted, std::chrono::milliseconds patience) {
   std::optional<std::chrono::steady_clock::time_point> startedAt;
   return watch.await("started", patience, [&](const TopologyReport& report) {
@@ -171,6 +179,7 @@ ExitStatus submit(const Arguments& arguments) {
   NimbusClient nimbus{arguments};
   auto patience = nimbus.config().workerStartTimeout;
   if (submission.replace) patience += drainTimeOf(nimbus, submission.name);
+  const bool dropsGoals = submission.replace && hasChangedGoals(nimbus, submission.name);
   const auto since = std::chrono::system_clock::now();
   const Accepted accepted = checkAndSend(nimbus, file, arguments.values(kResourceOption.name), submission);
 
@@ -178,6 +187,7 @@ ExitStatus submit(const Arguments& arguments) {
   try {
     const TopologyReport report = awaitStart(watch, accepted, patience);
     throwIfUndone(report, "replaced");
+    if (dropsGoals) tell("what 'bora goal' had changed went with the old code");
     const bool follows = arguments.has(kWaitOption.name);
     if (!report.workers.empty()) {
       tell(fmt::format("'{}' is {}, with {} on {}", report.name, report.status,

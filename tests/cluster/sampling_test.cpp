@@ -111,7 +111,8 @@ TEST_F(ClusterSampling, AGoalIsMetAndItsChangeLastsUntilTheCodeIsReplaced) {
 
   EXPECT_TRUE(refused(cluster.run({"goal", "it", "means", "--error", "none"}), 2, "a goal needs"));
 
-  submit({"goal"}, {"--replace"});
+  EXPECT_THAT(cluster.require({"submit", clusterTopology("sampled"), "--name", "it", "--replace", "--", "goal"}).err,
+              HasSubstr("what 'bora goal' had changed went with the old code"));
   EXPECT_EQ(goal().at("goal").at("error"), 0.1);
 
   submit({"plain"}, {"--replace"});
