@@ -77,11 +77,6 @@ Arguments parseArguments(const Verb& verb, std::span<const std::string> words) {
   }
   if (arguments.has(kHelpOption.name)) return arguments;
   checkOperands(verb, arguments.operands);
-  for (const Option& option : options) {
-    if (option.required && !arguments.has(option.name)) {
-      throw UsageError{fmt::format("'bora {}' needs --{} {}", verb.name, option.name, option.value)};
-    }
-  }
   return arguments;
 }
 

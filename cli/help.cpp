@@ -30,8 +30,7 @@ std::string synopsis(const Verb& verb) {
   for (const Option& option : verb.options) {
     const std::string spelling =
         option.letter != 0 ? std::string{'-', option.letter} : fmt::format("--{}", option.name);
-    const std::string usage = withValue(spelling, option);
-    text += option.required ? ' ' + usage : fmt::format(" [{}]{}", usage, option.repeats ? "..." : "");
+    text += fmt::format(" [{}]{}", withValue(spelling, option), option.repeats ? "..." : "");
   }
   if (verb.takesTopologyArgs) text += " [-- ARG...]";
   return text;

@@ -34,7 +34,6 @@ struct Option {
   std::string_view value{};
   std::string_view help;
   bool repeats = false;
-  bool required = false;
 };
 
 /// A command line that fits its verb.
