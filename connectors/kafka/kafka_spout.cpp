@@ -147,16 +147,12 @@ KafkaSpout& KafkaSpout::set(std::string name, std::string value) {
 void KafkaSpout::declareOutputFields(OutputDeclarer& out) {
   const Settings& settings = *settings_;
   if (settings.delay && !settings.isTimed) throw TopologyError{"delay() needs eventTime()"};
-  Fields fields;
   if (settings.hasColumns()) {
     internal::kafka::makeValueParser(settings.format, settings.records);  // which refuses a bad format now
-    for (const Column& column : settings.records.columns) fields.push_back(column.name);
-  } else {
-    if (settings.records.timeColumn) throw TopologyError{"eventTime(column) needs json(), csv() or messagePack()"};
-    fields.emplace_back("value");
+  } else if (settings.records.timeColumn) {
+    throw TopologyError{"eventTime(column) needs json(), csv() or messagePack()"};
   }
-  for (const auto& [field, name] : settings.extras) fields.push_back(name);
-  out.declare(std::move(fields));
+  out.declare(settings.fields());
   out.declareStream(kDeadLetterStream, {"topic", "partition", "offset", "key", "value"});
   if (settings.emitsErrors) out.declareStream(kErrorStream, {"topic", "partition", "offset", "key", "value", "cause"});
   out.declareRewindable();

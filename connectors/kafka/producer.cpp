@@ -21,6 +21,8 @@ const Properties& producerDefaults() {
       // A key goes to the partition that Java's producer would choose.
       {"partitioner", "murmur2_random"},
       {"queue.buffering.max.kbytes", "32768"},
+      // A missing topic is then named before the sink gives up on its first record.
+      {"topic.metadata.propagation.max.ms", "10000"},
   };
   return defaults;
 }
@@ -144,7 +146,7 @@ void Producer::keepAlive() {
   ++round_;
   if (hasDelivered_ || held_.empty()) return;
   lock.unlock();
-  if (!giveUpAt_) giveUpAt_ = Clock::now() + client_.patience();
+  if (!giveUpAt_) giveUpAt_ = Clock::now() + Milliseconds{client_.number("linger.ms")} + client_.patience();
   if (Clock::now() < *giveUpAt_) return;
   giveUpAt_ = Clock::time_point::max();
   client_.giveUp("confirmed a first record");

@@ -36,8 +36,7 @@ const Properties& consumerDefaults() {
 }
 
 std::uint64_t unitOf(std::uint64_t seed, const Record& record) {
-  const std::array words{seed, static_cast<std::uint64_t>(record.offset)};
-  return XXH3_64bits(words.data(), sizeof words);
+  return XXH3_64bits_withSeed(&record.offset, sizeof record.offset, seed);
 }
 
 std::string placeOf(const Partition& partition, std::int64_t offset) {
@@ -58,12 +57,12 @@ ReadingTask::ReadingTask(SpoutSettings settings, TaskContext& context)
       scout_(client_, settings_, context),
       fetcher_(client_, scout_),
       replays_(context.config()),
-      commitsFollowAcks_(!context.state().isDurable()),
-      values_((settings_.hasColumns() ? settings_.records.columns.size() : 1) + settings_.extras.size()) {
+      commitsFollowAcks_(!context.state().isDurable()) {
   if (settings_.startMoves()) scout_.awaitStart(kStartTime);
 }
 
 void ReadingTask::nextTuple(SpoutCollector& out) {
+  if (!out_) out_.emplace(out, settings_.fields().size());
   if (scout_.hasNews()) takeNews();
   noticeLackOfCheckpoints();
   if (hasLostPartitions_) restartLostPartitions();
@@ -80,9 +79,11 @@ void ReadingTask::nextTuple(SpoutCollector& out) {
 void ReadingTask::ack(MessageId id) {
   if (!tracksTuples_) return;
   replays_.settled(id);
-  const Cursor& cursor = cursors_[pending_.at(id).chain];
+  const PendingRecords::Entry& entry = pending_.at(id);
+  const Cursor& cursor = cursors_[entry.chain];
+  const bool wasLowest = entry.older == PendingRecords::kNone;
   pending_.remove(id);
-  allowCommit(cursor);
+  if (wasLowest) allowCommit(cursor);
 }
 
 void ReadingTask::setActive(bool active) {
@@ -123,7 +124,7 @@ void ReadingTask::restartLostPartitions() {
   hasLostPartitions_ = false;
   for (Cursor& cursor : cursors_) {
     if (cursor.state != Cursor::State::Lost) continue;
-    if (pending_.lowestOffset(cursor.chain)) {
+    if (pending_.holdsAny(cursor.chain)) {
       hasLostPartitions_ = true;
     } else {
       cursor.state = Cursor::State::Rewinding;
@@ -151,14 +152,14 @@ void ReadingTask::emitSome(SpoutCollector& out) {
     if (emitted > 0 && pending_.size() >= maxPending_) return;
     const Message message = fetcher_.next();
     if (!message) return;
-    if (!take(*message, out)) continue;
+    if (!take(*message)) continue;
     ++emitted;
     bytes += message->len;
   }
   out.wakeAfter({});
 }
 
-bool ReadingTask::take(const rd_kafka_message_t& message, SpoutCollector& out) {
+bool ReadingTask::take(const rd_kafka_message_t& message) {
   Cursor* const cursor = cursorOf(message);
   const bool isRecord = message.err == RD_KAFKA_RESP_ERR_NO_ERROR;
   if (cursor != nullptr && (cursor->state == Cursor::State::Ended || cursor->state == Cursor::State::Lost))
@@ -174,22 +175,22 @@ bool ReadingTask::take(const rd_kafka_message_t& message, SpoutCollector& out) {
     advance(*cursor, std::min(message.offset, cursor->partition->stopAt));
     return false;
   }
-  const bool emitted = takeRecord(*cursor, encoder_.view(message), out);
+  const bool emitted = takeRecord(*cursor, encoder_.view(message));
   advance(*cursor, message.offset + 1);
   return emitted;
 }
 
-bool ReadingTask::takeRecord(Cursor& cursor, const Record& record, SpoutCollector& out) {
+bool ReadingTask::takeRecord(Cursor& cursor, const Record& record) {
   Position& position = cursor.position;
   if (position.notBefore != 0 && record.timestamp < position.notBefore) return false;
   position.notBefore = 0;
   if (record.isTombstone() && settings_.skipsTombstones) return false;
 
-  const std::optional<Row> row = encode(cursor, record);
-  if (!row) countBadRecord(cursor, record);
-  emit(tracksTuples_ ? pending_.add(cursor.chain, record) : 0, cursor, record, row, out);
+  const Row* const row = encode(cursor, record);
+  if (row == nullptr) countBadRecord(cursor, record);
+  emit(tracksTuples_ ? pending_.add(cursor.chain, record) : 0, cursor, record, row);
   // A tombstone has no columns, and its timestamp need not be on their clock.
-  if (row && row->time && !(record.isTombstone() && settings_.records.timeColumn)) {
+  if (row != nullptr && row->time && !(record.isTombstone() && settings_.records.timeColumn)) {
     position.front = std::max(position.front, *row->time);
   }
   return true;
@@ -238,32 +239,31 @@ void ReadingTask::advance(Cursor& cursor, std::int64_t offset) {
   cursor.position.offset = offset;
   cursor.isAtBeginning = false;
   cursor.partition->next.store(offset, std::memory_order_relaxed);
-  allowCommit(cursor);
+  if (!pending_.holdsAny(cursor.chain)) allowCommit(cursor);
   if (offset < cursor.partition->stopAt) return;
   cursor.state = Cursor::State::Ended;
   --unended_;
   fetcher_.stop(*cursor.partition);
 }
 
-std::optional<Row> ReadingTask::encode(const Cursor& cursor, const Record& record) {
+const Row* ReadingTask::encode(const Cursor& cursor, const Record& record) {
   try {
-    return encoder_.encode(*cursor.partition, record);
+    return &encoder_.encode(*cursor.partition, record);
   } catch (const ValueError& error) {
     cause_ = error.what();
-    return std::nullopt;
+    return nullptr;
   }
 }
 
-void ReadingTask::emit(MessageId id, const Cursor& cursor, const Record& record, const std::optional<Row>& row,
-                       const SpoutCollector& out) {
-  const SpoutCollector drawn = out.unit(unitOf(cursor.unitSeed, record));
-  if (!row) [[unlikely]] {
-    const Partition& from = *cursor.partition;
-    const auto [key, value] = encoder_.excerpts(record, from.topic.size() + cause_.size());
-    return drawn.stream(kErrorStream).emitReliable(id, from.topic, from.id, record.offset, key, value, cause_);
-  }
-  values_.front() = {row->values};
-  row->time ? drawn.at(*row->time).emitReliableValues(id, values_) : drawn.emitReliableValues(id, values_);
+void ReadingTask::emit(MessageId id, const Cursor& cursor, const Record& record, const Row* row) {
+  row != nullptr ? out_->emitRow(id, *row, unitOf(cursor.unitSeed, record)) : emitBad(id, cursor, record);
+}
+
+void ReadingTask::emitBad(MessageId id, const Cursor& cursor, const Record& record) {
+  const Partition& from = *cursor.partition;
+  const auto [key, value] = encoder_.excerpts(record, from.topic.size() + cause_.size());
+  const SpoutCollector errors = out_->unit(unitOf(cursor.unitSeed, record)).stream(kErrorStream);
+  errors.emitReliable(id, from.topic, from.id, record.offset, key, value, cause_);
 }
 
 // The first is reported, then the tenth, the hundredth and so on.
@@ -280,20 +280,20 @@ void ReadingTask::replay(const Replays::Due& due, SpoutCollector& out) {
   PendingRecords::Entry& entry = pending_.at(due.id);
   const Cursor& cursor = cursors_[entry.chain];
   const Partition& from = *cursor.partition;
-  const Record& record = entry.record;
-  const std::optional<Row> row = encode(cursor, record);
+  const Record record = entry.record();
+  const Row* const row = encode(cursor, record);
   const bool dead = due.exhausted && context_.hasSubscribers(kDeadLetterStream);
   if (due.exhausted && (!dead || entry.deadLettered)) {
     context_.escalate(fmt::format("{} failed {} time{}{}: {}", placeOf(from, record.offset), due.failures,
                                   due.failures == 1 ? "" : "s", dead ? ", on the dead-letter stream too" : "",
                                   quoted(record.value)));
   }
-  if (!dead) return emit(due.id, cursor, record, row, out);
+  if (!dead) return emit(due.id, cursor, record, row);
   // Tracked like any record, or a crash could lose it.
   entry.deadLettered = true;
   const SpoutCollector letters = out.unit(unitOf(cursor.unitSeed, record)).stream(kDeadLetterStream);
   const auto [key, value] = encoder_.excerpts(record, from.topic.size());
-  (row && row->time ? letters.at(*row->time) : letters)
+  (row != nullptr && row->time ? letters.at(*row->time) : letters)
       .emitReliable(due.id, from.topic, from.id, record.offset, key, value);
 }
 

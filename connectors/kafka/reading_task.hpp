@@ -8,6 +8,25 @@
 
 namespace bora::internal::kafka {
 
+/// Does what `unit(…).at(…).emitReliable(…)` does, without copying the collector and the values for each record.
+class RowCollector : public SpoutCollector {
+ public:
+  RowCollector(const SpoutCollector& out, std::size_t width) : SpoutCollector(out), width_(width) {}
+
+  void emitRow(MessageId id, const Row& row, std::uint64_t unit) {
+    detail::Heritage& given = reused_.overrides;
+    given.flags = detail::Heritage::kHasUnit;
+    if (row.time) given.flags |= detail::Heritage::kTimed;
+    given.unit = unit;
+    given.time = row.time.value_or(Time{});
+    output().emitReliable(id, reused_, row.values, width_);
+  }
+
+ private:
+  std::size_t width_;
+  detail::EmitOptions reused_;
+};
+
 class ReadingTask {
  public:
   ReadingTask(SpoutSettings settings, TaskContext& context);
@@ -56,16 +75,16 @@ class ReadingTask {
 
   void emitSome(SpoutCollector& out);
   /// Returns whether it emitted.
-  bool take(const rd_kafka_message_t& message, SpoutCollector& out);
-  bool takeRecord(Cursor& cursor, const Record& record, SpoutCollector& out);
+  bool take(const rd_kafka_message_t& message);
+  bool takeRecord(Cursor& cursor, const Record& record);
   void takeError(Cursor* cursor, const rd_kafka_message_t& message);
   void noteRewound(Cursor& cursor, std::int64_t offset);
   void advance(Cursor& cursor, std::int64_t offset);
 
-  /// Nothing for a bad record, whose fault is then in `cause_`.
-  std::optional<Row> encode(const Cursor& cursor, const Record& record);
-  void emit(MessageId id, const Cursor& cursor, const Record& record, const std::optional<Row>& row,
-            const SpoutCollector& out);
+  /// Null for a bad record, whose fault is then in `cause_`.
+  const Row* encode(const Cursor& cursor, const Record& record);
+  void emit(MessageId id, const Cursor& cursor, const Record& record, const Row* row);
+  void emitBad(MessageId id, const Cursor& cursor, const Record& record);
   void countBadRecord(const Cursor& cursor, const Record& record);
   void replay(const Replays::Due& due, SpoutCollector& out);
   void giveWatermark(SpoutCollector& out);
@@ -101,8 +120,7 @@ class ReadingTask {
   bool commitsFollowAcks_;
   bool hasSavedWithoutSnapshot_ = false;
 
-  /// One for each field. The first has the bytes of all, which spares cutting them apart.
-  std::vector<Encoded> values_;
+  std::optional<RowCollector> out_;
   std::string cause_;
   std::int64_t badRecords_ = 0;
   std::int64_t badRecordsReported_ = 0;

@@ -51,28 +51,28 @@ std::string_view RecordEncoder::encodeHeaders(const rd_kafka_message_t& message)
   return headers_->bytes();
 }
 
-Row RecordEncoder::encode(const Partition& partition, const Record& record) {
+const Row& RecordEncoder::encode(const Partition& partition, const Record& record) {
   Encoder& out = values_.emplace();
-  Row row;
+  row_.time.reset();
   if (!parser_) {
     writeRaw(record.value, out);
   } else if (record.isTombstone()) {
     for (std::size_t i = 0; i < settings_.records.columns.size(); ++i) out.writeNull();
   } else {
-    row = parser_->parse(record.value);
-    out.writeEncoded(row.values);
+    row_ = parser_->parse(record.value);
+    out.writeEncoded(row_.values);
   }
   for (const auto& [field, name] : settings_.extras) writeExtra(field, partition, record, out);
-  row.values = out.bytes();
-  if (row.values.size() > maxTupleBytes_) [[unlikely]] {
+  row_.values = out.bytes();
+  if (row_.values.size() > maxTupleBytes_) [[unlikely]] {
     throw ValueError{fmt::format("its tuple has {} bytes, over the size limit of {} (topology.max.tuple.bytes)",
-                                 row.values.size(), maxTupleBytes_)};
+                                 row_.values.size(), maxTupleBytes_)};
   }
-  if (settings_.isTimed && !row.time) {
-    row.time = timeOf(record);
-    if (!row.time) throw ValueError{fmt::format("its timestamp {} is no event time", record.timestamp)};
+  if (settings_.isTimed && !row_.time) {
+    row_.time = timeOf(record);
+    if (!row_.time) throw ValueError{fmt::format("its timestamp {} is no event time", record.timestamp)};
   }
-  return row;
+  return row_;
 }
 
 void RecordEncoder::writeRaw(std::string_view bytes, Encoder& out) const {

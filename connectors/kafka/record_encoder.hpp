@@ -26,7 +26,7 @@ class RecordEncoder {
 
   Record view(const rd_kafka_message_t& message);
   /// The tuple of the default stream. Throws `ValueError` with the bare cause.
-  Row encode(const Partition& partition, const Record& record);
+  const Row& encode(const Partition& partition, const Record& record);
   /// What a dead letter has in place of the whole key and value, which give way to its other fields.
   [[nodiscard]] std::pair<Value, Value> excerpts(const Record& record, std::size_t otherBytes) const;
 
@@ -41,6 +41,7 @@ class RecordEncoder {
   bool emitsHeaders_ = false;
   std::optional<Encoder> headers_;
   std::optional<Encoder> values_;
+  Row row_;
 };
 
 }  // namespace bora::internal::kafka

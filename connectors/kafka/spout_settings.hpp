@@ -3,8 +3,8 @@
 
 #include <bora/kafka.hpp>
 
+#include "connectors/formats/file_sample.hpp"
 #include "connectors/kafka/client.hpp"
-#include "connectors/record_parser.hpp"
 
 namespace bora::internal::kafka {
 
@@ -12,6 +12,12 @@ enum class ValueFormat : std::uint8_t { Text, Binary, Json, Csv, MessagePack };
 
 struct SpoutSettings {
   [[nodiscard]] bool hasColumns() const { return format != ValueFormat::Text && format != ValueFormat::Binary; }
+  /// Of the default stream.
+  [[nodiscard]] Fields fields() const {
+    Fields names = hasColumns() ? namesOf(records.columns) : Fields{"value"};
+    for (const auto& [field, name] : extras) names.push_back(name);
+    return names;
+  }
   /// Whether a second look for the start might find another place.
   [[nodiscard]] bool startMoves() const {
     return startTime || start == KafkaStart::Latest || start == KafkaStart::CommittedOrLatest;

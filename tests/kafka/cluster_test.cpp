@@ -40,6 +40,8 @@ class KafkaCluster : public testing::Test {
     // Little is fetched ahead, so that a fault meets the fetching too.
     settings.insert(settings.end(), {"kafka.bootstrap.servers=" + kafka.address(), "kafka.group.id=" + group,
                                      "kafka.queued.min.messages=2000", "kafka.reconnect.backoff.max.ms=500"});
+    settings.emplace_back(
+        "topology.executor.receive.buffer.size=1000");  // a barrier or a drain waits for these to trickle
     for (const std::string& setting : settings) words.insert(words.end(), {"-c", setting});
     words.insert(words.end(), {"--", cluster.folder().path(), input});
     words.insert(words.end(), moreArgs.begin(), moreArgs.end());

@@ -121,6 +121,16 @@ TEST_F(KafkaWriting, FailsWhatIsRefusedAndOutlivesAFatalError) {
   }
 }
 
+TEST_F(KafkaWriting, NamesATopicThatDoesNotExist) {
+  BORA_NEEDS_MOCK(kafka);
+  rd_kafka_mock_topic_set_error(kafka.mock(), topic.c_str(), RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART);
+  const KafkaSink target = sink().set("topic.metadata.propagation.max.ms", "0");
+  testing::internal::CaptureStderr();
+  const std::string failure = failureOf(feedNumbers(target, 1), Config{}.set("topology.max.replays", 0));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("topic '" + topic + "': Broker: Unknown topic"));
+  EXPECT_THAT(failure, HasSubstr("failed 1 time"));
+}
+
 TEST_F(KafkaWriting, DeliversUntrackedTuplesBeforeTheEndDespiteLingering) {
   run(feedNumbers(sink().set("linger.ms", "200000"), 100), Config{}.set("topology.guarantee", "at-most-once"));
   EXPECT_EQ(kafka.read(topic), sorted(numbered(0, 100)));
