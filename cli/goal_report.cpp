@@ -10,16 +10,6 @@
 namespace bora::cli {
 using Kind = Goal::Kind;
 
-std::vector<Kind> rankingOf(const Goal& goal) {
-  std::vector<Kind> candidates = goal.ranking;
-  for (const Kind kind : internal::kGoalKinds) candidates.push_back(kind);
-  std::vector<Kind> ranking;
-  for (const Kind kind : candidates) {
-    if (internal::asksFor(goal, kind) && std::ranges::count(ranking, kind) == 0) ranking.push_back(kind);
-  }
-  return ranking;
-}
-
 std::vector<std::string> componentsWithGoals(const internal::Explanation& explanation) {
   std::vector<std::string> components;
   for (const internal::Decision& decision : explanation.decisions) {

@@ -6,8 +6,7 @@
 
 namespace bora::cli {
 
-/// The kinds that the goal has, the dearest first.
-std::vector<Goal::Kind> rankingOf(const Goal& goal);
+using internal::rankingOf;
 
 /// The components that a goal was planned for.
 std::vector<std::string> componentsWithGoals(const internal::Explanation& explanation);

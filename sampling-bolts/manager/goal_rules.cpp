@@ -23,17 +23,6 @@ constexpr std::string_view kLatencyKey = "sampling.goal.latency.ms";
 constexpr std::string_view kCpuKey = "sampling.goal.cpu";
 constexpr std::string_view kRankingKey = "sampling.goal.ranking";
 
-/// The kinds that the goal asks for, the dearest first.
-std::vector<Kind> ranked(const Goal& goal) {
-  std::vector<Kind> kinds;
-  const auto add = [&](Kind kind) {
-    if (asksFor(goal, kind) && std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
-  };
-  std::ranges::for_each(goal.ranking, add);
-  std::ranges::for_each(kGoalKinds, add);
-  return kinds;
-}
-
 std::vector<Kind> parseRanking(std::string_view text) {
   constexpr std::string_view kSeparators = ", ";
   std::vector<Kind> ranking;
@@ -71,8 +60,18 @@ bool asksForAnything(const Goal& goal) {
   return goal.error || goal.latency || goal.cpu;
 }
 
+std::vector<Kind> rankingOf(const Goal& goal) {
+  std::vector<Kind> kinds;
+  const auto add = [&](Kind kind) {
+    if (asksFor(goal, kind) && std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
+  };
+  std::ranges::for_each(goal.ranking, add);
+  std::ranges::for_each(kGoalKinds, add);
+  return kinds;
+}
+
 bool mayShedFor(const Goal& goal, Kind kind) {
-  const std::vector<Kind> kinds = ranked(goal);
+  const std::vector<Kind> kinds = rankingOf(goal);
   return std::ranges::find(kinds, kind) < std::ranges::find(kinds, Kind::Error);
 }
 
@@ -83,7 +82,7 @@ double precisionOf(const Goal& goal) {
 
 std::string describe(const Goal& goal) {
   std::string text;
-  for (const Kind kind : ranked(goal)) {
+  for (const Kind kind : rankingOf(goal)) {
     if (!text.empty()) text += ", then ";
     if (kind == Kind::Error) {
       text += fmt::format("error within {:g}% at {:g}% confidence", 100 * *goal.error,

@@ -15,6 +15,8 @@ inline constexpr double kDefaultConfidence = 0.95;
 [[nodiscard]] bool asksFor(const Goal& goal, Goal::Kind kind);
 /// A confidence or a ranking alone asks for nothing.
 [[nodiscard]] bool asksForAnything(const Goal& goal);
+/// The kinds that the goal asks for, the dearest first.
+[[nodiscard]] std::vector<Goal::Kind> rankingOf(const Goal& goal);
 /// Whether load may be shed for `kind`: the goal has it, and no error goal ranks above it.
 [[nodiscard]] bool mayShedFor(const Goal& goal, Goal::Kind kind);
 /// (z / error)²: the units that the textbook asks for, for each unit of relative variance. 0 without an error goal.
