@@ -1,6 +1,7 @@
 #include "sampling-bolts/manager/allocator.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "sampling-bolts/manager/marks.hpp"
@@ -30,7 +31,7 @@ constexpr double kOddsOfWhole = 20;
 constexpr double kUnitsOfDoubt = 4;
 constexpr double kUnitsForSpread = 30;
 constexpr int kTuplesPerRefresh = 8;
-/// One for each certain tuple at the start of a window, as a filter may take some.
+/// Several, as a filter may take some.
 constexpr int kWarnings = kTuplesPerRefresh;
 /// After a replay. Failures tend to come in runs.
 constexpr int kPeriodsOfCoins = 3;
@@ -67,24 +68,33 @@ std::int64_t phaseOf(const Tumbling& periods) {
 
 }  // namespace
 
+void Allocator::Cell::warnOf(double dropWeight) {
+  warningsOwed = kWarnings;
+  warnedWeight = dropWeight;
+}
+
 Fate Allocator::decide(const Arrival& arrival, double shedWeight) {
   Cell* const cell = count(arrival);
   if (design_.mayDrawInBlocks && (std::exchange(lastUnit_, arrival.unit) == arrival.unit || arrival.isReplayed)) {
     periodsOfCoins_ = kPeriodsOfCoins;
     if (const std::optional<double> weight = keptUnits_.weightOf(arrival.unit)) return {.weight = *weight};
-    return tossFor(arrival, cell, shedWeight);
+    const Fate fate = tossFor(arrival, cell, shedWeight);
+    // A block of another task may have kept it. If every such replay were dropped, nothing would mark the loss.
+    if (fate.isKept || !arrival.isReplayed || cell == nullptr || cell->replaysPassed == kWarnings) return fate;
+    ++cell->replaysPassed;
+    return {.weight = arrival.weight};
   }
   if (cell == nullptr || arrival.weight != 1) return tossFor(arrival, cell, shedWeight);
 
-  // The first tuples were certain, and all the rest may be dropped. Nothing else would then show that any were.
-  if (cell->weight > 1 && cell->warnings < kWarnings && shedWeight == 1) {
-    ++cell->warnings;
-    return {.stratum = warningOf(cell->weight)};
-  }
   Blocks& blocks = cell->blocks;
   if (!blocks.isInBlock()) {
+    if (cell->warningsOwed > 0 && shedWeight == 1) {
+      --cell->warningsOwed;
+      return {.stratum = warningOf(cell->warnedWeight)};
+    }
     if (!cell->isForBlocks) return tossFor(arrival, cell, shedWeight);
-    blocks.begin(cell->weight * shedWeight, shedWeight > 1, mixBits(arrival.unit));
+    // With the draw, as another sampler of the same stream gets the same unit.
+    blocks.begin(cell->weight, shedWeight, mixBits(arrival.unit ^ std::bit_cast<std::uint64_t>(arrival.draw)));
   }
   const Fate fate = blocks.next(arrival.draw);
   if (fate.isKept) keptUnits_.add(arrival.unit, fate.weight);
@@ -118,6 +128,10 @@ Allocator::Cell* Allocator::count(const Arrival& arrival) {
     entry = current_->cells.try_emplace(arrival.group).first;
     entry->second.untilRefresh = kTuplesPerRefresh;  // the first are kept, as they cannot show the window's pace
     ++cellCount_;
+    const Cell* const before = time && design_.windowsCrossPeriods ? find(currentIndex_ - 1, arrival.group) : nullptr;
+    if (before != nullptr && (before->weight > 1 || before->warningsOwed > 0)) {
+      entry->second.warnOf(std::max(before->weight, before->warnedWeight));
+    }
   }
   Cell& cell = entry->second;
   cell.seen += arrival.weight;
@@ -131,7 +145,9 @@ Allocator::Cell* Allocator::count(const Arrival& arrival) {
   if (--cell.untilRefresh < 0) {
     cell.untilRefresh = kTuplesPerRefresh - 1;
     const double progress = time ? static_cast<double>(since(*currentStart_, *time)) / static_cast<double>(length) : 0;
+    const double earlier = cell.weight;
     schedule(arrival.group, cell, time ? find(current_->before, arrival.group) : nullptr, progress);
+    if ((earlier > 1) != (cell.weight > 1)) cell.warnOf(std::max(earlier, cell.weight));
   }
   cell.slack += arrival.weight * (cell.weight - 1);
   return &cell;

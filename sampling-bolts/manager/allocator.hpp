@@ -76,6 +76,10 @@ class Allocator {
   };
   /// One group in one period.
   struct Cell {
+    /// For wherever certain tuples border on those that may be dropped. A window that got only the former would look
+    /// exact, so the next few are kept and carry a warning.
+    void warnOf(double dropWeight);
+
     double seen = 0;
     Moments values;
     /// The sum of (weight - 1) that the schedule has given.
@@ -84,8 +88,10 @@ class Allocator {
     /// Above 0 while chances go by value.
     double typicalValue = 0;
     int untilRefresh = 0;
-    /// How many tuples have told the estimator that the group is about to be sampled.
-    int warnings = 0;
+    int warningsOwed = 0;
+    double warnedWeight = 1;
+    /// Those that their coins would have dropped.
+    int replaysPassed = 0;
     /// Whether `weight` is for blocks, and not for coins.
     bool isForBlocks = false;
     Blocks blocks;

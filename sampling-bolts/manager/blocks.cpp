@@ -7,25 +7,30 @@
 namespace bora::internal {
 namespace {
 
-/// The estimator cannot know the weights of the draws that a filter took, and goes by the others of their series. So
-/// those stay within this factor of the first. A smaller one would cost more edges.
-constexpr double kWeightRange = 2;
+/// A series lasts while the weight that is asked for stays within these factors of the first. Shorter ones would cost
+/// more edges.
+constexpr double kGreatestRise = 2;
+constexpr double kGreatestFall = 1.15;
+/// The weight mostly rises, so a series takes more than the first. Over a doubling, its variance is then at most about
+/// that of the weights that were asked for.
+constexpr double kLead = 1.35;
 
 }  // namespace
 
-void Blocks::begin(double weight, bool isShed, std::uint64_t salt) {
-  const double draws = std::ceil(static_cast<double>(kShortestBlock) / weight);
-  const double units = std::floor(draws * weight);
+void Blocks::begin(double weight, double shedWeight, std::uint64_t salt) {
+  const bool isAlike = weight < kGreatestRise * firstWeight_ && firstWeight_ < kGreatestFall * weight;
+  if (!isAlike || shedWeight != shedWeight_ || draws_ + kShortestBlock > kSeriesLength) {
+    draws_ = 0;
+    salt_ = salt;
+    firstWeight_ = weight;
+    shedWeight_ = shedWeight;
+  }
+  const double held = (1 + (kLead * (firstWeight_ - 1))) * shedWeight_;
+  const double draws = std::ceil(static_cast<double>(kShortestBlock) / held);
+  const double units = std::floor(draws * held);
   owed_ = static_cast<std::uint32_t>(draws);
   left_ = static_cast<std::uint64_t>(units);
   weight_ = units / draws;
-
-  const bool isAlike = weight_ < kWeightRange * firstWeight_ && firstWeight_ < kWeightRange * weight_;
-  if (isAlike && isShed == isShed_ && draws_ + owed_ <= kSeriesLength) return;
-  draws_ = 0;
-  salt_ = salt;
-  firstWeight_ = weight_;
-  isShed_ = isShed;
 }
 
 // Selection sampling: each place has the chance of what is owed over what is left.
@@ -33,7 +38,7 @@ Fate Blocks::next(double draw) {
   if (draw * static_cast<double>(left_--) >= owed_) return {.isKept = false};
   --owed_;
   const Stratum stratum = drawInSeries(salt_, draws_++);
-  return {.weight = weight_, .stratum = marked(stratum, !isShed_)};
+  return {.weight = weight_, .stratum = marked(stratum, shedWeight_ == 1)};
 }
 
 void KeptUnits::add(std::uint64_t unit, double weight) {

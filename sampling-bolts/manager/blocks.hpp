@@ -2,7 +2,8 @@
 // to the error of a count or a sum. A plain state machine.
 //
 // A block's weight is set before its first draw, and each of its places has the same chance. So estimates are unbiased
-// however the weight moves, and wherever the input ends.
+// however the weight moves, and wherever the input ends. It moves only from one series to the next, since an estimator
+// takes the draws that a filter removed to have had the weight of the others of their series.
 #pragma once
 
 #include <optional>
@@ -23,8 +24,9 @@ struct Fate {
 class Blocks {
  public:
   [[nodiscard]] bool isInBlock() const { return left_ > 0; }
-  /// `weight` is at least 1.2. `salt` is random, and names the series if this block begins one.
-  void begin(double weight, bool isShed, std::uint64_t salt);
+  /// The block gets about `weight`, which is at least 1.2, times `shedWeight`. `salt` is random, and names the series
+  /// if this block begins one.
+  void begin(double weight, double shedWeight, std::uint64_t salt);
   /// For the next unit of the block. `draw` is uniform on [0, 1).
   [[nodiscard]] Fate next(double draw);
 
@@ -38,7 +40,7 @@ class Blocks {
   std::uint32_t draws_ = 0;
   std::uint64_t salt_ = 0;
   double firstWeight_ = 0;
-  bool isShed_ = false;
+  double shedWeight_ = 1;
 };
 
 /// The latest units that blocks have kept. A unit's coin falls the same way in a replay, but its place does not.

@@ -21,6 +21,8 @@ struct Design {
   bool mayDrawInBlocks = false;
   /// Whether one of the user's samplers is above. Unlike that of a gate, its weight has no share of the shedding.
   bool isBelowSampler = false;
+  /// Whether a window may take in parts of two periods.
+  bool windowsCrossPeriods = false;
 };
 
 }  // namespace bora::internal

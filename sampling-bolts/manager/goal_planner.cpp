@@ -23,6 +23,7 @@ constexpr double kSamplerTickSeconds = 0.1;
 void setSpan(Design& design, const std::optional<Windows>& windows) {
   if (!windows || std::holds_alternative<GlobalWindow>(*windows)) return;
   design.span = Design::Span::Periods;
+  design.windowsCrossPeriods = !std::holds_alternative<Tumbling>(*windows);
   if (const auto* const tumbling = std::get_if<Tumbling>(&*windows)) {
     design.periods = *tumbling;
   } else if (const auto* const sliding = std::get_if<Sliding>(&*windows)) {

@@ -1,7 +1,7 @@
 // What a goal's sampler tells its estimator in `Lineage::stratum`, besides how a tuple was drawn.
 //
 // An estimator doubts that a group is whole if it saw others sampled. A goal gives each group a rate of its own, so the
-// sampler marks the weights that say nothing of other groups, and warns a group before it drops any of its tuples.
+// sampler marks the weights that say nothing of other groups, and warns a group when it starts or stops dropping.
 #pragma once
 
 #include <cmath>

@@ -2,6 +2,7 @@
 #include "sampling-bolts/manager/blocks.hpp"
 
 #include <cmath>
+#include <set>
 
 #include <gtest/gtest.h>
 
@@ -46,6 +47,16 @@ struct Score {
   double kept = 0;
   double hindsight = 0;
 };
+
+RowOutcome outcomeOf(Function function, const Window& window, const Accumulator& sample, const Estimate& estimate) {
+  const Units units = unitsOf(sample);
+  RowOutcome row{"", window, units.population, units.sample, estimate.relativeError(), estimate.reliable};
+  row.neededRate = neededRate(function, sample, {.error = kError});
+  if (sample.error.tuplesInSeries() > 0) {
+    row.neededRateInBlocks = neededRate(function, sample, {.error = kError, .isInBlocks = true});
+  }
+  return row;
+}
 
 class Loop {
  public:
@@ -110,13 +121,7 @@ class Loop {
 
  private:
   void learn(const Window& window, const Accumulator& sample, const Estimate& estimate) {
-    const Units units = unitsOf(sample);
-    RowOutcome row{"", window, units.population, units.sample, estimate.relativeError(), estimate.reliable};
-    row.neededRate = neededRate(scene_.function, sample, {.error = kError});
-    if (sample.error.tuplesInSeries() > 0) {
-      row.neededRateInBlocks = neededRate(scene_.function, sample, {.error = kError, .isInBlocks = true});
-    }
-    book_.add(row, kError);
+    book_.add(outcomeOf(scene_.function, window, sample, estimate), kError);
     for (Allocator& allocator : allocators_) allocator.learn({&book_.needs(), 1});
   }
 
@@ -170,6 +175,77 @@ TEST(Blocks, StayHonestWhileSheddingComesAndGoes) {
   expectHonest(Loop{{.name = "count", .function = Function::Count, .shedWeight = shedWeight}}.run());
 }
 
+// The estimator never sees the weights of the draws that a filter takes, and the rate falls as a window goes on.
+TEST(Blocks, StayHonestBehindAFilterThatTakesOnlyWhereTheRateIsLowest) {
+  constexpr int kRounds = 400;
+  constexpr int kUnits = 30'000;
+  Draws draws{1};
+  double covered = 0;
+  for (int round = 0; round < kRounds; ++round) {
+    Blocks blocks;
+    Accumulator sample;
+    double truth = 0;
+    for (int index = 0; index < kUnits; ++index) {
+      const double progress = static_cast<double>(index) / kUnits;
+      if (!blocks.isInBlock()) blocks.begin(10 * std::max(1.0, 1.95 * progress), 1, draws.bits());
+      const Fate fate = blocks.next(1 - draws.uniform());
+      if (progress > 0.85 && index % 4 == 0) continue;
+      ++truth;
+      if (fate.isKept) sample.add({fate.weight, draws.bits(), fate.stratum}, 1);
+    }
+    const Estimate estimate = estimateCount(sample);
+    covered += estimate.low <= truth && truth <= estimate.high ? 1 : 0;
+  }
+  EXPECT_GE(covered / kRounds, 0.95);
+}
+
+TEST(Blocks, HoldInSlidingWindowsAndOutOfOrder) {
+  constexpr int kSlices = 4;
+  constexpr int kUnitsPerSlice = 1'500;
+  for (const auto disorder : {0ms, 300ms}) {
+    Allocator allocator{kInBlocks, 1};
+    NeedBook book;
+    Draws draws{1};
+    std::vector<Accumulator> samples(std::size_t{2} * kSlices * kWindows);
+    std::vector<double> truths(samples.size());
+    Score score;
+    double rows = 0;
+    for (std::size_t slice = 2; slice < samples.size(); ++slice) {
+      for (int index = 0; index < kUnitsPerSlice; ++index) {
+        const auto delay = std::chrono::floor<std::chrono::nanoseconds>(draws.uniform() * disorder);
+        const Time time{(static_cast<int>(slice) * 250ms) + (index * 250'000'000ns / kUnitsPerSlice) - delay};
+        const auto place = static_cast<std::size_t>(time.time_since_epoch() / 250ms);
+        const double value = 100 + (15 * draws.normal());
+        truths[place] += value;
+        const Arrival arrival{.time = time, .unit = draws.bits(), .draw = 1 - draws.uniform()};
+        const Fate fate = allocator.decide(arrival);
+        if (fate.isKept)
+          samples[place].add({fate.weight, arrival.unit, fate.stratum}, value, {.populationUnits = true});
+      }
+      if (slice < kSlices + 2) continue;
+      const std::size_t first = slice - kSlices - 1;  // of the window that no later tuple can reach
+      Accumulator sample;
+      double truth = 0;
+      for (std::size_t place = first; place < first + kSlices; ++place) {
+        sample.merge(samples[place]);
+        truth += truths[place];
+      }
+      const Time start{static_cast<int>(first) * 250ms};
+      const Estimate estimate = estimateSum(sample);
+      book.add(outcomeOf(Function::Sum, {start, start + 1s}, sample, estimate), kError);
+      allocator.learn({&book.needs(), 1});
+      ++rows;
+      score.covered += estimate.low <= truth && truth <= estimate.high ? 1 : 0;
+      score.within += std::abs((estimate.value / truth) - 1) <= kError ? 1 : 0;
+      score.kept += static_cast<double>(sample.tuples);
+    }
+    SCOPED_TRACE(disorder.count());
+    EXPECT_GE(score.covered / rows, 0.94);
+    EXPECT_GE(score.within / rows, 0.95);
+    EXPECT_LT(score.kept / rows, (disorder == 0ms ? 0.2 : 0.75) * kSlices * kUnitsPerSlice);
+  }
+}
+
 TEST(Blocks, GiveEachPlaceTheChanceThatItsWeightSays) {
   constexpr int kRounds = 40'000;
   Draws draws{1};
@@ -178,19 +254,25 @@ TEST(Blocks, GiveEachPlaceTheChanceThatItsWeightSays) {
     for (int round = 0; round < kRounds; ++round) {
       Blocks blocks;
       for (double& total : totals) {
-        if (!blocks.isInBlock()) blocks.begin(weight, false, 0);
+        if (!blocks.isInBlock()) blocks.begin(weight, 1, 0);
         const Fate fate = blocks.next(1 - draws.uniform());
         total += fate.isKept ? fate.weight : 0;
       }
     }
-    for (const double total : totals) EXPECT_NEAR(total / kRounds, 1, 4 * std::sqrt((weight - 1) / kRounds)) << weight;
+    for (const double total : totals) EXPECT_NEAR(total / kRounds, 1, 5 * std::sqrt((weight - 1) / kRounds)) << weight;
   }
 }
 
 /// An allocator that has learnt to keep about one in twenty of 10,000 units.
 class Sampling : public testing::Test {
  protected:
-  Sampling() {
+  explicit Sampling(bool windowsCrossPeriods = false)
+      : allocator{{.span = Design::Span::Periods,
+                   .periods = {1s},
+                   .seesGroups = true,
+                   .mayDrawInBlocks = true,
+                   .windowsCrossPeriods = windowsCrossPeriods},
+                  1} {
     window();
     const Needs needs{{Round{Window{Time{}, Time{1s}}, {0, 0.02F, 10'000, 0}, {{0, 0.02F, 10'000, 0}}}}};
     allocator.learn({&needs, 1});
@@ -206,7 +288,9 @@ class Sampling : public testing::Test {
     return kept;
   }
 
-  Allocator allocator{{.span = Design::Span::Periods, .periods = {1s}, .seesGroups = true, .mayDrawInBlocks = true}, 1};
+  Fate next() { return allocator.decide({.time = time, .unit = draws.bits(), .draw = 1 - draws.uniform()}); }
+
+  Allocator allocator;
   Draws draws{1};
   Time time;
 };
@@ -232,6 +316,70 @@ TEST_F(Sampling, WarnsBeforeItDropsAndMarksOnlyTheGroupsOwnRates) {
   EXPECT_GE(weightWarnedOf(std::prev(firstDraw)->second.stratum), 10);
   EXPECT_TRUE(hasOwnRate(kept.back().second.stratum));
   EXPECT_FALSE(hasOwnRate(window(2).back().second.stratum));
+}
+
+// Two samplers that read one stream get the same units. Their draws in one series would pass for a whole stratum.
+TEST_F(Sampling, AnotherSamplerOfTheSameUnitsHasOtherSeries) {
+  Allocator other{kInBlocks, 1};
+  const Needs needs{{Round{Window{Time{}, Time{1s}}, {0, 0.02F, 10'000, 0}}}};
+  for (int index = 0; index < 10'000; ++index) (void)other.decide({.time = Time{index * 100us}, .unit = draws.bits()});
+  other.learn({&needs, 1});
+
+  std::map<std::uint64_t, std::set<const Allocator*>> users;
+  for (int index = 0; index < 10'000; ++index, time += 100us) {
+    const std::uint64_t unit = draws.bits();
+    for (Allocator* const each : {&allocator, &other}) {
+      const Fate fate = each->decide({.time = time, .unit = unit, .draw = 1 - draws.uniform()});
+      if (isInSeries(fate.stratum)) users[seriesOf(fate.stratum.id)].insert(each);
+    }
+  }
+  EXPECT_GE(users.size(), 2);
+  for (const auto& [series, samplers] : users) EXPECT_EQ(samplers.size(), 1);
+}
+
+TEST_F(Sampling, PassesOnAReplayThatAnotherTaskMayHaveKeptSoThatItsRowIsMarked) {
+  window();
+  const auto replay = [&] {
+    return allocator.decide({.time = time - 1ms, .unit = draws.bits(), .draw = 0.9, .isReplayed = true});
+  };
+  const Fate first = replay();
+  EXPECT_TRUE(first.isKept);
+  EXPECT_EQ(first.weight, 1);
+  int kept = 0;
+  for (int count = 0; count < 100; ++count) kept += replay().isKept ? 1 : 0;
+  EXPECT_LT(kept, 10);
+}
+
+TEST_F(Sampling, AGroupThatIsWholeInItsNextWindowIsExact) {
+  window();
+  EXPECT_EQ(weightWarnedOf(next().stratum), 1);
+}
+
+// A sliding window may begin among tuples that were all dropped, and go on with some that are all kept.
+class SlidingSampling : public Sampling {
+ protected:
+  SlidingSampling() : Sampling(true) {}
+};
+
+TEST_F(SlidingSampling, WarnsAtTheStartOfAPeriodThatFollowsASampledOne) {
+  const double lastWeight = window().back().second.weight;
+  const Fate first = next();
+  EXPECT_EQ(first.weight, 1);
+  EXPECT_GE(weightWarnedOf(first.stratum), lastWeight);
+  for (int count = 0; count < 7; ++count) (void)next();
+  time += 1s;
+  EXPECT_EQ(weightWarnedOf(next().stratum), 1);
+}
+
+TEST_F(SlidingSampling, WarnsEachTimeThatItStopsOrStartsToDrop) {
+  const Needs needs{{Round{Window{Time{}, Time{1s}}, {0, 0.02F, 10'000, 0}, {{0, 0.02F, 10'000, 0}}}}};
+  const Needs none;
+  for (const Needs* const lesson : {&needs, &none, &needs, &none}) {
+    allocator.learn({lesson, 1});
+    int warnings = 0;
+    for (int count = 0; count < 200; ++count) warnings += weightWarnedOf(next().stratum) > 1 ? 1 : 0;
+    EXPECT_EQ(warnings, 8);
+  }
 }
 
 TEST(KeptUnits, ForgetsTheOldest) {

@@ -108,6 +108,35 @@ TEST_F(Running, AnErrorGoalForATotalDoesNotPayForTheChanceInTheSizeOfItsSample) 
   }
 }
 
+TEST_F(Running, ASlidingWindowInWhichASampledGroupEbbsDoesNotLookExact) {
+  // Once switched, the next second has only one tuple in its last quarter, and the second after it has two.
+  const auto next = [this, number = std::int64_t{0}](SpoutCollector& out) mutable {
+    const bool ebbs = isSwitched && number % 10'000 == 7'500;
+    out.at(Time{number++ * 100us}).emit("hot");
+    if (!ebbs) return;
+    for (int count = 0; count < 2; ++count) out.at(Time{(number + 2'500) * 100us}).emit("hot");
+    offered = static_cast<std::uint64_t>(number);
+    out.finish();
+  };
+  builder.setSpout("source", ScriptedSpout{{.fields = {"key"}, .next = next}}).setWatermarkDelay(0ms);
+  start(Estimator{}.groupBy({"key"}).window(Sliding{1s, 250ms}).count().within(0.03, 0.95), "source");
+  await([](const GoalStatus& now) { return now.rate < 0.15; });
+  isSwitched = true;
+  cluster->wait();
+
+  const Time ebb{(static_cast<std::int64_t>(offered) - 1) * 100us};
+  int rowsOfEbb = 0;
+  for (const Tuple& row : rows.tuples()) {
+    const auto begin = row.get<Time>("window_start");
+    if (begin >= Time{} && begin + 1s <= ebb) expectToCover(row, "count", 10'000);
+    if (begin != ebb) continue;
+    ++rowsOfEbb;
+    EXPECT_LE(row.get<double>("count_low"), 3) << row.toJson();
+    EXPECT_GE(row.get<double>("count_high"), 3) << row.toJson();
+  }
+  EXPECT_EQ(rowsOfEbb, 1);
+}
+
 TEST_F(Running, ASumOfAllInputStaysUnbiasedWhileSeveralTasksDrawBlocksAboveAFilter) {
   builder.setSpout("source", ScriptedSpout{{.next = [this](SpoutCollector& out) { out.emit(valueOf(++offered)); }}}, 2);
   const auto filter = [](const Tuple& in, BasicCollector& out) {
