@@ -16,4 +16,5 @@ foreach(file IN ITEMS model.json payments.csv score.py)
   install(FILES scoring/${file} DESTINATION ${CMAKE_INSTALL_DATADIR}/bora/examples/scoring)
 endforeach()
 
-install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_DATADIR}/bora/examples FILES_MATCHING PATTERN *.cpp PATTERN *.hpp)
+install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_DATADIR}/bora/examples
+  FILES_MATCHING PATTERN *.cpp PATTERN *.hpp PATTERN *.yaml PATTERN split_words.py)

@@ -18,11 +18,6 @@ constexpr std::size_t kMaxUnwrittenBytes = 1024 * 1024;
 constexpr std::size_t kMaxHeldBytes = 256 * 1024 * 1024;
 constexpr std::int64_t kExcusesBeforeAnAck = 20;
 
-std::size_t memoryOf(const Tuple& tuple) {
-  constexpr std::size_t kOverhead = 320;
-  return kOverhead + detail::TupleAccess::payload(tuple).size();
-}
-
 bool collectsDeadLetters(const Wiring& wiring) {
   return std::ranges::any_of(wiring.edges, [](const auto& edge) { return edge.stream.name == kDeadLetterStream; });
 }
@@ -51,32 +46,30 @@ void BoltPump::run() {
   while (!handover_.isClosed()) {
     try {
       shell_.child() != nullptr ? step() : awaitRestart();
-      if (Clock::now() >= keepAliveAt_) keepAlive();
     } catch (const ChildFault& fault) {
       recover(fault);
     }
-    handover_.doorbell().reset();
+    handover_.resetDoorbell();
   }
   shell_.stop();
 }
 
 void BoltPump::step() {
   const ShellChild& child = *shell_.child();
-  if (child.isReady()) feed();
-  Clock::time_point deadline = keepAliveAt_ > Clock::time_point{} ? keepAliveAt_ : Clock::time_point::max();
-  if (child.hasGreeted()) {
-    if (Clock::now() >= window_.livenessDueAt()) sendHeartbeat(Purpose::Liveness);
-    deadline = std::min(deadline, window_.livenessDueAt());
+  {
+    const std::lock_guard lock{mutex_};
+    if (child.isReady()) feed();
+    if (child.hasGreeted() && Clock::now() >= window_.livenessDueAt()) sendHeartbeat(Purpose::Liveness);
   }
-  listen(deadline);
+  listen(child.hasGreeted() ? window_.livenessDueAt() : Clock::time_point::max());
 }
 
 void BoltPump::awaitRestart() {
   const Clock::time_point now = Clock::now();
   if (now >= shell_.restartAt()) return shell_.start();
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(std::min(shell_.restartAt(), keepAliveAt_) - now);
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(shell_.restartAt() - now);
   pollfd closing{handover_.doorbell().descriptor(), POLLIN, 0};
-  ::poll(&closing, 1, static_cast<int>(std::max<std::int64_t>(left.count(), 0)));
+  ::poll(&closing, 1, static_cast<int>(left.count()));
 }
 
 void BoltPump::feed() {
@@ -120,10 +113,8 @@ bool BoltPump::sendTuple(const Tuple& tuple) {
     return true;
   }
   window_.noteSent(alone);
-  held_.emplace_hint(held_.end(), window_.lastSent(), tuple);
-  for (heldBytes_ += memoryOf(tuple); heldBytes_ > kMaxHeldBytes && held_.begin()->first <= window_.lastReached();) {
-    giveUpOldest();
-  }
+  held_.add(window_.lastSent(), tuple);
+  while (held_.bytes() > kMaxHeldBytes && held_.oldestNumber() <= window_.lastReached()) giveUpOldest();
   if (window_.needsPacing(false)) sendHeartbeat(Purpose::Pacing);
   return true;
 }
@@ -142,8 +133,8 @@ void BoltPump::listen(Clock::time_point deadline) {
       emit(*message);
     } else if (message->command != Command::Sync) {
       settle(*message);
-    } else if (window_.noteSync(Clock::now()) == Purpose::Barrier) {
-      passBarrier();
+    } else if (!child.takeUnaskedSync()) {
+      noteSync();
     }
   }
 }
@@ -152,74 +143,74 @@ void BoltPump::emit(const ShellMessage& message) {
   anchors_.clear();
   std::optional<Time> latest;
   for (const std::int64_t id : message.anchors) {
-    const auto held = findHeld(id, message);
-    if (held == held_.end()) continue;
-    const Tuple& anchor = held->second;
-    anchors_.push_back(&anchor);
-    if (anchor.hasEventTime()) latest = std::max(latest.value_or(Time::min()), anchor.eventTime());
+    const Tuple* const anchor = findHeld(id, message);
+    if (anchor == nullptr) continue;
+    anchors_.push_back(anchor);
+    if (anchor->hasEventTime()) latest = std::max(latest.value_or(Time::min()), anchor->eventTime());
   }
   // A lone anchor hands down its time, weight and unit by itself.
   const Collector out = anchors_.size() > 1 && latest ? out_.at(*latest).anchored(anchors_) : out_.anchored(anchors_);
-  shell_.emit(message, out, [&](const Collector& ready) { ready.emitValues(message.values); });
+  shell_.emit(message, out, [&](const Collector& ready) {
+    isEmitting_.store(true, std::memory_order_relaxed);
+    ready.emitValues(message.values);
+    isEmitting_.store(false, std::memory_order_relaxed);
+  });
 }
 
 void BoltPump::settle(const ShellMessage& message) {
-  const auto held = findHeld(message.id, message);
-  if (held == held_.end()) return;
+  const Tuple* const tuple = findHeld(message.id, message);
+  if (tuple == nullptr) return;
+  const std::lock_guard lock{mutex_};
   window_.noteSettled(message.id);
   if (message.command == Command::Ack) {
     shell_.noteProgress();
     hasAckedAny_ = true;
-    out_.ack(held->second);
+    out_.ack(*tuple);
   } else {
-    out_.fail(held->second);
+    out_.fail(*tuple);
   }
-  forget(held);
+  held_.remove(message.id);
 }
 
-void BoltPump::passBarrier() {
+void BoltPump::noteSync() {
+  const std::lock_guard lock{mutex_};
+  if (window_.noteSync(Clock::now()) != Purpose::Barrier) return;
   // Where failed tuples are only counted, such a run would seem to have gone well.
   const bool hasLostAll = isFinishing_ && isAtMostOnce_ && lossesWithTuples_ > 0 && !hasAckedAny_ && held_.empty();
   handover_.liftBarrier(hasLostAll ? "its child has not acked a single tuple: " + shell_.lastLoss() : "");
 }
 
-BoltPump::Held::iterator BoltPump::findHeld(std::int64_t id, const ShellMessage& message) {
-  const auto held = !held_.empty() && held_.begin()->first == id ? held_.begin() : held_.find(id);
-  if (held == held_.end() && (id == 0 || id > lastGivenUp_)) {
+const Tuple* BoltPump::findHeld(std::int64_t id, const ShellMessage& message) {
+  const Tuple* const tuple = held_.find(id);
+  if (tuple == nullptr && (id == 0 || id > lastGivenUp_)) {
     context_.reportError(
         fmt::format("its child sent {}, which names a tuple that it does not hold; a tuple is acked or "
                     "failed once, after all emits that are anchored to it",
                     quoted(message.json.substr(0, message.json.size() - 1))));
   }
-  return held;
-}
-
-void BoltPump::forget(Held::iterator held) {
-  heldBytes_ -= memoryOf(held->second);
-  held_.erase(held);
+  return tuple;
 }
 
 void BoltPump::giveUpOldest() {
-  const auto oldest = held_.begin();
   if (lastGivenUp_ == 0 && !isAtMostOnce_) {
     context_.reportError(
         fmt::format("its child holds {} tuples that it has not acked, so the oldest are failed", held_.size()));
   }
-  lastGivenUp_ = oldest->first;
+  lastGivenUp_ = held_.oldestNumber();
+  const Tuple& oldest = *held_.find(lastGivenUp_);
   // Under at-most-once, Storm's bolts need not ack at all.
-  isAtMostOnce_ ? out_.ack(oldest->second) : out_.fail(oldest->second);
-  forget(oldest);
+  isAtMostOnce_ ? out_.ack(oldest) : out_.fail(oldest);
+  held_.remove(lastGivenUp_);
 }
 
-/// Queueing alone times nothing out. The tuple that the child is at work on is not queueing.
 void BoltPump::keepAlive() {
-  keepAliveAt_ = Clock::now() + messageTimeout_ / 4;
+  const std::lock_guard lock{mutex_};
   const auto reset = [this](const ShellInput& input) { out_.resetTimeout(input.tuple); };
   handover_.forEach(reset);
   std::ranges::for_each(waiting_, reset);
-  for (auto held = held_.upper_bound(window_.lastReached() + 1); held != held_.end(); ++held) {
-    out_.resetTimeout(held->second);
-  }
+  // The tuple that the child is at work on is not queueing, unless its output is.
+  const std::int64_t first = window_.lastReached() + (isEmitting_.load(std::memory_order_relaxed) ? 1 : 2);
+  held_.forEachFrom(first, [this](const Tuple& tuple) { out_.resetTimeout(tuple); });
 }
 
 void BoltPump::recover(const ChildFault& fault) {
@@ -227,8 +218,8 @@ void BoltPump::recover(const ChildFault& fault) {
   if (!held_.empty()) ++lossesWithTuples_;
   // It may be bad tuples and not bad code, if the user has made a place for those.
   shell_.lose(fault, hasDeadLetters_ && !held_.empty() && (hasAckedAny_ || lossesWithTuples_ <= kExcusesBeforeAnAck));
-  for (const auto& [id, tuple] : std::exchange(held_, {})) out_.fail(tuple);
-  heldBytes_ = 0;
+  const std::lock_guard lock{mutex_};
+  std::exchange(held_, {}).forEachFrom(0, [this](const Tuple& tuple) { out_.fail(tuple); });
   waryUntil_ = Clock::now() + 2 * messageTimeout_;
 
   bool atBarrier = window_.awaits(Purpose::Barrier);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "connectors/shell/handover.hpp"
+#include "connectors/shell/held_tuples.hpp"
 #include "connectors/shell/input_window.hpp"
 #include "connectors/shell/shell_task.hpp"
 
@@ -16,6 +17,8 @@ class BoltPump {
 
   /// Until the handover is closed.
   void run();
+  /// Resets the timeouts of the tuples that only wait their turn. For another thread, since `run` may be held back.
+  void keepAlive();
 
  private:
   using Clock = ShellChild::Clock;
@@ -31,14 +34,10 @@ class BoltPump {
   void listen(Clock::time_point deadline);
   void emit(const ShellMessage& message);
   void settle(const ShellMessage& message);
-  void passBarrier();
-
-  using Held = std::map<std::int64_t, Tuple>;
-  /// The end, if it is a tick's id, or none that the child may use.
-  Held::iterator findHeld(std::int64_t id, const ShellMessage& message);
-  void forget(Held::iterator held);
+  void noteSync();
+  /// Null for a tick's id, and for one that the child may not use, which is reported.
+  const Tuple* findHeld(std::int64_t id, const ShellMessage& message);
   void giveUpOldest();
-  void keepAlive();
   void recover(const ChildFault& fault);
 
   TaskContext& context_;
@@ -51,12 +50,15 @@ class BoltPump {
   bool hasDeadLetters_;
   std::string tickValues_;
 
+  /// Held to change the next three, and by `keepAlive` to read them. Never held in `emit`.
+  std::mutex mutex_;
   /// Taken from the handover, and not yet sent.
   std::deque<ShellInput> waiting_;
   InputWindow window_;
-  /// Sent, and not yet settled. Tuples count up from 1, and all other inputs down from -1.
-  Held held_;
-  std::size_t heldBytes_ = 0;
+  HeldTuples held_;
+
+  std::atomic<bool> isEmitting_{false};
+  /// Tuples count up from 1, and all other inputs down from -1.
   std::int64_t lastSystemId_ = 0;
   std::int64_t lastGivenUp_ = 0;
   std::vector<const Tuple*> anchors_;
@@ -64,7 +66,6 @@ class BoltPump {
   bool hasAckedAny_ = false;
   std::int64_t lossesWithTuples_ = 0;
   bool isFinishing_ = false;
-  Clock::time_point keepAliveAt_;
   /// Until then, replays go to the child one at a time.
   Clock::time_point waryUntil_;
 };

@@ -28,24 +28,23 @@ class Handover {
   // For the task. A false result means that `patience` ran out, and the call is to be repeated.
 
   [[nodiscard]] bool put(const Tuple& tuple, Clock::duration patience) {
-    const ShellInput input{.tuple = tuple};
     std::unique_lock lock{mutex_};
     const auto hasRoom = [this] { return closed_ || (inputs_.size() < batch_ && bytes_ < kMaxBytes); };
     if (!hasRoom() && !changed_.wait_for(lock, patience, hasRoom)) return false;
     bytes_ += detail::TupleAccess::payload(tuple).size();
-    add(input);
+    add(ShellInput::Kind::Tuple, tuple);
     return true;
   }
 
   void putTick() {
     const std::lock_guard lock{mutex_};
-    if (!std::exchange(hasTick_, true)) add({.kind = ShellInput::Kind::Tick});
+    if (!std::exchange(hasTick_, true)) add(ShellInput::Kind::Tick);
   }
 
   void putBarrier(ShellInput::Kind kind) {
     const std::lock_guard lock{mutex_};
     atBarrier_ = true;
-    add({.kind = kind});
+    add(kind);
   }
 
   [[nodiscard]] bool awaitBarrier(Clock::duration patience) {
@@ -90,6 +89,10 @@ class Handover {
   }
 
   [[nodiscard]] const Doorbell& doorbell() const { return doorbell_; }
+  void resetDoorbell() {
+    const std::lock_guard lock{mutex_};
+    if (std::exchange(hasRung_, false)) doorbell_.reset();
+  }
 
   // For either.
 
@@ -110,9 +113,11 @@ class Handover {
  private:
   static constexpr std::size_t kMaxBytes = 1024 * 1024;
 
-  void add(const ShellInput& input) {
-    if (!closed_) inputs_.push_back(input);
-    if (std::exchange(rings_, false)) doorbell_.ring();
+  void add(ShellInput::Kind kind, const Tuple& tuple = {}) {
+    if (!closed_) inputs_.emplace_back(kind, tuple);
+    if (!std::exchange(rings_, false)) return;
+    hasRung_ = true;
+    doorbell_.ring();
   }
 
   mutable std::mutex mutex_;
@@ -124,6 +129,7 @@ class Handover {
   bool hasTick_ = false;
   bool atBarrier_ = false;
   bool rings_ = false;
+  bool hasRung_ = false;
   bool closed_ = false;
   std::string failure_;
 };

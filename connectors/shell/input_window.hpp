@@ -32,11 +32,16 @@ class InputWindow {
   [[nodiscard]] std::int64_t lastSent() const { return sent_; }
   [[nodiscard]] std::int64_t lastReached() const { return reached_; }
 
-  /// A tuple that goes `alone` shares the window with no other.
-  [[nodiscard]] bool admits(bool alone) const { return sent_ - reached_ < (alone || sentAlone_ ? 1 : size_); }
+  /// A tuple that goes `alone` shares the window with no other. A window that has filled admits none until a quarter
+  /// of it is free, so that each ack does not cost a write.
+  [[nodiscard]] bool admits(bool alone) const {
+    if (alone || sentAlone_) return sent_ == reached_;
+    return sent_ - reached_ < size_ && reached_ >= reopensAt_;
+  }
   void noteSent(bool alone) {
     ++sent_;
     sentAlone_ = alone;
+    if (sent_ - reached_ >= size_) reopensAt_ = reached_ + size_ / 4;
   }
   void noteSettled(std::int64_t number) { reached_ = std::max(reached_, number); }
 
@@ -89,6 +94,7 @@ class InputWindow {
   std::int64_t size_ = 1;
   std::int64_t sent_;
   std::int64_t reached_;
+  std::int64_t reopensAt_ = 0;
   /// The last tuple that a heartbeat follows.
   std::int64_t covered_;
   bool sentAlone_ = false;

@@ -13,6 +13,7 @@ namespace bora::internal {
 namespace {
 
 namespace dom = simdjson::dom;
+using namespace std::string_view_literals;
 using Command = ShellMessage::Command;
 
 constexpr std::string_view kSpace = " \t\r\n";
@@ -100,6 +101,18 @@ std::int64_t idOf(dom::element value) {
   return value.get(id) == simdjson::SUCCESS ? id : 0;
 }
 
+/// The id in an ack as the common adapters write it, and zero for any other message. Acks are up to half of all
+/// messages, and this is many times quicker than parsing them.
+std::int64_t idOfPlainAck(std::string_view json) {
+  for (const std::string_view start : {R"({"command":"ack","id":")"sv, R"({"command": "ack", "id": ")"sv}) {
+    if (!json.starts_with(start)) continue;
+    std::int64_t id = 0;
+    const char* const end = std::from_chars(json.begin() + start.size(), json.end(), id).ptr;
+    return std::string_view{end, json.end()} == "\"}\n" ? id : 0;
+  }
+  return 0;
+}
+
 Command commandNamed(std::string_view name) {
   if (name == "emit") return Command::Emit;
   if (name == "ack") return Command::Ack;
@@ -142,9 +155,12 @@ class MessageReader::Parser {
   }
 
   const ShellMessage& parse(std::string_view json) {
-    message_.anchors.clear();
-    message_.values.clear();
     reset(json);
+    message_.id = idOfPlainAck(json);
+    if (message_.id != 0) {
+      message_.command = Command::Ack;
+      return message_;
+    }
     bool hasCommand = false;
     bool hasPid = false;
     bool hasTuple = false;
@@ -164,7 +180,9 @@ class MessageReader::Parser {
  private:
   void reset(std::string_view json) {
     message_.json = json;
-    message_.id = message_.task = 0;
+    message_.anchors.clear();
+    message_.values.clear();
+    message_.task = 0;
     message_.stream = kDefaultStream;
     message_.needsTaskIds = true;
     message_.knowsBora = message_.finished = false;

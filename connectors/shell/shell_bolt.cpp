@@ -1,4 +1,6 @@
-// The task's side of a shell bolt. A thread of its own talks to the child.
+// The task's side of a shell bolt. One thread of its own talks to the child, and another keeps queued tuples alive.
+#include <stop_token>
+
 #include "connectors/shell/bolt_pump.hpp"
 #include "topology-api/config_keys.hpp"
 #include "topology-api/text.hpp"
@@ -14,6 +16,7 @@ class ShellBolt::Task {
         patience_(std::chrono::duration_cast<std::chrono::nanoseconds>(
             std::chrono::duration<double>{context.config().get<double>("topology.message.timeout.secs") / 4})),
         pump_(program, context, handover_),
+        keeper_([this](const std::stop_token& stop) { keepAlive(stop); }),
         thread_([this, &context] { runPump(context); }) {}
   Task(const Task&) = delete;
   Task& operator=(const Task&) = delete;
@@ -57,11 +60,19 @@ class ShellBolt::Task {
     }
   }
 
+  void keepAlive(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::condition_variable_any stopped;
+    std::unique_lock lock{mutex};
+    while (!stopped.wait_for(lock, stop, patience_, [&] { return stop.stop_requested(); })) pump_.keepAlive();
+  }
+
   bool isAtMostOnce_;
   std::chrono::nanoseconds patience_;
   bool isAhead_ = false;
   internal::Handover handover_;
   internal::BoltPump pump_;
+  std::jthread keeper_;
   std::thread thread_;
 };
 

@@ -37,6 +37,13 @@ std::string tailOf(std::string_view text, std::size_t limit) {
   return tail;
 }
 
+/// Only its words tell such an error from those of Storm's adapters, after which a `sync` is a true answer.
+bool isPystormException(std::string_view error) {
+  constexpr std::string_view kStart = "Python ";
+  const std::size_t nameEnd = std::min(error.find(' ', kStart.size()), error.size());
+  return error.starts_with(kStart) && error.substr(nameEnd).starts_with(" raised");
+}
+
 /// Where the module `bora` is. It lies beside this library, in the build tree too, so either may be moved.
 const std::string& pythonFolder() {
   static const std::string kFolder = [] {
@@ -126,7 +133,12 @@ void ShellChild::noteAllRead() {
   if (std::exchange(hasNews_, false)) heardAt_ = Clock::now();
   if (!hasEnded_) return;
   std::string cause = process_.awaitExit(Clock::now() + kExitGrace).value_or("closed its standard output");
-  if (!reader_.unfinished().empty()) cause += fmt::format(" after writing {}", quoted(reader_.unfinished()));
+  if (!reader_.unfinished().empty()) {
+    cause += fmt::format(" after writing {}", quoted(reader_.unfinished()));
+  } else if (cause == "exited with status 0") {
+    cause += hasGreeted_ ? ", but even a child that has finished must go on until its input is closed"
+                         : " without answering the handshake; does it run a component?";
+  }
   throw ChildFault{cause};
 }
 
@@ -150,6 +162,7 @@ bool ShellChild::handleIfCommon(const ShellMessage& message) {
       // A traceback has its cause at the end.
       context_.reportError(tailOf(message.text, kErrorTailBytes + kLastErrorBytes));
       lastError_ = tailOf(message.text, kLastErrorBytes);
+      hasRaised_ = hasRaised_ || (!knowsBora_ && isPystormException(message.text));
       return true;
     case Command::Metrics:
       updateMetric(message);
@@ -195,8 +208,26 @@ void ShellChild::stop() {
   // Storm's adapters take the end of their input for an error.
   logsErrorLines_ = knowsBora_;
   process_.closeInput();
-  process_.awaitExit(Clock::now() + kExitGrace);
+  const Clock::time_point deadline = Clock::now() + kExitGrace;
+  if (knowsBora_) hearOut(deadline);
+  if (!process_.awaitExit(deadline) && knowsBora_) {
+    context_.log().warn(
+        fmt::format("its child has not exited {} s after the end of its input, and is killed", kExitGrace.count()));
+  }
   process_.kill();
+}
+
+/// Passes on what a stopping child logs and reports. It is too late for all else.
+void ShellChild::hearOut(Clock::time_point deadline) {
+  try {
+    while (Clock::now() < deadline) {
+      process_.wait(deadline, false);
+      if (!process_.read(reader_.buffer())) return;
+      while (const ShellMessage* const message = reader_.next()) handleIfCommon(*message);
+    }
+  } catch (const ChildFault& fault) {
+    context_.log().warn(fmt::format("while stopping, its child {}", fault.what()));
+  }
 }
 
 std::string ShellChild::kill() {

@@ -25,6 +25,8 @@ class ShellChild {
   void exchange(Clock::time_point deadline, std::optional<Clock::time_point> owedSince, int other = -1);
   /// The next emit, ack, fail or sync that has been read, or null. Other messages are dealt with on the way.
   const ShellMessage* next();
+  /// Whether the latest `sync` is the one that pystorm sends along with an exception, and so answers no heartbeat.
+  bool takeUnaskedSync() { return std::exchange(hasRaised_, false); }
   /// Reads no further than the answer to the handshake.
   void awaitGreeting();
 
@@ -59,6 +61,7 @@ class ShellChild {
   void updateMetric(const ShellMessage& message);
   void hearErrorLine(std::string_view line);
   void noteAllRead();
+  void hearOut(Clock::time_point deadline);
 
   TaskContext& context_;
   std::size_t maxMessageBytes_;
@@ -77,6 +80,7 @@ class ShellChild {
   bool isReady_ = false;
   bool knowsBora_ = false;
   bool hasFinished_ = false;
+  bool hasRaised_ = false;
   std::string lastError_;
 
   std::atomic<bool> logsErrorLines_{true};

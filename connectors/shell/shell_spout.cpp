@@ -1,4 +1,4 @@
-// A spout's child is spoken to on the task's own thread: one command at a time, each answered with `sync`.
+// A spout's child is spoken to on the task's own thread: each command is answered with `sync`.
 #include <unordered_map>
 
 #include <fmt/core.h>
@@ -20,6 +20,7 @@ constexpr std::string_view kNoId = R"("")";
 constexpr auto kOptionalAnswerTime = 500ms;
 /// A child need not replay what has failed, so this many ids are remembered at most.
 constexpr std::size_t kMaxFailedIds = 100'000;
+constexpr int kMaxQueuedAcks = 1'000;
 
 }  // namespace
 
@@ -50,6 +51,7 @@ class ShellSpout::Task {
     const Pending& tuple = entry.mapped();
     if (failed && failed_.size() == kMaxFailedIds) failed_.clear();
     if (failed) failed_[tuple.childsId] = {id, tuple.failures + 1};
+    if (!failed && queueAck(tuple.childsId)) return;
     converse([&] { ask(failed ? "fail" : "ack", tuple.childsId); });
   }
 
@@ -77,7 +79,7 @@ class ShellSpout::Task {
       pending_.clear();
       failed_.clear();
       childIsActive_ = false;
-      overdue_ = 0;
+      overdue_ = queuedAcks_ = 0;
       shell_.lose(fault);
     }
     if (shell_.child() == nullptr) {
@@ -90,22 +92,34 @@ class ShellSpout::Task {
     }
   }
 
+  /// Saves a round trip, if the child allows that and another command is sure to follow.
+  bool queueAck(std::string_view id) {
+    ShellChild& child = *shell_.child();
+    if (!child.knowsBora() || !childIsActive_ || child.hasFinished() || queuedAcks_ == kMaxQueuedAcks) return false;
+    internal::appendSpoutCommand(child.outgoing(), "ack", id);
+    ++queuedAcks_;
+    return true;
+  }
+
   void ask(std::string_view command, std::string_view id) {
     send(command, id);
-    awaitSync(false);
+    for (int owed = std::exchange(queuedAcks_, 0) + 1; owed > 0; --owed) awaitSync(false);
     // That may have been the answer to an announcement, from a child that was still starting.
     while (overdue_ > 0) overdue_ = awaitSync(true) ? overdue_ - 1 : 0;
   }
 
   void announce(std::string_view command) {
+    if (shell_.child()->knowsBora()) return ask(command, kNoId);
     send(command, kNoId);
-    if (!awaitSync(!shell_.child()->knowsBora())) ++overdue_;
+    if (!awaitSync(true)) ++overdue_;
   }
 
   void send(std::string_view command, std::string_view id) {
-    // A `sync` that nothing asked for, as pystorm sends with an error, must not pass for the next answer.
-    shell_.child()->exchange({}, std::nullopt);
-    while (readToSync()) overdue_ = std::max(overdue_ - 1, 0);
+    if (!shell_.child()->knowsBora()) {
+      // A `sync` that nothing asked for, as pystorm sends with an error, must not pass for the next answer.
+      shell_.child()->exchange({}, std::nullopt);
+      while (readToSync()) overdue_ = std::max(overdue_ - 1, 0);
+    }
     internal::appendSpoutCommand(shell_.child()->outgoing(), command, id);
   }
 
@@ -156,6 +170,8 @@ class ShellSpout::Task {
   bool hasFinished_ = false;
   /// Announcements that may yet be answered.
   int overdue_ = 0;
+  /// They leave with the next command.
+  int queuedAcks_ = 0;
   MessageId lastId_ = 0;
   std::unordered_map<MessageId, Pending> pending_;
   std::unordered_map<std::string, Failed> failed_;

@@ -29,13 +29,15 @@ class ShellTask {
   /// The report of the latest loss, if there was one.
   [[nodiscard]] const std::string& lastLoss() const { return lastLoss_; }
 
-  /// Adds the options of `message` to `out`, has `send` emit through that, and gives the child its task ids.
+  /// Adds the options of `message` to `base`, has `send` emit through that, and gives the child its task ids.
   /// Throws `ChildFault` for a tuple that does not fit its stream.
   template <class Out, class Send>
-  void emit(const ShellMessage& message, Out out, const Send& send) {
+  void emit(const ShellMessage& message, const Out& base, const Send& send) {
     check(message);
-    if (message.stream != kDefaultStream) out = out.stream(message.stream);
-    if (message.time) out = out.at(*message.time);
+    std::optional<Out> changed;
+    if (message.stream != kDefaultStream) changed = base.stream(message.stream);
+    if (message.time) changed = changed.value_or(base).at(*message.time);
+    const Out& out = changed ? *changed : base;
     if (message.task != 0) return send(out.direct(message.task));
     if (!message.needsTaskIds) return send(out);
     receivers_.clear();

@@ -93,9 +93,10 @@ class Component(ABC):
 
     def run(self) -> None:
         """Serves the worker until it closes standard input."""
+        is_typed_at = os.isatty(0)
         self._channel = channel()
         try:
-            handshake = next(iter(self._channel), None)
+            handshake = None if is_typed_at else next(iter(self._channel), None)
             if handshake is None:
                 raise SystemExit("this is a component of a Bora topology; run it with a ShellSpout or a ShellBolt")
             self._serve(handshake)
@@ -132,6 +133,8 @@ class Component(ABC):
         if task is not None:
             members += f',"task":{task:d}'
         if time is not None:
+            if not hasattr(time, "__index__"):
+                raise TypeError(f"an event time is a whole number of milliseconds since 1970, and not {time!r}")
             members += f',"time":{time:d}'
         if not need_task_ids:
             members += ',"need_task_ids":false'
@@ -168,7 +171,10 @@ class Spout(Component):
 
     def emit(self, *values: object, id: object = None, stream: str | None = None, task: int | None = None,
              time: int | None = None, need_task_ids: bool = False) -> list[int]:
-        """With an `id`, the spout later gets one `ack` or one `fail`. The rest is as in `Bolt.emit`."""
+        """With an `id`, the spout later gets one `ack` or one `fail`. The rest is as in `Bolt.emit`.
+
+        The id comes back through JSON, which makes a list of a tuple.
+        """
         return self._emit(values, "" if id is None else f',"id":{join_json([id])}', stream, task, time, need_task_ids)
 
     def finish(self) -> None:

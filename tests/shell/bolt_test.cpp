@@ -156,14 +156,15 @@ class Sum(bora.Bolt):
     def finish(self):
         self.emit(self.total, time=1500)
     def cleanup(self):
-        Path(os.environ["SCRATCH"], "cleaned").touch()
+        self.log("all is cleaned up")
 Sum().run()
 )";
   wire(python(code), numberRows(100));
+  LogCapture log;
   EXPECT_EQ(runToEnd().spouts.failed, 0U);
+  EXPECT_THAT(log.text(), HasSubstr("all is cleaned up"));
   ASSERT_THAT(output_.rows(), ElementsAre(Values{4'950}));
   EXPECT_EQ(output_.tuples()[0].eventTime(), Time{1500ms});
-  EXPECT_TRUE(exists(scratch_.path() / "cleaned"));
 }
 
 TEST_F(ShellBolts, FailOnlyTheInputWhenExecuteRaises) {
@@ -182,6 +183,21 @@ Once().run()
   EXPECT_THAT(log.text(), HasSubstr("tuples from 'input' have ['n'], and no 'm'"));
   ASSERT_EQ(distinctNumbers().size(), 10U);
   EXPECT_EQ(output_.rows().front()[1], output_.rows().back()[1]);
+}
+
+TEST_F(ShellBolts, RefuseAnEventTimeThatIsNotWhole) {
+  const std::string code = R"(
+import bora, datetime
+class Stamp(bora.BasicBolt):
+    def execute(self, tup):
+        self.emit(0, time=datetime.datetime.now() if tup["n"] else 1.5)
+Stamp().run()
+)";
+  wire(python(code), numberRows(2));
+  guarantee("at-most-once");
+  LogCapture log;
+  EXPECT_EQ(runToEnd().components.at("shell").errors, 2U);
+  EXPECT_THAT(log.text(), HasSubstr("an event time is a whole number of milliseconds since 1970, and not"));
 }
 
 TEST_F(ShellBolts, EndAlthoughTheChildNeverAcks) {

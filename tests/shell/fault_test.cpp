@@ -35,6 +35,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Mishap{"Signal", "os.kill(os.getpid(), 9)", "was killed by SIGKILL"},
                     Mishap{"ErrorAndExit", "send('error', msg='oh'); send('sync'); sys.exit()",
                            "last error that it sent was: oh"},
+                    Mishap{"CleanExit", "sys.exit()", "must go on until its input is closed"},
                     Mishap{"ExitBeforeItsChild", "os.system('sleep 300 &'); os._exit(3)", "exited with status 3"},
                     Mishap{"Hang", "time.sleep(300)", "has not answered for 3 s (topology.subprocess.timeout.secs)"},
                     Mishap{"Print", "print('got', n)", "wrote 'got 50' to its standard output"},
@@ -121,6 +122,11 @@ TEST_F(ShellFaults, AScriptThatCannotStartFailsTheRun) {
   EXPECT_THAT(failure(), AllOf(HasSubstr("exited with status 1"), HasSubstr("No module named 'no_such_module'")));
 }
 
+TEST_F(ShellFaults, AScriptThatRunsNothingFailsTheRun) {
+  wire(python("import bora"), numberRows(1));
+  EXPECT_THAT(failure(), HasSubstr("exited with status 0 without answering the handshake"));
+}
+
 TEST_F(ShellFaults, AScriptThatNeverGreetsFailsTheRun) {
   wire(ShellBolt{{"sleep", "300"}, {"n"}}, numberRows(1));
   config_.set("topology.subprocess.startup.timeout.secs", 0.05);
@@ -188,6 +194,22 @@ TEST_F(ShellPatience, AChildThatIsHeldBackIsNotHung) {
   expectNoLoss(2'000);
 }
 
+TEST_F(ShellPatience, TuplesInAChildThatIsHeldBackDoNotTimeOut) {
+  builder_.setSpout("input", numbers(300));
+  builder_.setBolt("shell", python(relayWith("n >= 200", "n = 'x' * 200_000"))).shuffleGrouping("input");
+  const auto stall = [isFirst = true](const Tuple& in, Collector& out) mutable {
+    const bool stalls = in.values().front().type() == ValueType::String && std::exchange(isFirst, false);
+    for (int i = 0; stalls && i < 50; ++i) {
+      out.resetTimeout(in);
+      std::this_thread::sleep_for(100ms);
+    }
+    out.ack(in);
+  };
+  builder_.setBolt("stalled", manualBolt(stall)).shuffleGrouping("shell");
+  config_.setMessageTimeoutSecs(3);
+  expectNoLoss(300);
+}
+
 TEST_F(ShellPatience, TheModuleSpeaksUpWhenItsWorkTurnsSlow) {
   const std::string code = R"(
 import bora
@@ -204,6 +226,25 @@ TEST_F(ShellFaults, AChildThatReadsAheadGetsBoundedInput) {
   wire(python(relayWith("sum(held['task'] > 0 for held in backlog) > 20", "os._exit(1)")), numberRows(3'000));
   config_.set("topology.shellbolt.max.pending", 20);
   EXPECT_EQ(runToEnd().components.at("shell").errors, 0U);
+}
+
+TEST_F(ShellFaults, PystormsSyncAfterAnExceptionAnswersNoHeartbeat) {
+  // An early answer would open the window, and the child would find more than its one tuple waiting.
+  const std::string code = R"(
+greet()
+for tup in inputs():
+    send("error", msg="Python KeyError raised while processing Tuple")
+    send("sync")
+    time.sleep(0.01)
+    emit(0)
+    emit(sum(held["task"] > 0 for held in backlog))
+    send("ack", id=tup["id"])
+)";
+  wire(python(code), numberRows(20));
+  config_.set("topology.shellbolt.max.pending", 1);
+  const LogCapture log;
+  EXPECT_EQ(runToEnd().spouts.acked, 20U);
+  EXPECT_THAT(distinctNumbers(), ElementsAre(0));
 }
 
 // Stray output that does no harm.

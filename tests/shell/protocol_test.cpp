@@ -1,4 +1,5 @@
 // The parts that need no child: framing, JSON, the window, and the public constructors.
+#include "connectors/shell/held_tuples.hpp"
 #include "connectors/shell/input_window.hpp"
 #include "connectors/shell/message_reader.hpp"
 #include "connectors/shell/message_writer.hpp"
@@ -62,6 +63,17 @@ TEST(ShellMessages, TakeWhatStrictJsonDoesNot) {
   EXPECT_EQ(message.idAsWritten(), R"({"id": [123456789012345678901, "},"]})");
 }
 
+TEST(ShellMessages, AreAcksOfTheSameIdHoweverTheyAreWritten) {
+  MessageReader reader{1'000};
+  for (const char* const rest : {R"("id":"12"})", R"("id":12})", R"("id":"12","finished":false})", R"("id":"12" })"}) {
+    ((reader.buffer() += R"({"command":"ack",)") += rest) += "\nend\n";
+    const ShellMessage& message = *reader.next();
+    EXPECT_EQ(message.command, ShellMessage::Command::Ack) << rest;
+    EXPECT_EQ(message.id, 12) << rest;
+  }
+  EXPECT_THAT(faultOf("{\"command\":\"ack\",\"id\":\"12\"}x\nend\n"), HasSubstr("is not a message"));
+}
+
 TEST(ShellMessages, AreWrittenInAscii) {
   const Values values{"é\n\"🌬\xff", 2.0,
                       1e300,         std::nan(""),
@@ -107,6 +119,23 @@ TEST(InputWindow, KeepsALoneTupleApart) {
   EXPECT_FALSE(window.admits(false));
   window.noteSettled(window.lastSent());
   EXPECT_TRUE(window.admits(false));
+}
+
+TEST(HeldTuples, AreFoundAmongGaps) {
+  internal::HeldTuples held;
+  for (std::int64_t number = 1; number <= 10'000; ++number) {
+    held.add(number, {});
+    if (number % 1'000 != 1) held.remove(number);
+  }
+  held.remove(1);
+  EXPECT_EQ(held.oldestNumber(), 1'001);
+  EXPECT_EQ(held.size(), 9U);
+  for (std::int64_t number = -1; number <= 10'000; ++number) {
+    ASSERT_EQ(held.find(number) != nullptr, number > 1 && number % 1'000 == 1) << number;
+  }
+  int later = 0;
+  held.forEachFrom(7'001, [&](const Tuple&) { ++later; });
+  EXPECT_EQ(later, 3);
 }
 
 struct Exposed : ShellBolt {

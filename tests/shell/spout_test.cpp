@@ -73,6 +73,28 @@ TEST_F(ShellSpouts, ReplayAfterTheyHaveFinished) {
   EXPECT_EQ(std::ranges::count_if(output_.tuples(), [](const Tuple& tuple) { return tuple.lineage().replayed; }), 20);
 }
 
+TEST_F(ShellSpouts, HearEachAckAlthoughTheModuleGetsThemTogether) {
+  wireSpout(R"(
+import bora
+class Echo(bora.Spout):
+    unsent, unacked = list(range(3000)), set(range(3000))
+    def next_tuple(self):
+        while self.unsent:
+            self.emit(self.unsent[-1], id=self.unsent.pop())
+    def ack(self, id):
+        self.unacked.remove(id)
+        if id % 1000 == 0:
+            assert self.emit(-1 - id, need_task_ids=True)
+        if not self.unacked:
+            self.finish()
+Echo().run()
+)");
+  const Counts trees = runToEnd().spouts;
+  EXPECT_EQ(trees.acked, 3'000U);
+  EXPECT_EQ(trees.errors, 0U);
+  EXPECT_EQ(distinctNumbers().size(), 3'003U);
+}
+
 TEST_F(ShellSpouts, AreActivatedAndDeactivated) {
   wireSpout(R"(
 greet()
