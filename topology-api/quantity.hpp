@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cmath>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace bora::internal {
@@ -25,8 +26,11 @@ struct Quantity {
 
   /// "0.02" or "2%".
   [[nodiscard]] std::optional<double> fraction() const {
-    if (unit == "%") return number / 100;
-    return unit.empty() ? std::optional{number} : std::nullopt;
+    if (unit != "%") return unit.empty() ? std::optional{number} : std::nullopt;
+    // Dividing would round a second time, and 99.9% would not be 0.999. Any double's digits fit.
+    std::array<char, 400> digits{};
+    char* const end = std::to_chars(digits.begin(), digits.end(), number, std::chars_format::fixed).ptr;
+    return of(std::string{digits.begin(), end} + "e-2").value_or(Quantity{}).number;
   }
 
   /// Nothing for another unit than us, ms, s, min or h, or beyond `longest` in either direction.
