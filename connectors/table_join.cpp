@@ -1,5 +1,6 @@
 #include <bit>
 #include <cmath>
+#include <filesystem>
 
 #include <fmt/core.h>
 
@@ -8,6 +9,7 @@
 #include "connectors/file_columns.hpp"
 #include "connectors/formats/cell_reader.hpp"
 #include "connectors/formats/file_sample.hpp"
+#include "connectors/input_paths.hpp"
 #include "connectors/lookup_table.hpp"
 #include "connectors/split_reader.hpp"
 #include "topology-api/text.hpp"
@@ -46,6 +48,16 @@ bool appendKeyPart(Encoder& key, Encoded part, ValueType type) {
   }
   key.writeEncoded(part.bytes);
   return type != ValueType::Null;
+}
+
+bool hasFiles(const std::string& path) {
+  try {
+    const std::vector<Match> matches = expand(path, internal::kindOf(path));
+    std::error_code ignored;
+    return !matches.empty() && std::filesystem::is_regular_file(matches.front().path, ignored);
+  } catch (const Error&) {
+    return false;  // a folder that only the workers may list
+  }
 }
 
 struct Table {
@@ -87,6 +99,13 @@ struct TableJoin::Settings {
       }
     }
     return columns;
+  }
+  /// Throws if the table lacks a column that is named. A table that only the workers have is left to them.
+  void checkColumns() const {
+    if (!hasFiles(paths.front())) return;
+    RecordPlan named{records.format, keyColumns};
+    std::ranges::copy(records.columns, std::back_inserter(named.columns));
+    static_cast<void>(declared.plan(paths, named, false, [](std::string_view /*absent*/) {}));
   }
   [[nodiscard]] std::shared_ptr<const Table> load(TaskContext& context) const;
 
@@ -251,6 +270,7 @@ void TableJoin::declareOutputFields(OutputDeclarer& out) {
   for (const std::string& field : settings.keyFields) {
     static_cast<void>(out.inputs().front().stream.positionOf(field));  // which throws
   }
+  settings.checkColumns();
   for (const Column& column : settings.added(settings.declared.declare(settings.paths, settings.records, false))) {
     std::string name = settings.prefix + column.name;
     if (std::ranges::count(out.inputFields(), name) > 0) {

@@ -59,7 +59,7 @@ TEST_F(TableJoinTest, NamesWhatIsWrong) {
   const auto errorFrom = [&](const TableJoin& join) { return errorOf([&] { joined(join, {{1}}); }); };
   EXPECT_THAT(errorFrom(table("id,v\n1,a\n")), HasSubstr("needs on()"));
   EXPECT_THAT(errorFrom(table("id,v\n1,a\n").on("ib", "id")), HasSubstr("'ib'"));
-  EXPECT_THAT(errorFrom(table("id,v\n1,a\n").on("id", "code")), HasSubstr("'id'; set a prefix()"));
+  EXPECT_THAT(errorFrom(table("code,id\n1,a\n").on("id", "code")), HasSubstr("'id'; set a prefix()"));
   EXPECT_THAT(errorFrom(table("k,v\n1,a\n").on("id", "code")), HasSubstr("'code'"));
   EXPECT_THAT(errorFrom(table("id,v\n1,a\nx,b\n").on("id", {"id", ColumnType::Integer})),
               HasSubstr("line 3, column 1"));
