@@ -187,8 +187,8 @@ class TreeBuilder final : public YAML::EventHandler {
   [[nodiscard]] YamlPosition checkedStart(const YAML::Mark& mark, const std::string& tag) const {
     const YamlPosition at = source_.positionOf(mark);
     if (tag.empty() || tag == "?" || tag == "!" || tag == "tag:yaml.org,2002:str") return at;
-    throw YamlError{at, fmt::format("Bora reads no tags such as {}; put text that starts with '!' in quotes",
-                                    internal::quoted(tag))};
+    // The tag is not shown, since it may be a password.
+    throw YamlError{at, "Bora reads no tags; put text that starts with '!' in quotes"};
   }
 
   void charge(const YamlNode& node, std::size_t depth, YamlPosition at) {

@@ -22,13 +22,16 @@ std::vector<std::string> readPaths(const Call& call) {
   return paths;
 }
 
+Column typedColumn(const Setting& member) {
+  return Column{member.key(), member.choice<ColumnType>({"Auto", "Text", "Integer", "Number", "Bool", "Time"})};
+}
+
 /// `name`, or `name: Type`.
 Column readColumn(const Setting& value) {
   if (!value.isMap()) return Column{value.text()};
   const std::vector<Setting> members = value.members();
   if (members.size() != 1) value.reject("a name, or one 'name: Type', for each column");
-  const Setting& type = members.front();
-  return Column{type.key(), type.choice<ColumnType>({"Auto", "Text", "Integer", "Number", "Bool", "Time"})};
+  return typedColumn(members.front());
 }
 
 LineSpout lineSpout(const Call& given) {
@@ -109,7 +112,11 @@ SocketSink socketSink(const Call& given) {
 
 std::vector<Column> readColumns(const Setting& value) {
   std::vector<Column> columns;
-  for (const Setting& item : value.items()) columns.push_back(readColumn(item));
+  if (value.isMap()) {
+    std::ranges::transform(value.members(), std::back_inserter(columns), typedColumn);
+  } else {
+    std::ranges::transform(value.items(), std::back_inserter(columns), readColumn);
+  }
   return columns;
 }
 

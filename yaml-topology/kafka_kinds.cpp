@@ -1,17 +1,19 @@
 // Kafka's spout and sink.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bora/kafka.hpp>
 
 #include "connectors/formats/time_reader.hpp"
+#include "topology-api/secret_keys.hpp"
 #include "yaml-topology/kinds.hpp"
 
 namespace bora::yaml {
 namespace {
 
-/// For a method whose argument may be left out, which `true` does.
-bool isSwitch(const Setting& value) {
-  return value.node().text == "true" || value.node().text == "false";
+std::string readBrokers(const Call& call) {
+  Names brokers;
+  for (const Setting& item : call["brokers"].items()) brokers.push_back(item.textForWorker());
+  return fmt::to_string(fmt::join(brokers, ","));
 }
 
 /// Whether `other` is given, in place of `usual`.
@@ -25,10 +27,21 @@ bool givesInstead(const Call& call, std::string_view usual, std::string_view oth
 
 template <class Client>
 void setProperties(Client& client, const Setting& value) {
+  // This shows nothing of what was written, which may be `sasl.password=...` as in a properties file.
+  const auto misshapen = [](Position at) { return YamlError{at, "set takes a map of 'name: value'"}; };
+  if (value.node().kind == YamlNode::Kind::Text) throw misshapen(value.node().at);
   for (const Setting& property : value.members()) {
+    const std::string& name = property.name();
+    if (name.find_first_of("=: ") != std::string::npos) throw misshapen(property.node().keyAt);
     placingErrors(value.reading(), property.node().keyAt,
-                  [&] { client.set(property.name(), property.textForWorker()); });
+                  [&] { client.set(name, property.textOfKey(std::string{internal::kKafkaPrefix} + name)); });
   }
+}
+
+template <auto kDecoding>
+void decodeAs(KafkaSpout& spout, const Setting& value) {
+  if (value.isFlag()) value.reject("the columns to read, such as [id, price: Number]");
+  (spout.*kDecoding)(readColumns(value));
 }
 
 void setStart(KafkaSpout& spout, const Setting& value) {
@@ -57,7 +70,7 @@ void addFields(KafkaSpout& spout, const Setting& value) {
 }
 
 void setEventTime(KafkaSpout& spout, const Setting& value) {
-  if (!isSwitch(value)) {
+  if (!value.isFlag()) {
     spout.eventTime(value.text());
   } else if (value.flag()) {
     spout.eventTime();
@@ -65,9 +78,10 @@ void setEventTime(KafkaSpout& spout, const Setting& value) {
 }
 
 KafkaSpout kafkaSpout(const Call& given) {
+  given.allowOneOf({"bytes", "json", "csv", "messagePack"});
   return construct<KafkaSpout>(given, {"brokers", "topics", "matching"},
                                [](const Call& call) {
-                                 const std::string brokers = call["brokers"].textForWorker();
+                                 const std::string brokers = readBrokers(call);
                                  return givesInstead(call, "topics", "matching")
                                             ? KafkaSpout::matching(brokers, call["matching"].text())
                                             : KafkaSpout{brokers, call["topics"].texts()};
@@ -78,9 +92,9 @@ KafkaSpout kafkaSpout(const Call& given) {
                                 {"discoverEvery", with<&KafkaSpout::discoverEvery, &Setting::positiveDuration>},
                                 {"skipLostRecords", ifTrue<&KafkaSpout::skipLostRecords>},
                                 {"bytes", ifTrue<&KafkaSpout::bytes>},
-                                {"json", with<&KafkaSpout::json, readColumns>},
-                                {"csv", with<&KafkaSpout::csv, readColumns>},
-                                {"messagePack", with<&KafkaSpout::messagePack, readColumns>},
+                                {"json", decodeAs<&KafkaSpout::json>},
+                                {"csv", decodeAs<&KafkaSpout::csv>},
+                                {"messagePack", decodeAs<&KafkaSpout::messagePack>},
                                 {"format", with<&KafkaSpout::format, readFormat>},
                                 {"with", addFields},
                                 {"skipTombstones", ifTrue<&KafkaSpout::skipTombstones>},
@@ -92,13 +106,14 @@ KafkaSpout kafkaSpout(const Call& given) {
 
 template <auto kEncoding>
 void encodeAs(KafkaSink& sink, const Setting& value) {
-  if (!isSwitch(value) || value.flag()) (sink.*kEncoding)(isSwitch(value) ? Fields{} : value.texts());
+  if (!value.isFlag() || value.flag()) (sink.*kEncoding)(value.isFlag() ? Fields{} : value.texts());
 }
 
 KafkaSink kafkaSink(const Call& given) {
+  given.allowOneOf({"text", "json", "csv", "messagePack"});
   return construct<KafkaSink>(given, {"brokers", "topic", "topicFrom"},
                               [](const Call& call) {
-                                const std::string brokers = call["brokers"].textForWorker();
+                                const std::string brokers = readBrokers(call);
                                 return givesInstead(call, "topic", "topicFrom")
                                            ? KafkaSink::topicFrom(brokers, call["topicFrom"].text())
                                            : KafkaSink{brokers, call["topic"].text()};

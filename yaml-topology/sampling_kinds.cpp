@@ -10,7 +10,9 @@ namespace {
 /// A number of tuples, or `share: 5%`.
 SampleSize readSize(const Setting& value) {
   if (value.isMap()) return SampleSize::share(value.arguments().taking({"share"})["share"].share());
-  return value.node().text.ends_with('%') ? SampleSize::share(value.share()) : value.integer(1, SampleSize::kMaxTuples);
+  if (value.node().text.ends_with('%')) return SampleSize::share(value.share());
+  if (value.node().text.starts_with("0.")) value.reject("a number of tuples, or a share written as 5% is");
+  return value.integer(1, SampleSize::kMaxTuples);
 }
 
 template <class Sampler>
@@ -50,6 +52,7 @@ Sampler byKeysAndSize(const Call& call) {
 }
 
 StratifiedSampler stratified(const Call& given) {
+  given.allowOneOf({"equal", "neyman"});
   return construct<StratifiedSampler>(
       given, {"keys", "size"}, byKeysAndSize,
       {{"equal", ifTrue<&StratifiedSampler::equal>},

@@ -7,6 +7,7 @@
 
 #include "topology-api/config_keys.hpp"
 #include "topology-api/quantity.hpp"
+#include "topology-api/secret_keys.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::yaml {
@@ -29,6 +30,23 @@ std::string folded(std::string_view name) {
 
 bool contains(const Names& names, std::string_view name) {
   return std::ranges::find(names, name) != names.end();
+}
+
+std::optional<bool> asFlag(std::string_view text) {
+  const std::string word = folded(text);
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  return std::nullopt;
+}
+
+/// A key that resembles none of `known` is more likely misplaced than misspelt, and the nearest would mislead.
+std::string hintFor(std::string_view key, const Names& known) {
+  const auto startOf = [](std::string_view name) { return folded(name).substr(0, 3); };
+  Names alike;
+  std::ranges::copy_if(known, std::back_inserter(alike),
+                       [&](const auto& name) { return startOf(name) == startOf(key); });
+  if (!alike.empty() || known.empty()) return internal::suggestion(key, alike);
+  return fmt::format("; it takes {}", fmt::join(known, ", "));
 }
 
 std::string withoutWildcards(std::string_view path) {
@@ -61,9 +79,10 @@ void Setting::reject(std::string_view wanted) const {
 const std::string& Setting::scalar(std::string_view wanted) const {
   if (node_->kind != Kind::Text) reject(wanted);
   if (internal::usesEnvironment(node_->text)) {
-    throw YamlError{node_->at, fmt::format("{} is needed to build the topology, so it cannot use ${{env:NAME}}, which "
-                                           "only workers fill in; pass the value after '--' or with -c",
-                                           internal::printable(name_))};
+    throw YamlError{node_->at,
+                    fmt::format("{} cannot use ${{env:NAME}}, which only workers fill in, and only in config "
+                                "values and in Kafka's brokers and set",
+                                internal::printable(name_))};
   }
   return node_->text;
 }
@@ -89,16 +108,24 @@ std::string Setting::textForWorker() const {
   return node_->text;
 }
 
+std::string Setting::textOfKey(std::string_view key) const {
+  std::string text = textForWorker();
+  if (internal::isSecretKey(key) && !internal::usesEnvironment(text)) reading_->secrets.push_back({name_, node_->at});
+  return text;
+}
+
 char Setting::character() const {
-  constexpr std::string_view kWanted = R"(one ASCII character, such as ";" or "\t")";
+  constexpr std::string_view kWanted = R"(one ASCII character, such as ";" or, in double quotes, "\t")";
   if (scalar(kWanted).size() != 1) reject(kWanted);
   return text().front();
 }
 
+bool Setting::isFlag() const {
+  return asFlag(node_->text).has_value();
+}
+
 bool Setting::flag() const {
-  const std::string word = folded(scalar("true or false"));
-  if (word == "true" || word == "yes" || word == "on") return true;
-  if (word == "false" || word == "no" || word == "off") return false;
+  if (const std::optional<bool> given = asFlag(scalar("true or false"))) return *given;
   reject("true or false");
 }
 
@@ -208,10 +235,13 @@ std::string Setting::outputPath() const {
 
 std::string Setting::commandWord(bool isProgram) const {
   std::string word = text();
+  const bool hasSlash = word.find('/') != std::string::npos;
   // As in a shell, a program without a slash is one on the PATH.
-  if (!startsAtFolder() || (isProgram && word.find('/') == std::string::npos)) return word;
+  if (!startsAtFolder() || (isProgram && !hasSlash)) return word;
   std::error_code ignored;
-  return fs::is_regular_file(reading_->folder / word, ignored) ? inputPath() : word;
+  const fs::file_status found = fs::status(reading_->folder / word, ignored);
+  // A folder's bare name may be that of a module, as after `python3 -m`.
+  return fs::is_regular_file(found) || (hasSlash && fs::is_directory(found)) ? inputPath() : word;
 }
 
 std::vector<Setting> Setting::items() const {
@@ -237,6 +267,7 @@ std::vector<Setting> Setting::members() const {
 }
 
 Call Setting::arguments() const {
+  if (node_->kind == Kind::List) reject("one value, or several by name as in {name: value}");
   Call call{name_, node_->at, *reading_};
   isMap() || node_->kind == Kind::Null ? call.addByName(members()) : call.addByPosition({*this});
   return call;
@@ -287,7 +318,7 @@ Call Call::taking(const Names& parameters, const Names& options) const {
     const std::string& key = setting.name();
     if (!contains(known, key)) {
       throw YamlError{setting.node().keyAt,
-                      fmt::format("{} takes no {}{}", name_, internal::quoted(key), internal::suggestion(key, known))};
+                      fmt::format("{} takes no {}{}", name_, internal::quoted(key), hintFor(key, known))};
     }
     if (checked.find(key)) {
       throw YamlError{setting.node().keyAt,
@@ -296,6 +327,18 @@ Call Call::taking(const Names& parameters, const Names& options) const {
     checked.named_.push_back(setting);
   }
   return checked;
+}
+
+void Call::allowOneOf(const Names& names) const {
+  const Setting* first = nullptr;
+  for (const Setting& setting : named_) {
+    if (!contains(names, setting.name()) || (setting.isFlag() && !setting.flag())) continue;
+    if (first != nullptr) {
+      throw YamlError{setting.node().keyAt,
+                      fmt::format("{} takes either {} or {}", name_, first->name(), setting.name())};
+    }
+    first = &setting;
+  }
 }
 
 std::optional<Setting> Call::find(std::string_view name) const {

@@ -41,6 +41,8 @@ struct Reading {
   /// The relative paths that are to be read, as the file has them, and those that are to be written.
   std::vector<Path> inputs{};
   std::vector<Path> outputs{};
+  /// The names of the credentials that are given as they are, and not by `${env:NAME}`.
+  std::vector<Mention> secrets{};
 };
 
 class Call;
@@ -65,7 +67,11 @@ class Setting {
   [[nodiscard]] std::string text() const;
   /// Text in which a `${env:NAME}` may stay, for a worker to fill in.
   [[nodiscard]] std::string textForWorker() const;
+  /// The same for the value of this config key, which is noted if it is a secret.
+  [[nodiscard]] std::string textOfKey(std::string_view key) const;
   [[nodiscard]] char character() const;
+  /// Whether `flag` would take it.
+  [[nodiscard]] bool isFlag() const;
   [[nodiscard]] bool flag() const;
   [[nodiscard]] double number() const;
   /// "0.02" or "2%", from 0 to 1.
@@ -93,7 +99,7 @@ class Setting {
   /// The same for a file, a folder or a glob that is read. "-" stays as it is.
   [[nodiscard]] std::string inputPath() const;
   [[nodiscard]] std::string outputPath() const;
-  /// A word of a command, which is a path if it names a file beside this one.
+  /// A word of a command, which is a path if it names a file beside this one, or a folder and has a slash.
   [[nodiscard]] std::string commandWord(bool isProgram) const;
 
   /// Anything but a list is a list of one.
@@ -102,7 +108,7 @@ class Setting {
   /// Those of a map, each named by its key.
   [[nodiscard]] std::vector<Setting> members() const;
 
-  /// As arguments: a map gives them by name, and anything else is the first.
+  /// As arguments: a map gives them by name, and a single value is the first.
   [[nodiscard]] Call arguments() const;
   /// `Name` or `Name: arguments`, where the name is one of `names`.
   [[nodiscard]] Call oneOf(const Names& names) const;
@@ -134,6 +140,9 @@ class Call {
 
   /// Names what was given by position after `parameters`, and refuses any name that is in neither list.
   [[nodiscard]] Call taking(const Names& parameters, const Names& options = {}) const;
+
+  /// Refuses any two of `names`, of which the later would undo the earlier. One that is `false` does not count.
+  void allowOneOf(const Names& names) const;
 
   [[nodiscard]] std::optional<Setting> find(std::string_view name) const;
   /// For a part that must be given.

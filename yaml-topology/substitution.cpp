@@ -18,6 +18,7 @@ using Kind = YamlNode::Kind;
 
 constexpr std::string_view kAllArguments = "${@}";
 constexpr std::string_view kBeforeDefault = ":-";
+constexpr std::string_view kNameKey = "topology.name";
 
 struct Filling {
   std::string text;
@@ -26,25 +27,34 @@ struct Filling {
 
 class Substitution {
  public:
-  Substitution(const std::vector<std::string>& args, const Config& overrides) : args_(args), overrides_(overrides) {
+  Substitution(const std::vector<std::string>& args, const Config& overrides)
+      : args_(args), overrides_(overrides), isUsed_(args.size()) {
     for (const auto& [key, value] : overrides.entries()) values_[key] = {value, true};
   }
 
-  void fillDocument(YamlNode& document) {
+  std::set<std::string> fillDocument(YamlNode& document) {
     const auto config = std::ranges::find(document.children, "config", &YamlNode::key);
     if (config != document.children.end()) fillConfig(*config);
-    for (YamlNode& section : document.children) {
-      if (section.key != "config") fill(section);
+    const auto name = std::ranges::find(document.children, "name", &YamlNode::key);
+    if (name != document.children.end()) {
+      fill(*name);
+      if (!overrides_.contains(kNameKey)) values_[std::string{kNameKey}] = {name->text, name->isFromOutside};
     }
-    if (usedArguments_ >= args_.size()) return;
-    throw YamlError{document.at, fmt::format("the file has no ${{{}}} or {} for the argument {}", usedArguments_ + 1,
-                                             kAllArguments, internal::quoted(args_[usedArguments_]))};
+    for (YamlNode& section : document.children) {
+      if (section.key != "config" && section.key != "name") fill(section);
+    }
+    const auto unused = std::find(isUsed_.begin(), isUsed_.end(), false);
+    if (unused == isUsed_.end()) return std::move(keys_);
+    // The argument is not shown, since it may be a password.
+    throw YamlError{document.at, fmt::format("the file has no ${{{0}}} or {1}, so nothing uses argument {0} after '--'",
+                                             unused - isUsed_.begin() + 1, kAllArguments)};
   }
 
  private:
   /// Each value may use the keys above it.
   void fillConfig(YamlNode& config) {
     for (YamlNode& entry : config.children) {
+      keys_.insert(entry.key);
       isOverridden_ = overrides_.contains(entry.key);
       fill(entry);
       if (entry.kind != Kind::Text) continue;
@@ -72,7 +82,7 @@ class Substitution {
   }
 
   void spreadArguments(YamlPosition at, std::vector<YamlNode>& items) {
-    usedArguments_ = args_.size();
+    isUsed_.assign(args_.size(), true);
     for (const std::string& arg : args_) {
       charge(at, sizeof(YamlNode) + arg.size());
       items.push_back({.kind = Kind::Text, .at = at, .text = arg, .isFromOutside = true});
@@ -84,6 +94,8 @@ class Substitution {
     std::string_view rest = written;
     for (std::size_t start = 0; (start = rest.find("${")) != std::string_view::npos;) {
       if (start > 0 && rest[start - 1] == '$') {
+        // Workers would fill it in all the same.
+        if (rest.substr(start).starts_with("${env:")) throw YamlError{node.at, "'${env:' cannot be escaped"};
         node.text.append(rest.substr(0, start)).append("{");
         rest.remove_prefix(start + 2);
         continue;
@@ -112,11 +124,12 @@ class Substitution {
 
     std::size_t number = 0;
     const bool isArgument = std::from_chars(name.begin(), name.end(), number).ptr == name.end() && number > 0;
-    if (isArgument) {
-      usedArguments_ = std::max(usedArguments_, number);
-      if (number <= args_.size()) return {args_[number - 1], true};
-    } else if (const auto found = values_.find(name); found != values_.end()) {
-      return found->second;
+    if (!isArgument) {
+      keys_.emplace(name);
+      if (const auto found = values_.find(name); found != values_.end()) return found->second;
+    } else if (number <= args_.size()) {
+      isUsed_[number - 1] = true;
+      return {args_[number - 1], true};
     }
     if (split != std::string_view::npos) return {std::string{reference.substr(split + kBeforeDefault.size())}};
     if (isOverridden_) return {};
@@ -150,14 +163,15 @@ class Substitution {
   std::map<std::string, Filling, std::less<>> values_;
   /// The value at hand will not be used, so it may refer to what is missing.
   bool isOverridden_ = false;
-  std::size_t usedArguments_ = 0;
+  std::vector<bool> isUsed_;  // by argument
+  std::set<std::string> keys_;
   std::size_t bytes_ = 0;
 };
 
 }  // namespace
 
-void substitute(YamlNode& document, const std::vector<std::string>& args, const Config& overrides) {
-  Substitution{args, overrides}.fillDocument(document);
+std::set<std::string> substitute(YamlNode& document, const std::vector<std::string>& args, const Config& overrides) {
+  return Substitution{args, overrides}.fillDocument(document);
 }
 
 }  // namespace bora::yaml

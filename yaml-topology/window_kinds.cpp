@@ -3,6 +3,7 @@
 #include <bora/window_aggregate.hpp>
 
 #include "operators/window_shapes.hpp"
+#include "topology-api/quantity.hpp"
 #include "yaml-topology/kinds.hpp"
 
 namespace bora::yaml {
@@ -132,6 +133,7 @@ IntervalJoin intervalJoin(const Call& given) {
 }  // namespace
 
 Windows readWindows(const Setting& value) {
+  if (internal::Quantity::of(value.node().text)) value.reject("a shape with its size, such as {Tumbling: 1min}");
   const std::vector<Shape> all = shapes();
   Names names;
   names.reserve(all.size());

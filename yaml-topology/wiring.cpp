@@ -55,12 +55,16 @@ std::vector<Setting> entriesOf(const Call& section, std::string_view key) {
 void configure(Config& config, const Setting& entry) {
   Reading& reading = entry.reading();
   const std::string& key = entry.name();
-  if (placingErrors(reading, entry.node().keyAt, [&] { return internal::findConfigKey(key); }) != nullptr) {
+  const auto* const known = placingErrors(reading, entry.node().keyAt, [&] { return internal::findConfigKey(key); });
+  if (known != nullptr) {
     reading.mentions.push_back({key, entry.node().keyAt});
   } else if (entry.isMap()) {
     throw YamlError{entry.node().keyAt, "config keys are not nested, but written with dots, as topology.workers is"};
   }
-  const std::string text = entry.textForWorker();
+  std::string text = entry.textOfKey(key);
+  if (known != nullptr && known->type == internal::ConfigKey::Type::Bool && entry.isFlag()) {
+    text = entry.flag() ? "true" : "false";
+  }
   const bool isPath =
       (key == "state.dir" || key == "state.work.dir") && !text.empty() && !internal::usesEnvironment(text);
   placingErrors(reading, entry.node().at, [&] { config.set(key, isPath ? entry.path() : text); });
@@ -191,6 +195,7 @@ void Wiring::addComponent(const Setting& given, bool isSpout) {
   if (kind.isSpout() != isSpout) {
     throw YamlError{classAt, fmt::format("{} belongs under {}", kind.className, isSpout ? "bolts" : "spouts")};
   }
+  runsScripts_ = runsScripts_ || kind.className.starts_with("Shell");
   const std::optional<Setting> parallelism = entry.find("parallelism");
   const int executors = parallelism ? parallelism->smallInteger(1, internal::kMaxTasks) : 1;
   whole_.mentions.push_back({internal::quoted(id), at});

@@ -19,6 +19,8 @@ class Wiring {
   [[nodiscard]] const Config& config() const { return config_; }
   [[nodiscard]] const std::vector<Reading::Path>& inputs() const { return reading_.inputs; }
   [[nodiscard]] const std::vector<Reading::Path>& outputs() const { return reading_.outputs; }
+  [[nodiscard]] const std::vector<Mention>& secrets() const { return reading_.secrets; }
+  [[nodiscard]] bool runsScripts() const { return runsScripts_; }
   /// Of what gave `topology.name`.
   [[nodiscard]] Position nameAt() const { return nameAt_; }
 
@@ -43,6 +45,7 @@ class Wiring {
   TopologyBuilder builder_;
   Config config_;
   Position nameAt_;
+  bool runsScripts_ = false;
   Part whole_;
   std::map<std::string, Member> members_;
   std::vector<std::pair<internal::SubscriptionError::Link, Part>> streams_;

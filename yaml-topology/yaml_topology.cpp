@@ -35,6 +35,15 @@ void checkIsSent(const Reading::Path& input, const fs::path& folder, const std::
                               internal::quoted(input.path), remedy)};
 }
 
+/// Bora's own keys all have a dot, so one without can only be meant for the file or its scripts.
+void refuseStrayKeys(const Config& overrides, const std::set<std::string>& used, Position at) {
+  for (const auto& [key, value] : overrides.entries()) {
+    if (key.find('.') != std::string::npos || used.contains(key)) continue;
+    throw YamlError{at, fmt::format("nothing in the file uses {}, which -c sets{}", internal::quoted(key),
+                                    internal::suggestion(key, Names{used.begin(), used.end()}))};
+  }
+}
+
 }  // namespace
 
 YamlTopology::YamlTopology(fs::path file, fs::path folder) : file_(std::move(file)), folder_(std::move(folder)) {
@@ -52,7 +61,10 @@ std::shared_ptr<const internal::Topology> YamlTopology::build(const std::vector<
                                                               const Config& overrides,
                                                               const internal::Deployment& deployment) const {
   try {
-    const Wiring wiring{substituted(args, overrides), folder_};
+    YamlNode document = document_;
+    const std::set<std::string> keys = substitute(document, args, overrides);
+    const Wiring wiring{document, folder_};
+    if (!wiring.runsScripts()) refuseStrayKeys(overrides, keys, document.at);
     try {
       return std::make_shared<const internal::Topology>(wiring.builder(), wiring.config(), overrides, deployment);
     } catch (const Error& error) {
@@ -75,6 +87,13 @@ std::optional<std::string> YamlTopology::checkForCluster(const std::vector<std::
   if (name) overrides.set(kNameKey, *name);
   try {
     const Wiring wiring{substituted(args, overrides), folder_};
+    if (!wiring.secrets().empty()) {
+      const Mention& secret = wiring.secrets().front();
+      throw YamlError{secret.at,
+                      fmt::format("the value of {} may be a secret, and the cluster would store it; write "
+                                  "'${{env:NAME}}' in its place, and set NAME in the environment of each supervisor",
+                                  internal::quoted(secret.words))};
+    }
     for (const Reading::Path& input : wiring.inputs()) checkIsSent(input, folder_, resources);
     if (!wiring.outputs().empty()) {
       const Reading::Path& output = wiring.outputs().front();

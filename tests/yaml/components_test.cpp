@@ -38,6 +38,10 @@ class YamlComponents : public YamlTest {
   Rows linesOf(const std::string& text, const Args& args = {}) const {
     internal::LocalRun run{build(text, args, Config{}.set("topology.seed", 1))};
     finish(run);
+    return takeLines();
+  }
+
+  [[nodiscard]] Rows takeLines() const {
     Rows lines;
     for (const auto& file : std::filesystem::directory_iterator{folder.path() / "out"}) {
       if (file.path().filename().native().starts_with('.')) continue;
@@ -125,6 +129,65 @@ streams: [{from: in, to: out}]
   source.accept().send("one\nfar too long\ntwo\n");
   EXPECT_EQ(sink.accept().receive(2), "one\ntwo\n");
   finish(run);
+}
+
+TEST_F(YamlComponents, SocketSpoutListens) {
+  // A socket that is bound and does not listen keeps the port for this test.
+  const Server reserved{false};
+  internal::LocalRun run{build(R"(
+spouts: [{id: in, className: SocketSpout, options: {listen: {port: '${1}', address: 127.0.0.2}, finishAtEof: on}}]
+bolts: [{id: out, className: FileSink, options: {folder: out}}]
+streams: [{from: in, to: out}]
+)",
+                               {std::to_string(reserved.port())})};
+  const auto address = internal::tcp::resolveNumeric({"127.0.0.2", static_cast<std::uint16_t>(reserved.port())});
+  ASSERT_TRUE(eventually([&] {
+    const internal::Descriptor client = internal::tcp::startConnecting(address.endpoints.at(0));
+    return client && isReady(client, POLLOUT) && ::send(client.get(), "hi\n", 3, MSG_NOSIGNAL) == 3;
+  }));
+  finish(run);
+  EXPECT_THAT(project(takeLines(), {"line"}), ElementsAre(R"(["hi"])"));
+}
+
+TEST_F(YamlComponents, FileSpoutKeepsAPace) {
+  const auto start = std::chrono::steady_clock::now();
+  const std::string options = "{paths: rows.csv, columns: {value: Text, key: Auto}, eventTime: time, speedUp: 100}";
+  const Rows lines = linesOf("spouts: [{id: in, className: FileSpout, options: " + options + "}]" + kIntoSink);
+  EXPECT_GE(std::chrono::steady_clock::now() - start, std::chrono::milliseconds{550});
+  EXPECT_THAT(lines, testing::Contains(R"({"value":"59","key":"b"})"));
+}
+
+TEST_F(YamlComponents, KafkaTopicsAreChosenByFieldAndByPattern) {
+  Brokers kafka;
+  const std::string first = kafka.createTopic("part-a", 1);
+  const std::string second = kafka.createTopic("part-b", 1);
+  const std::string other = kafka.createTopic("other", 1);
+  folder.write("routes.csv", "to,n\n" + first + ",1\n" + second + ",2\n" + other + ",3\n");
+  internal::LocalRun writing{build(R"(
+spouts: [{id: in, className: FileSpout, options: {paths: routes.csv}}]
+bolts: [{id: out, className: KafkaSink, options: {brokers: ["${1}", "${1}"], topicFrom: to, messagePack: n}}]
+streams: [{from: in, to: out}]
+)",
+                                   {kafka.address()})};
+  finish(writing);
+  EXPECT_THAT(kafka.read(other), ElementsAre("\x81\xa1n\x03"));
+  const std::string options = "{brokers: '${1}', matching: '${2}.', messagePack: n, finishAtEnd: true, eventTime: Yes}";
+  EXPECT_THAT(linesOf("spouts: [{id: in, className: KafkaSpout, options: " + options + "}]" + kIntoSink,
+                      {kafka.address(), kafka.name("part-")}),
+              ElementsAre(R"({"n":1})", R"({"n":2})"));
+}
+
+TEST_F(YamlComponents, KafkaStartsAtATime) {
+  Brokers kafka;
+  const std::string topic = kafka.createTopic("timed", 1);
+  kafka.write(topic, 0, {"old"});
+  const auto linesFrom = [&](const std::string& start) {
+    const std::string options = "{brokers: '${1}', topics: '${2}', finishAtEnd: true, startAt: " + start + "}";
+    return linesOf("spouts: [{id: in, className: KafkaSpout, options: " + options + "}]" + kIntoSink,
+                   {kafka.address(), topic});
+  };
+  EXPECT_THAT(linesFrom("Committed"), ElementsAre(R"({"value":"old"})"));
+  EXPECT_THAT(linesFrom("2200-01-01T00:00:00Z"), ElementsAre());
 }
 
 TEST_F(YamlComponents, KafkaIsReadAndWritten) {
@@ -280,6 +343,16 @@ TEST_F(YamlComponents, TableJoinLooksRowsUp) {
   const Rows rows = through({{"TableJoin", options + "left: true, maxBytes: 1MiB, format: Csv"}}, {"key", "t_name"});
   EXPECT_EQ(std::ranges::count(rows, R"(["a","Ann"])"), 30);
   EXPECT_EQ(std::ranges::count(rows, R"(["b",null])"), 30);
+}
+
+TEST_F(YamlComponents, ATableMayBeOnTheWorkersAlone) {
+  for (const char* const path : {"absent.csv", "absent/*.csv"}) {
+    const auto topology = build(kLineSpout + R"(
+bolts: [{id: it, className: TableJoin, options: {path: '${1}', on: line, columns: name}}]
+streams: [{from: in, to: it}])",
+                                {folder.path() / path});
+    EXPECT_EQ(topology->component("it").streams[0]->fields, (Fields{"line", "name"}));
+  }
 }
 
 TEST_F(YamlComponents, JoinsPairStreams) {

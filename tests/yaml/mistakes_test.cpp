@@ -26,6 +26,7 @@ TEST_F(YamlMistakes, InTheShape) {
   expectMistake("spouts: [^{id: in}]", "a spout needs 'className'");
   expectMistake("^name: a", "has no spout");
   expectOfSpout("^classname: LineSpout", "did you mean 'className'?");
+  expectOfSpout("className: LineSpout, ^paths: a", "no 'paths'; it takes id, className, parallelism, options");
   expectOfSpout("className: ^LinesSpout", "no class 'LinesSpout'; did you mean 'LineSpout'?");
   expectOfSpout("className: ^PrintBolt", "PrintBolt belongs under bolts");
   expectOfSpout("className: LineSpout, parallelism: ^0", "a whole number from 1 to 65535, not '0'");
@@ -82,6 +83,10 @@ TEST_F(YamlMistakes, InOptions) {
   expectOfBolt("Estimator", "aggregates: [^avg: line]", "not 'avg'");
   expectOfBolt("Estimator", "aggregates: [count: ^line]", "count takes no arguments");
   expectOfBolt("Estimator", "aggregates: [{sum: a, ^mean: b}]", "'mean' is out of place");
+  expectOfBolt("Estimator", "aggregates: [quantile: ^[line, 0.9]]", "several by name");
+  expectOfBolt("ReservoirSampler", "size: ^0.05", "a share written as 5% is");
+  expectOfBolt("StratifiedSampler", "keys: line, size: 9, equal: true, ^neyman: line", "either equal or neyman");
+  expectOfBolt("WindowAggregate", "window: ^1min", "such as {Tumbling: 1min}");
   expectOfBolt("WindowAggregate", "window: {^Tumbing: 1s}", "did you mean 'Tumbling'?");
   expectOfBolt("WindowAggregate", "window: {Sliding: ^1s}", "Sliding needs 'slide'");
   expectOfBolt("WindowAggregate", "window: {Tumbling: ^0s}", "size takes a time above 0");
@@ -105,12 +110,17 @@ TEST_F(YamlMistakes, ThatComponentsFind) {
 
   folder.write("table.csv", "line,price\na,1\n");
   expectOfBolt("TableJoin", "path: table.csv, on: {field: ^lime, column: line}", "did you mean 'line'?");
+  expectOfBolt("TableJoin", "path: table.csv, on: {field: line, column: ^lime}", "no column 'lime'");
+  expectOfBolt("TableJoin", "path: table.csv, on: line, columns: [^prize: Number]", "did you mean 'price'?");
 }
 
 TEST_F(YamlMistakes, InKafkaAndShellComponents) {
   const std::string kafka = "className: KafkaSpout, options: {brokers: '127.0.0.1:1', ";
   expectOfSpout(kafka + "topics: [good, ^'not good']}", "cannot name a Kafka topic");
   expectOfSpout(kafka + "topics: a, ^matching: b}", "either topics or matching");
+  expectOfSpout(kafka + "topics: a, json: ^true}", "json takes the columns to read");
+  expectOfSpout(kafka + "topics: a, bytes: no, json: [a], ^csv: [a]}", "either json or csv");
+  expectOfBolt("KafkaSink", "brokers: '127.0.0.1:1', topic: a, text: line, ^json: yes", "either text or json");
   expectOfSpout(kafka + "matching: ^'(a'}", "'(a'");
   expectOfSpout(kafka + "topics: a, startAt: ^Newest}", "one of Earliest, Latest");
   expectOfSpout(kafka + "topics: a, startAt: ^2024-02-30}", "a time such as");

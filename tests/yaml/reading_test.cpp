@@ -1,5 +1,6 @@
 // From bytes to values: encodings, limits, substitution and paths.
 #include "tests/yaml/support.hpp"
+#include "topology-api/quantity.hpp"
 
 namespace bora::test {
 namespace {
@@ -128,6 +129,71 @@ TEST_F(YamlReading, SubstitutesArgumentsAndConfig) {
                              {"given", "g"}}));
 }
 
+TEST_F(YamlReading, ComponentsCanUseTheTopologysName) {
+  const std::string text = "spouts: [{id: in, className: LineSpout, config: {a: '${topology.name}'}}]\nname: mine";
+  EXPECT_EQ(build(text)->component("in").config.get("a", ""), "mine");
+  EXPECT_EQ(build(text, {}, Config{}.set("topology.name", "given"))->component("in").config.get("a", ""), "given");
+}
+
+TEST_F(YamlReading, RefusesAnOverrideThatNothingCouldUse) {
+  const auto errorWith = [&](const std::string& key, const std::string& spout) {
+    const std::string text = "config: {stage: a}\nspouts: [{id: in, parallelism: '${width:-1}', " + spout + "}]";
+    return errorOf([&] { return build(text, {}, Config{}.set(key, 2)); });
+  };
+  EXPECT_EQ(errorWith("widht", "className: LineSpout"),
+            "1:1: nothing in the file uses 'widht', which -c sets; did you mean 'width'?");
+  for (const char* const key : {"width", "stage", "kafka.retries"}) {
+    EXPECT_EQ(errorWith(key, "className: LineSpout"), "no error");
+  }
+  EXPECT_EQ(errorWith("limit", "className: ShellSpout, options: {command: cat}"), "no error");
+}
+
+TEST_F(YamlReading, ConfigSwitchesAreSpeltAsOptionsAre) {
+  EXPECT_EQ(configOf("  topology.debug: True\n  mine: True"),
+            (Config::Entries{{"topology.debug", "true"}, {"mine", "True"}}));
+}
+
+TEST(YamlQuantity, APercentageIsTheNumberWithItsPointMoved) {
+  const auto fractionOf = [](const std::string& text) { return internal::Quantity::of(text)->fraction(); };
+  for (int digits = 1'000; digits < 10'000; ++digits) {
+    const std::string text = std::to_string(digits);
+    EXPECT_EQ(fractionOf(text.substr(0, 2) + '.' + text.substr(2) + '%'), fractionOf("0." + text));
+  }
+  EXPECT_EQ(fractionOf("-1.5e308%"), -1.5e306);
+  EXPECT_EQ(fractionOf("5e-324%"), 0);
+}
+
+TEST_F(YamlReading, AClusterTakesSecretsOnlyFromItsEnvironment) {
+  const std::string spout = "spouts:\n- id: in\n  className: KafkaSpout\n  constructorArgs: ['127.0.0.1:1', a]\n";
+  for (const std::string& start :
+       {spout + "  options:\n    set:\n      sasl.password: ", spout + "  config:\n    kafka.sasl.password: ",
+        spout + "config:\n  kafka.ssl.key.password: "}) {
+    const auto check = [&](const std::string& value, const Args& args = {}, const Config& overrides = {}) {
+      return errorOf([&] { return load(start + value).checkForCluster(args, overrides, "it", {}); });
+    };
+    const auto isRefused = testing::AllOf(testing::ContainsRegex("^[67]:[0-9]+: .*password' may be a secret"),
+                                          testing::Not(HasSubstr("hunter2")));
+    EXPECT_THAT(check("hunter2"), isRefused);
+    EXPECT_THAT(check("${1}", {"hunter2"}), isRefused);
+    EXPECT_THAT(check("${word}", {}, Config{}.set("word", "hunter2")), isRefused);
+    EXPECT_EQ(check("${env:WORD}"), "no error");
+    EXPECT_EQ(check("${1}", {"${env:WORD}"}), "no error");
+    EXPECT_NO_THROW(static_cast<void>(build(start + "hunter2"))) << "a local run stores nothing";
+  }
+}
+
+TEST_F(YamlReading, ErrorsDoNotShowAMisplacedPassword) {
+  const auto errorWith = [&](const std::string& set, const Args& args = {}) {
+    const std::string options = "{brokers: '127.0.0.1:1', topics: a, set: " + set + "}";
+    return errorOf([&] { return build("spouts: [{id: in, className: KafkaSpout, options: " + options + "}]", args); });
+  };
+  for (const std::string& error :
+       {errorWith("sasl.password=hunter2"), errorWith("{sasl.password=hunter2}"), errorWith("{sasl.password:hunter2}"),
+        errorWith("{sasl.password: !hunter2 }"), errorWith("{}", {"hunter2"})}) {
+    EXPECT_THAT(error, testing::AllOf(StartsWith("1:"), testing::Not(HasSubstr("hunter2"))));
+  }
+}
+
 TEST_F(YamlReading, LeavesTheEnvironmentToWorkers) {
   EXPECT_EQ(configOf("  a: ${env:PATH}\n  b: x${a}"), (Config::Entries{{"a", "${env:PATH}"}, {"b", "x${env:PATH}"}}));
   expectMistake("spouts: [{id: in, className: LineSpout, options: {paths: ^'${env:PATH}'}}]", "only workers fill in");
@@ -135,7 +201,9 @@ TEST_F(YamlReading, LeavesTheEnvironmentToWorkers) {
 
 TEST_F(YamlReading, RefusesBadReferences) {
   expectMistake("name: ^${2}", "needs 2 arguments after '--', and there is 1", {"a"});
-  expectMistake("^name: ${1}", "no ${2} or ${@} for the argument 'b'", {"a", "b"});
+  expectMistake("^name: ${1}", "no ${2} or ${@}, so nothing uses argument 2", {"a", "b"});
+  expectMistake("^name: ${2}", "nothing uses argument 1", {"a", "b"});
+  expectMistake("config:\n  a: ^$${env:HOME}", "cannot be escaped");
   expectMistake("config: {rate: 1}\nname: ^${rat}", "did you mean 'rate'?");
   expectMistake("config:\n  a: ^${a}", "set neither by -c nor in config");
   expectMistake("name: ^${ENV-HOME}", "${env:HOME} is filled in on the workers");
@@ -165,6 +233,14 @@ TEST_F(YamlReading, RelativePathsMustBeAmongTheResources) {
   EXPECT_EQ(check("/shared/a.txt", {}), "no error");
   EXPECT_THAT(check("data/a.txt", {"data/a.txt"}),
               testing::AllOf(StartsWith("5:12: "), HasSubstr("add --resource '" + (folder.path() / "data").native())));
+
+  folder.write("model/weights", "");
+  const auto checkCommand = [&](const std::string& word) {
+    const std::string text = "spouts: [{id: in, className: ShellSpout, options: {command: [cat, " + word + "]}}]";
+    return errorOf([&] { return load(text).checkForCluster({}, {}, "it", {}); });
+  };
+  EXPECT_THAT(checkCommand("./model"), HasSubstr("workers would not find './model'"));
+  EXPECT_EQ(checkCommand("model"), "no error");
 
   const std::string sink = kLineSpout + "bolts: [{id: out, className: FileSink, options: {folder: out}}]";
   EXPECT_THAT(errorOf([&] { return load(sink).checkForCluster({}, {}, "it", {}); }),
