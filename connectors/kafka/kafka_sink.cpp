@@ -111,6 +111,7 @@ class KafkaSink::Task {
     Headers headers{rd_kafka_headers_new(settings_.headerFields.size())};
     const auto add = [&](std::string_view name, Encoded value) {
       const std::string_view bytes = bytesOf(value, header_);
+      // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the sizes are given
       rd_kafka_header_add(headers.get(), name.data(), std::ssize(name), bytes.data(), std::ssize(bytes));
     };
     for (const std::string& field : settings_.headerMaps) {

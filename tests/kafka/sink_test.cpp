@@ -54,7 +54,7 @@ TEST_F(KafkaWriting, PlacesKeysAsJavaDoes) {
 TEST_F(KafkaWriting, WritesEachFormatAndTheSpoutReadsIt) {
   const Rows rows{{"a,\"b\"", 3, 0.5}};
   const auto write = [&](const std::string& stem, const auto& choose) {
-    const std::string name = kafka.createTopic(stem);
+    std::string name = kafka.createTopic(stem);
     run(feed(choose(KafkaSink{kafka.address(), name}), {"text", "n", "x"}, rows));
     return name;
   };
