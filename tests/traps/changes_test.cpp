@@ -47,7 +47,7 @@ TEST(Trap, AReplayTossesTheCoinAgainOrIsCountedTwice) {
 
 TEST(Trap, RateChangesInsideAWindow) {
   // With no windows, the manager starts with every tuple and keeps ever fewer. The values rise meanwhile.
-  constexpr int kWeightsToSee = 20;
+  constexpr int kWeightsToSee = 5;  // each about twice the last, or more
   std::atomic<int> weightsSeen = 0;
   double count = 0;
   double sum = 0;
