@@ -94,9 +94,7 @@ class Setting {
     return static_cast<Enum>(positionAmong(names));
   }
 
-  /// A relative path starts at the file's folder, unless it came from the command line.
-  [[nodiscard]] std::string path() const;
-  /// The same for a file, a folder or a glob that is read. "-" stays as it is.
+  /// A file, a folder or a glob that is read. "-" stays as it is.
   [[nodiscard]] std::string inputPath() const;
   [[nodiscard]] std::string outputPath() const;
   /// A word of a command, which is a path if it names a file beside this one, or a folder and has a slash.
@@ -117,6 +115,8 @@ class Setting {
   [[nodiscard]] const std::string& scalar(std::string_view wanted) const;
   [[nodiscard]] std::size_t positionAmong(const Names& names) const;
   [[nodiscard]] bool startsAtFolder() const;
+  /// A relative path starts at the file's folder, unless it came from the command line.
+  [[nodiscard]] std::string path() const;
   double mentioned(double number) const;
 
   const YamlNode* node_;

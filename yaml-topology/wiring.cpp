@@ -67,7 +67,7 @@ void configure(Config& config, const Setting& entry) {
   }
   const bool isPath =
       (key == "state.dir" || key == "state.work.dir") && !text.empty() && !internal::usesEnvironment(text);
-  placingErrors(reading, entry.node().at, [&] { config.set(key, isPath ? entry.path() : text); });
+  placingErrors(reading, entry.node().at, [&] { config.set(key, isPath ? entry.outputPath() : text); });
 }
 
 Config configOf(const Call& section) {

@@ -245,6 +245,10 @@ TEST_F(YamlReading, RelativePathsMustBeAmongTheResources) {
   const std::string sink = kLineSpout + "bolts: [{id: out, className: FileSink, options: {folder: out}}]";
   EXPECT_THAT(errorOf([&] { return load(sink).checkForCluster({}, {}, "it", {}); }),
               StartsWith("2:58: 'out' would be"));
+  const yaml::YamlTopology stateful = load(kLineSpout + "config: {state.dir: state}");
+  EXPECT_THAT(errorOf([&] { return stateful.checkForCluster({}, {}, "it", {}); }),
+              StartsWith("2:21: 'state' would be"));
+  EXPECT_EQ(stateful.checkForCluster({}, Config{}.set("state.dir", "/shared"), "it", {}), "it");
 }
 
 }  // namespace
