@@ -75,6 +75,7 @@ void BoltPump::awaitRestart() {
 void BoltPump::feed() {
   for (;; waiting_.pop_front()) {
     if (waiting_.empty()) waiting_ = handover_.take(static_cast<std::size_t>((window_.size() + 1) / 2));
+    if (waiting_.size() > kPrefetchDistance) prefetch(waiting_[kPrefetchDistance].tuple);
     if (waiting_.empty() || !send(waiting_.front())) return;
   }
 }

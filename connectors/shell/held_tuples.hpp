@@ -9,6 +9,17 @@
 
 namespace bora::internal {
 
+/// How many tuples ahead of their use `prefetch` is called.
+inline constexpr std::size_t kPrefetchDistance = 4;
+
+/// A tuple is copied on another thread, and is settled long after it was sent, so it is rarely in the cache.
+inline void prefetch(const Tuple& tuple) {
+  const detail::Envelope& envelope = detail::TupleAccess::envelope(tuple);
+  __builtin_prefetch(&envelope);
+  __builtin_prefetch(&envelope.heritage);
+  __builtin_prefetch(detail::TupleAccess::payload(tuple).data());
+}
+
 /// Children mostly settle tuples in order, so this is a queue with gaps, which costs far less than a map.
 class HeldTuples {
  public:
@@ -41,6 +52,9 @@ class HeldTuples {
     tuple.reset();
     --size_;
     while (!slots_.empty() && !slots_.front().tuple) slots_.pop_front();
+    if (slots_.size() > kPrefetchDistance) {
+      if (const std::optional<Tuple>& coming = slots_[kPrefetchDistance].tuple) prefetch(*coming);
+    }
     if (slots_.size() > 2 * size_ + kSpareGaps) std::erase_if(slots_, [](const Slot& slot) { return !slot.tuple; });
   }
 

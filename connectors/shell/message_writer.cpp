@@ -58,6 +58,7 @@ void appendKey(std::string& out, Encoded key) {
 void appendValue(std::string& out, Decoder& in, int depth) {
   const ValueType type = in.nextType();
   if (type == ValueType::String) return appendJsonString(out, in.readString());
+  if (type == ValueType::Int && !in.nextExceedsInt64()) return appendInteger(out, in.readInt());
   if (type == ValueType::Double) {
     const double number = in.readDouble();
     return std::isfinite(number) ? appendDouble(out, number) : void(out += "null");
