@@ -119,7 +119,7 @@ TEST(Router, AShuffleStaysNearbyAndPassesOverTargetsThatAreBehind) {
     [[nodiscard]] std::uint32_t runLength(std::size_t target) const override { return target == 1 ? 0 : 2; }
   };
   internal::Edge edge;
-  edge.grouping = internal::Grouping::LocalOrShuffle;
+  edge.grouping = Grouping::LocalOrShuffle;
   internal::Router router{edge, {}, {1, 2, 3, 4}, {0, 1, 3}, 0};
   std::vector<std::size_t> chosen;
   const Tuple unused;
