@@ -1,8 +1,6 @@
 // The records that librdkafka has fetched for one spout task. Nothing here waits for a broker.
 #pragma once
 
-#include <cstdlib>
-
 #include <fmt/core.h>
 
 #include "connectors/kafka/scout.hpp"
@@ -16,9 +14,7 @@ class Fetcher {
       : scout_(scout),
         queue_(rd_kafka_queue_new(client.get())),
         nudgeRecords_(client.number("queued.min.messages") / kNudgesPerQueue),
-        nudgeBytes_(client.number("queued.max.messages.kbytes") * 1024 / kNudgesPerQueue) {
-    keepFreedMemory();
-  }
+        nudgeBytes_(client.number("queued.max.messages.kbytes") * 1024 / kNudgesPerQueue) {}
   Fetcher(const Fetcher&) = delete;
   Fetcher& operator=(const Fetcher&) = delete;
   ~Fetcher() {
@@ -47,8 +43,7 @@ class Fetcher {
   /// A record, the end of a partition, or an error. Null if there is none just now.
   Message next() {
     if (taken_ == size_ && !refill()) return nullptr;
-    // Another core has written it.
-    if (taken_ + kLookAhead < size_) __builtin_prefetch(batch_[taken_ + kLookAhead]->payload);
+    if (taken_ + kLookAhead < size_) prefetch(*batch_[taken_ + kLookAhead]);
     Message message{batch_[taken_++]};
     bytes_ += message->len;
     return message;
@@ -58,11 +53,13 @@ class Fetcher {
   static constexpr std::size_t kNudgesPerQueue = 4;
   static constexpr std::size_t kLookAhead = 4;
 
-  // librdkafka allocates each record, so the heap swells and shrinks with every fetch, at the price of
-  // page faults. glibc keeps up to twice the largest block that has been freed, unless the user has set its limits.
-  static void keepFreedMemory() {
-    void* volatile block = std::malloc(std::size_t{30} << 20);
-    std::free(block);
+  // Another core has written the value, megabytes ago.
+  static void prefetch(const rd_kafka_message_t& message) {
+    if (message.len == 0) return;
+    const auto* const value = static_cast<const char*>(message.payload);
+    __builtin_prefetch(value);
+    __builtin_prefetch(value + (message.len / 2));
+    __builtin_prefetch(value + message.len - 1);
   }
 
   bool refill() {

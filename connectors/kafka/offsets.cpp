@@ -132,6 +132,14 @@ std::vector<std::int64_t> offsetsAt(Client& client, Partitions partitions, std::
   return offsets;
 }
 
+std::vector<std::int64_t> knownEnds(Client& client, Partitions partitions, Milliseconds limit) {
+  if (partitions.empty()) return {};
+  const PartitionList list = listOf(partitions, RD_KAFKA_OFFSET_END);
+  check("get the ends of partitions",
+        rd_kafka_offsets_for_times(client.get(), list.get(), static_cast<int>(limit.count())));
+  return offsetsIn(list);
+}
+
 void startAtBeginning(Client& client, Partitions partitions, Milliseconds limit) {
   const std::vector<std::int64_t> firsts = offsetsAt(client, partitions, RD_KAFKA_OFFSET_BEGINNING, limit);
   for (std::size_t i = 0; i < partitions.size(); ++i) {

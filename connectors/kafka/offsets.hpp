@@ -28,6 +28,9 @@ PartitionList listOf(Partitions partitions, std::int64_t offset);
 /// `when` is a timestamp, `RD_KAFKA_OFFSET_BEGINNING` or `RD_KAFKA_OFFSET_END`. Throws `RequestError`.
 std::vector<std::int64_t> offsetsAt(Client& client, Partitions partitions, std::int64_t when, Milliseconds limit);
 
+/// Where each ends, or a negative number if it has no leader. Throws `RequestError`.
+std::vector<std::int64_t> knownEnds(Client& client, Partitions partitions, Milliseconds limit);
+
 // These set `start`, and throw `RequestError`.
 
 void startAtBeginning(Client& client, Partitions partitions, Milliseconds limit);

@@ -126,6 +126,8 @@ void Scout::work(const std::stop_token& stop) {
 void Scout::tryToDiscover() {
   try {
     discover();
+    // A broker forgets an offset of a group without members once it has not been committed for a week.
+    for (Watched& one : watched_) one.committed = -1;
     discoverAt_ = settings_.finishesAtEnd ? Clock::time_point::max() : Clock::now() + settings_.discoveryPeriod;
   } catch (const RequestError& error) {
     if (error.code == RD_KAFKA_RESP_ERR__TIMED_OUT) requestTime_ = std::min(2 * requestTime_, kLongestRequestTime);
@@ -177,13 +179,13 @@ Scout::Found Scout::findNewPartitions() {
   const Metadata metadata{answer};
 
   Found found;
-  bool foundTopic = false;
+  std::set<std::string> topics;
   for (const rd_kafka_metadata_topic& topic : std::span{answer->topics, static_cast<std::size_t>(answer->topic_cnt)}) {
     const std::string name = topic.topic;
     const bool isWanted = matches_ ? matches_(name) : std::ranges::binary_search(settings_.topics, name);
     if (!isWanted || topic.err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) continue;
     check("read topic " + internal::quoted(name), topic.err);
-    foundTopic = true;
+    topics.insert(name);
     missingTopics_.erase(name);
     rd_kafka_topic_t* const handle = client_.topic(name);
     for (std::int32_t id = 0; id < topic.partition_cnt; ++id) {
@@ -192,11 +194,25 @@ Scout::Found Scout::findNewPartitions() {
       if (!splits_.contains(partition->split())) found.push_back(std::move(partition));
     }
   }
-  if (matches_ && !foundTopic && !started_ && context_.taskIndex() == 0) {
+  if (matches_ && topics.empty() && !started_ && context_.taskIndex() == 0) {
     context_.log().warn(fmt::format("no Kafka topic matches {} yet", internal::quoted(settings_.pattern)));
   }
   reportMissingTopics();
+  noteDeletions(topics);
   return found;
+}
+
+void Scout::noteDeletions(const std::set<std::string>& topics) {
+  std::set<std::string> deleted;
+  partitions_.clear();
+  for (Watched& one : watched_) {
+    const bool wasGone = std::exchange(one.isGone, !topics.contains(one.partition->topic));
+    if (one.isGone && !wasGone) deleted.insert(one.partition->topic);
+    if (!one.isGone) partitions_.push_back(one.partition.get());
+  }
+  for (const std::string& topic : deleted) {
+    context_.reportError(fmt::format("Kafka no longer has the topic {}", internal::quoted(topic)));
+  }
 }
 
 void Scout::reportMissingTopics() {
@@ -240,10 +256,12 @@ void Scout::handOver(Found found, bool completesStart, bool isFreshStart) {
 void Scout::measure() {
   try {
     const Clock::time_point askedAt = Clock::now();
-    const std::vector<std::int64_t> ends = offsetsAt(client_, partitions_, RD_KAFKA_OFFSET_END, kShortestRequestTime);
-    for (std::size_t i = 0; i < ends.size(); ++i) {
-      Watched& one = watched_[i];
-      if (std::exchange(one.end, ends[i]) != ends[i]) one.endedThereSince = Clock::now();
+    const std::vector<std::int64_t> ends = knownEnds(client_, partitions_, kShortestRequestTime);
+    auto answer = ends.begin();
+    for (Watched& one : watched_) {
+      const std::int64_t end = one.isGone ? one.end : *answer++;
+      if (end < 0) continue;
+      if (std::exchange(one.end, end) != end) one.endedThereSince = Clock::now();
       one.partition->quietAt = idleTimeout_ && askedAt >= one.endedThereSince + *idleTimeout_ ? one.end : kNoEnd;
     }
   } catch (const RequestError& error) {
@@ -271,7 +289,7 @@ void Scout::commit() {
   const PartitionList list = listOf({}, 0);
   for (Watched& one : watched_) {
     one.committing = one.partition->committable;
-    if (one.committing == one.committed) continue;
+    if (one.committing == one.committed || one.isGone) continue;
     rd_kafka_topic_partition_list_add(list.get(), one.partition->topic.c_str(), one.partition->id)->offset =
         one.committing;
   }

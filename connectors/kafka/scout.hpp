@@ -51,6 +51,8 @@ class Scout {
     Clock::time_point endedThereSince{};
     std::int64_t committed = -1;
     std::int64_t committing = -1;
+    /// Its topic has been deleted. It is left out of requests, since it would make them fail for the others too.
+    bool isGone = false;
   };
   using Found = std::vector<std::unique_ptr<Partition>>;
 
@@ -60,6 +62,7 @@ class Scout {
   void discover();
   Found findNewPartitions();
   void reportMissingTopics();
+  void noteDeletions(const std::set<std::string>& topics);
   [[nodiscard]] bool wasThereAtStart(const Partition& partition) const;
   void handOver(Found found, bool completesStart, bool isFreshStart);
   void measure();
@@ -77,7 +80,7 @@ class Scout {
   Queue commitResults_;  // null if there is no group
 
   std::vector<Watched> watched_;
-  std::vector<Partition*> partitions_;  // the same ones
+  std::vector<Partition*> partitions_;  // the same ones in the same order, but for those that are gone
   std::set<std::string> splits_;
   std::set<std::string> missingTopics_;
   std::set<std::string> reportedTopics_;

@@ -137,6 +137,16 @@ TEST_F(KafkaProgress, ACommitThatFailsIsReportedAndRepeated) {
   EXPECT_GT(cluster.stats().spouts.errors, 0);
 }
 
+TEST_F(KafkaProgress, CommitsAgainWhatTheBrokerMayHaveForgotten) {
+  BORA_NEEDS_MOCK(kafka);
+  kafka.write(topic, 0, numbered(0, 10));
+  const LocalCluster cluster{pipe(spout().group(group).discoverEvery(20ms), seen)};
+  ASSERT_TRUE(eventually([&] { return kafka.committed(group, topic) == Offsets{10, 0, 0, 0}; }));
+  // No offset moves any more, so only a repeated commit can meet this.
+  injectErrors(kOffsetCommit, {RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED});
+  EXPECT_TRUE(eventually([&] { return cluster.stats().spouts.errors > 0; }));
+}
+
 TEST_F(KafkaProgress, CommitsNothingThatNoCheckpointCovers) {
   int end = 0;
   for (const std::string guarantee : {"at-least-once", "exactly-once"}) {

@@ -248,6 +248,37 @@ TEST_F(KafkaReading, APartitionThatIsBehindIsNeverIdle) {
   EXPECT_TRUE(watermarkComesTo(kNoon + ((kEach - 1) * 1s)));
 }
 
+TEST_F(KafkaReading, APartitionWithoutALeaderHidesNoOtherLag) {
+  BORA_NEEDS_MOCK(kafka);
+  Gate gate;
+  const LocalCluster cluster{
+      pipe(spout().discoverEvery(20ms), basicBolt([&](const Tuple&, BasicCollector&) { gate.pass(); })),
+      Config{}.setMaxSpoutPending(1)};
+  kafka.write(topic, 0, numbered(0, 3));
+  EXPECT_TRUE(eventually([&] { return metricOf(cluster, "lag") == 2; }));
+  rd_kafka_mock_partition_set_leader(kafka.mock(), topic.c_str(), 1, -1);
+  kafka.write(topic, 0, numbered(3, 10));
+  EXPECT_TRUE(eventually([&] { return metricOf(cluster, "lag") == 9; }));
+  gate.open();
+}
+
+TEST_F(KafkaReading, ADeletedTopicIsReportedAndDoesNotStopEventTime) {
+  BORA_NEEDS_MOCK(kafka);
+  const std::string doomed = kafka.createTopic("topic2", 1);
+  kafka.send(doomed, 0, "x", millisOf(kNoon));
+  kafka.flush();
+  const KafkaSpout source = KafkaSpout::matching(kafka.address(), topic + ".*").eventTime().discoverEvery(20ms);
+  const LocalCluster cluster{pipe(source, watcher()), Config{}.set("topology.watermark.idle.ms", 50)};
+  ASSERT_TRUE(watermarkComesTo(kNoon));
+  rd_kafka_mock_topic_set_error(kafka.mock(), doomed.c_str(), RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART);
+  ASSERT_TRUE(eventually([&] { return cluster.stats().spouts.errors > 0; }));
+  // The first partition has to fall idle anew for the second to lead.
+  kafka.send(topic, 0, "x", millisOf(kNoon + 1h));
+  kafka.send(topic, 1, "x", millisOf(kNoon + 2h));
+  kafka.flush();
+  EXPECT_TRUE(watermarkComesTo(kNoon + 2h));
+}
+
 TEST_F(KafkaReading, StopsFetchingUnderBackPressureAndShowsLag) {
   BORA_NEEDS_MOCK(kafka);
   sendAll(std::vector<std::optional<std::string>>(5'000, std::string(100, 'x')));
