@@ -1,7 +1,7 @@
 """A Kafka spout, with acking on and its default settings, against a bare librdkafka consumer of the same mock cluster.
 
-With the spout's settings, a bare consumer of librdkafka 2.0 rests for up to a second whenever its queue is full. The
-spout avoids that, so the bare consumer also runs with a queue that is never full, which is the harder comparison.
+With a queue of the spout's size, a bare consumer of librdkafka 2.0 rests for up to a second whenever the queue is
+full. The spout avoids that, so the bare consumer gets the spout's settings and a queue that is never full.
 """
 
 from collections.abc import Iterator
@@ -21,9 +21,9 @@ SPOUT_SETTINGS = [
     "enable.auto.offset.store=false",
     "enable.partition.eof=true",
     "fetch.wait.max.ms=100",
-    "queued.max.messages.kbytes=8192",
+    "fetch.max.bytes=8388608",
 ]
-ENDLESS_QUEUE = ["queued.min.messages=10000000", "queued.max.messages.kbytes=2097151", "fetch.max.bytes=8388608"]
+ENDLESS_QUEUE = ["queued.min.messages=10000000", "queued.max.messages.kbytes=2097151"]
 
 
 def checked(process: Process, records: int) -> Record:
@@ -39,26 +39,20 @@ def run(bench: Bench) -> Iterator[Row]:
     data: list[object] = [TOPIC, records // RECORDS_PER_PARTITION, records]
     peer = bench.built("bench/kafka_peer")
     spout: list[Record] = []
-    alike: list[Record] = []
-    endless: list[Record] = []
+    bare: list[Record] = []
     with Process("the mock cluster", [peer, "serve", *data, RECORD_BYTES]) as mock:
         mock.await_record()
         brokers = mock.records()[0]["brokers"]
         for _ in bench.each_round("Kafka"):
             spout.append(checked(bench.start_bora("kafka_read", brokers, TOPIC, records), records))
-            for results, settings in ((alike, SPOUT_SETTINGS), (endless, SPOUT_SETTINGS + ENDLESS_QUEUE)):
-                command = [peer, "read", *data, brokers, *settings]
-                results.append(checked(Process("the bare consumer", command), records))
+            command = [peer, "read", *data, brokers, *SPOUT_SETTINGS, *ENDLESS_QUEUE]
+            bare.append(checked(Process("the bare consumer", command), records))
 
     def costs(measure: str, results: list[Record]) -> Iterator[Row]:
         yield Row(measure, "M records/s", [records / one["seconds"] / 1e6 for one in results])
         yield Row("  CPU for a record", "ns", [1e9 * one["cpu_seconds"] / records for one in results])
 
     yield from costs("Kafka spout, acking on", spout)
-    for measure, bare, target in (
-        ("A bare consumer with the spout's settings", alike, Target("at least", 70)),
-        ("A bare consumer with an endless queue", endless, None),
-    ):
-        yield from costs(measure, bare)
-        shares = [100 * other["seconds"] / own["seconds"] for own, other in zip(spout, bare)]
-        yield Row("  the spout's speed against it", "%", shares, (), target)
+    yield from costs("A bare librdkafka consumer", bare)
+    shares = [100 * other["seconds"] / own["seconds"] for own, other in zip(spout, bare)]
+    yield Row("The spout's speed against it", "%", shares, (), Target("at least", 70))
