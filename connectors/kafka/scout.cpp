@@ -128,7 +128,7 @@ void Scout::tryToDiscover() {
     discover();
     // A broker forgets an offset of a group without members once it has not been committed for a week.
     for (Watched& one : watched_) one.committed = -1;
-    discoverAt_ = settings_.finishesAtEnd ? Clock::time_point::max() : Clock::now() + settings_.discoveryPeriod;
+    discoverAt_ = Clock::now() + settings_.discoveryPeriod;
   } catch (const RequestError& error) {
     if (error.code == RD_KAFKA_RESP_ERR__TIMED_OUT) requestTime_ = std::min(2 * requestTime_, kLongestRequestTime);
     // The client's own error names the broker, where this one only says that none answered.
@@ -143,11 +143,14 @@ void Scout::tryToDiscover() {
 }
 
 void Scout::discover() {
+  Found found = findNewPartitions();
+  if (started_ && settings_.finishesAtEnd) return;  // it looked only for topics that are gone
+
   Found resumed;
   Found others;
   std::vector<Partition*> old;
   std::vector<Partition*> young;
-  for (std::unique_ptr<Partition>& partition : findNewPartitions()) {
+  for (std::unique_ptr<Partition>& partition : found) {
     const auto saved = saved_.find(partition->split());
     if (saved != saved_.end()) {
       partition->start = Position::parse(saved->first, saved->second);
@@ -207,6 +210,9 @@ void Scout::noteDeletions(const std::set<std::string>& topics) {
   partitions_.clear();
   for (Watched& one : watched_) {
     const bool wasGone = std::exchange(one.isGone, !topics.contains(one.partition->topic));
+    if (one.isGone && settings_.finishesAtEnd && one.partition->next < one.partition->stopAt) {
+      throw InputError{fmt::format("{} was deleted before it was read to its end", one.partition->title())};
+    }
     if (one.isGone && !wasGone) deleted.insert(one.partition->topic);
     if (!one.isGone) partitions_.push_back(one.partition.get());
   }

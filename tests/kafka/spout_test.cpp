@@ -279,6 +279,17 @@ TEST_F(KafkaReading, ADeletedTopicIsReportedAndDoesNotStopEventTime) {
   EXPECT_TRUE(watermarkComesTo(kNoon + 2h));
 }
 
+TEST_F(KafkaReading, ABoundedRunFailsIfItsTopicIsDeletedBeforeItIsRead) {
+  BORA_NEEDS_MOCK(kafka);
+  sendAll({"never read"});
+  injectErrors(kFetch, std::vector(1'000, RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION));
+  const LocalCluster cluster{pipe(spout().finishAtEnd().discoverEvery(20ms), good)};
+  ASSERT_TRUE(eventually([&] { return metricOf(cluster, "partitions") > 0; }));
+  rd_kafka_mock_topic_set_error(kafka.mock(), topic.c_str(), RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART);
+  ASSERT_TRUE(eventually([&] { return cluster.failure().has_value(); }));
+  EXPECT_THAT(cluster.failure().value_or(""), HasSubstr("partition 0 was deleted before it was read to its end"));
+}
+
 TEST_F(KafkaReading, StopsFetchingUnderBackPressureAndShowsLag) {
   BORA_NEEDS_MOCK(kafka);
   sendAll(std::vector<std::optional<std::string>>(5'000, std::string(100, 'x')));
