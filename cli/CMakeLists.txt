@@ -2,14 +2,16 @@ find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(bora_cli
-  changes.cpp cluster_arguments.cpp cluster_board.cpp cluster_control.cpp cluster_home.cpp cluster_verb.cpp
-  command_line.cpp daemon_verbs.cpp explain_verb.cpp goal_report.cpp goal_verb.cpp graph_reader.cpp held_signals.cpp
-  help.cpp json_reports.cpp listings.cpp logs.cpp main.cpp messages.cpp nimbus_client.cpp quantities.cpp reports.cpp
-  run.cpp savepoint.cpp signals.cpp sketch_verb.cpp state_verb.cpp status_line.cpp submit.cpp supervisor_clients.cpp
-  table.cpp topology_arguments.cpp topology_watch.cpp verbs.cpp worker_client.cpp)
+  changes.cpp cluster_arguments.cpp cluster_board.cpp cluster_control.cpp cluster_home.cpp cluster_operations.cpp
+  cluster_verb.cpp command_line.cpp daemon_verbs.cpp explain_verb.cpp goal_report.cpp goal_verb.cpp graph_reader.cpp
+  held_signals.cpp help.cpp json_reports.cpp listings.cpp local_operations.cpp log_level_verb.cpp logs.cpp main.cpp
+  messages.cpp nimbus_client.cpp peek_verb.cpp quantities.cpp reports.cpp run.cpp savepoint.cpp signals.cpp
+  sketch_verb.cpp state_verb.cpp status_line.cpp submit.cpp supervisor_clients.cpp table.cpp top_verb.cpp
+  topology_arguments.cpp topology_watch.cpp ui_verb.cpp verbs.cpp worker_client.cpp)
 target_link_libraries(bora_cli PRIVATE
-  bora bora_build_options bora_cluster_worker bora_coordination bora_nimbus bora_supervisor bora_transport
-  bora_yaml_topology Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)
+  bora bora_build_options bora_cluster_worker bora_coordination bora_monitor bora_nimbus bora_supervisor
+  bora_transport bora_web bora_web_api bora_yaml_topology
+  Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(bora_cli PRIVATE
   BORA_VERSION="${PROJECT_VERSION}"
   BORA_EXAMPLES_FROM_PROGRAM="${BORA_LIBDIR_FROM_BINDIR}/${BORA_EXAMPLES_IN_LIBDIR}")

@@ -45,6 +45,14 @@ struct ClusterConfig {
   /// nimbus.max.code.bytes: of a shared object with its resources.
   std::uint64_t maxCodeBytes = std::uint64_t{512} << 20U;
 
+  /// ui.host and ui.port, where Nimbus serves HTTP. Port 0 takes a free one.
+  Address ui{"127.0.0.1", 8080};
+  /// ui.allowed.hosts: further names that requests may have as their `Host` and `Origin`.
+  std::vector<std::string> uiAllowedHosts{};
+  /// ui.https.certificate and ui.https.key: PEM files. Both are set, or neither.
+  std::filesystem::path uiCertificate{};
+  std::filesystem::path uiKey{};
+
   /// supervisor.thrift.port
   std::uint16_t supervisorPort = 6628;
   /// supervisor.slots.ports

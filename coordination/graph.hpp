@@ -3,10 +3,21 @@
 
 #include <chrono>
 #include <map>
+#include <optional>
 
 #include "topology-api/topology.hpp"
 
 namespace bora::internal {
+
+/// How far and how fast Nimbus may change a component's executors by itself.
+struct ScaleBounds {
+  int least = 1;
+  int most = 1;
+  /// For how long a load must be seen before it leads to a step.
+  std::chrono::milliseconds settling{};
+
+  friend bool operator==(const ScaleBounds&, const ScaleBounds&) = default;
+};
 
 struct GraphComponent {
   std::string id;
@@ -19,6 +30,8 @@ struct GraphComponent {
   std::vector<std::size_t> sources{};
   /// `ComponentSpec::rank`.
   std::size_t rank = 0;
+  /// Unset unless it asks for autoscaling.
+  std::optional<ScaleBounds> autoscale{};
 
   [[nodiscard]] int tasks() const { return fixedTasks ? maxTasks : executors; }
   friend bool operator==(const GraphComponent&, const GraphComponent&) = default;

@@ -221,5 +221,8 @@ BORA_JSON_FOR(QueryAnswer);
 BORA_JSON_FOR(StateQuery);
 BORA_JSON_FOR(StateValues);
 BORA_JSON_FOR(Explanation);
+BORA_JSON_FOR(PeekQuery);
+BORA_JSON_FOR(Peek);
+BORA_JSON_FOR(UiReport);
 
 }  // namespace bora::internal

@@ -51,6 +51,12 @@ void members(OneOf<Counts> auto& value, const auto& visit) {
   visit("errors", value.errors);
 }
 
+void members(OneOf<ScaleBounds> auto& value, const auto& visit) {
+  visit("least", value.least);
+  visit("most", value.most);
+  visit("settlingMs", value.settling);
+}
+
 void members(OneOf<GraphComponent> auto& value, const auto& visit) {
   visit("id", value.id);
   visit("isSpout", value.isSpout);
@@ -59,6 +65,7 @@ void members(OneOf<GraphComponent> auto& value, const auto& visit) {
   visit("maxTasks", value.maxTasks);
   visit("sources", value.sources);
   visit("rank", value.rank);
+  visit("autoscale", value.autoscale);
 }
 
 void members(OneOf<Graph> auto& value, const auto& visit) {
@@ -321,6 +328,30 @@ void members(OneOf<QueryAnswer> auto& value, const auto& visit) {
 void members(OneOf<StateQuery> auto& value, const auto& visit) {
   visit("component", value.component);
   visit("key", value.key);
+}
+
+void members(OneOf<PeekQuery> auto& value, const auto& visit) {
+  visit("component", value.component);
+  visit("stream", value.stream);
+  visit("after", value.after);
+}
+
+void members(OneOf<PeekedTuple> auto& value, const auto& visit) {
+  visit("timeMs", value.time);
+  visit("task", value.task);
+  visit("stream", value.stream);
+  visit("json", value.json);
+  visit("isCut", value.isCut);
+}
+
+void members(OneOf<Peek> auto& value, const auto& visit) {
+  visit("tuples", value.tuples);
+  visit("cursor", value.cursor);
+}
+
+void members(OneOf<UiReport> auto& value, const auto& visit) {
+  visit("url", value.url);
+  visit("problem", value.problem);
 }
 
 void members(OneOf<StateValues> auto& value, const auto& visit) {

@@ -5,6 +5,7 @@
 
 #include "coordination/explanation.hpp"
 #include "coordination/records.hpp"
+#include "topology-api/peek.hpp"
 
 namespace bora::internal {
 
@@ -169,6 +170,14 @@ struct ClusterReport {
   std::uint64_t maxCodeBytes = 0;
 };
 
+/// Where one Nimbus serves its web UI.
+struct UiReport {
+  /// With no slash at the end. Empty if it serves none.
+  std::string url{};
+  /// Why it serves none.
+  std::string problem{};
+};
+
 /// Only the leader answers these, but for `kCluster` and the methods of its `CodeStore`. The others
 /// throw `NotLeader`, and say so if the cause is that they have lost ZooKeeper.
 namespace nimbus_rpc {
@@ -189,6 +198,11 @@ inline constexpr Method<SavepointRequest, Accepted> kSavepoint{"savepoint"};
 /// The client has seen it.
 inline constexpr Method<TopologyId, Nothing> kForget{"forget"};
 inline constexpr Method<Heartbeat, Nothing> kHeartbeat{"heartbeat"};
+inline constexpr Method<Nothing, UiReport> kUi{"ui"};
+/// The request is a `WorkerReading`, as metrics/reading_wire.hpp encodes it. The reply is empty.
+inline constexpr std::string_view kReading = "reading";
+/// The request is a topology's name, and the reply its `LiveView`, as monitor/live_json.hpp writes it.
+inline constexpr std::string_view kLive = "live";
 }  // namespace nimbus_rpc
 
 struct ErrorReport {
@@ -264,6 +278,7 @@ struct StateValues {
 namespace worker_rpc {
 inline constexpr Method<StateQuery, StateValues> kState{"state"};
 inline constexpr Method<Nothing, Explanation> kExplain{"explain"};
+inline constexpr Method<PeekQuery, Peek> kPeek{"peek"};
 /// Its bodies are not JSON, but those of worker/cluster/board_wire.hpp.
 inline constexpr std::string_view kBoard = "board";
 }  // namespace worker_rpc

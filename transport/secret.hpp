@@ -18,7 +18,7 @@ class Secret {
 
   using Key = std::array<std::uint8_t, 32>;
   /// Each gives a key that tells nothing of the secret or of the others. The numbers never change.
-  enum class Purpose : std::uint8_t { CurveServer = 1, CurveClient = 2, ZooKeeper = 3 };
+  enum class Purpose : std::uint8_t { CurveServer = 1, CurveClient = 2, ZooKeeper = 3, HttpAdmin = 4, HttpRead = 5 };
   [[nodiscard]] Key derive(Purpose purpose) const;
 
   [[nodiscard]] std::string zooKeeperPassword() const;

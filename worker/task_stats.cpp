@@ -20,16 +20,27 @@ Counts& Counts::operator+=(const Counts& other) {
 
 namespace internal {
 
+void SharedHistogram::record(double value) {
+  const std::lock_guard lock{mutex_};
+  values_.add(value);
+}
+
+Distribution SharedHistogram::read() const {
+  const std::lock_guard lock{mutex_};
+  return values_;
+}
+
 template <class Metric>
 Metric& TaskStats::find(ByName<Metric>& metrics, std::string_view name) {
   constexpr std::size_t kMaxMetrics = 1'000;
   const std::lock_guard lock{mutex_};
   if (const auto found = metrics.find(name); found != metrics.end()) return found->second;
   checkName("metric name", name);
-  if (counters_.contains(name) || gauges_.contains(name)) {
-    throw TopologyError{fmt::format("the metric {} cannot be both a counter and a gauge", quoted(name))};
+  if (counters_.contains(name) || gauges_.contains(name) || histograms_.contains(name)) {
+    throw TopologyError{
+        fmt::format("the metric {} can be only one of a counter, a gauge and a histogram", quoted(name))};
   }
-  if (counters_.size() + gauges_.size() == kMaxMetrics) {
+  if (counters_.size() + gauges_.size() + histograms_.size() == kMaxMetrics) {
     throw TopologyError{fmt::format("a task cannot have more than {} metrics", kMaxMetrics)};
   }
   return metrics[std::string{name}];
@@ -41,6 +52,10 @@ Counter& TaskStats::counter(std::string_view name) {
 
 Gauge& TaskStats::gauge(std::string_view name) {
   return find(gauges_, name);
+}
+
+Histogram& TaskStats::histogram(std::string_view name) {
+  return find(histograms_, name);
 }
 
 void TaskStats::addTo(ComponentStats& total) const {

@@ -7,6 +7,8 @@
 #include <bora/metrics.hpp>
 #include <bora/stats.hpp>
 
+#include "metrics/distribution.hpp"
+
 namespace bora::internal {
 
 /// A count with one writer at a time, which makes adding as cheap as for a plain integer.
@@ -19,10 +21,21 @@ class Tally {
   std::atomic<std::uint64_t> value_{0};
 };
 
+class SharedHistogram final : public Histogram {
+ public:
+  void record(double value) override;
+  [[nodiscard]] Distribution read() const;
+
+ private:
+  mutable std::mutex mutex_;
+  Distribution values_;
+};
+
 class TaskStats final : public Metrics {
  public:
   Counter& counter(std::string_view name) override;
   Gauge& gauge(std::string_view name) override;
+  Histogram& histogram(std::string_view name) override;
 
   void addTo(ComponentStats& total) const;
 
@@ -44,6 +57,7 @@ class TaskStats final : public Metrics {
   mutable std::mutex mutex_;
   ByName<Counter> counters_;
   ByName<Gauge> gauges_;
+  ByName<SharedHistogram> histograms_;
 };
 
 }  // namespace bora::internal

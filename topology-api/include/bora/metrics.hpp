@@ -25,6 +25,13 @@ class Gauge {
   std::atomic<double> value_{0};
 };
 
+/// Keeps the count and the sum of its values, and their percentiles to within 5%. NaN and infinities are left out.
+class Histogram {
+ public:
+  virtual ~Histogram() = default;
+  virtual void record(double value) = 0;
+};
+
 /// Finds a metric by name, or makes it. Keep the reference, which lasts as long as the task.
 /// A task may have 1,000 metrics.
 class Metrics {
@@ -32,6 +39,7 @@ class Metrics {
   virtual ~Metrics() = default;
   virtual Counter& counter(std::string_view name) = 0;
   virtual Gauge& gauge(std::string_view name) = 0;
+  virtual Histogram& histogram(std::string_view name) = 0;
 };
 
 }  // namespace bora

@@ -27,7 +27,7 @@ struct Counts {
 
 /// Summed over a component's tasks.
 struct ComponentStats : Counts {
-  /// The tasks' own counters and gauges.
+  /// The tasks' own counters and gauges; and of each histogram NAME.count, NAME.sum, NAME.p50, NAME.p95 and NAME.p99.
   std::map<std::string, double> metrics;
 };
 

@@ -1,0 +1,1 @@
+#include "monitor/metrics_store.hpp"
