@@ -40,7 +40,7 @@ class PortPicker {
   }
 
   void avoid(const ClusterConfig& config) {
-    taken_.insert({config.zooKeepers.front().port, config.nimbusPort, config.supervisorPort});
+    taken_.insert({config.zooKeepers.front().port, config.nimbusPort, config.ui.port, config.supervisorPort});
     taken_.insert(config.slotPorts.begin(), config.slotPorts.end());
   }
 
@@ -99,13 +99,12 @@ ClusterConfig loadOrGuess(const fs::path& file) {
   }
 }
 
-/// For a file that an earlier release wrote.
-void addStateDir(const fs::path& file, std::string_view wayHome) {
+/// Leaves a file that mentions the key, if only in a comment, and one that `writeConfig` did not write.
+void addSetting(const fs::path& file, std::string_view key, std::string_view value) {
   constexpr std::size_t kMaxBytes = std::size_t{256} << 10U;
   const std::string text = internal::readWholeFile(file, kMaxBytes);
-  // One that is commented out was turned off.
-  if (text.find("state.dir") != std::string::npos || !text.starts_with(kSignature)) return;
-  internal::replaceFile(file, fmt::format("{}{}state.dir: {}state\n", text, text.ends_with('\n') ? "" : "\n", wayHome));
+  if (text.find(key) != std::string::npos || !text.starts_with(kSignature)) return;
+  internal::replaceFile(file, fmt::format("{}{}{}: {}\n", text, text.ends_with('\n') ? "" : "\n", key, value));
 }
 
 bool isSigned(const fs::path& file) {
@@ -149,8 +148,9 @@ void ClusterHome::configure(int supervisors) const {
   for (int number = 1; number <= std::max(supervisors, supervisorCount()); ++number) {
     const fs::path file = supervisorFolder(number) / "bora.yaml";
     fs::exists(file) ? ports.avoid(ClusterConfig::load(file)) : missing.push_back(file);
-    if (fs::exists(file)) addStateDir(file, "../../");
+    if (fs::exists(file)) addSetting(file, "state.dir", "../../state");  // an earlier release left it out
   }
+  addSetting(configFile(), "ui.port", std::to_string(ports.pick()));
   for (const fs::path& file : missing) {
     writeConfig(file, "../../", shared.zooKeepers.front().port, shared.nimbusPort, ports);
   }

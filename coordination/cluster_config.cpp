@@ -78,6 +78,11 @@ struct Setting {
     return text();
   }
 
+  [[nodiscard]] std::string listeningHost() const {
+    if (!isHostName(text())) reject("a name or an IPv4 address of this machine, or 0.0.0.0 for all");
+    return text();
+  }
+
   [[nodiscard]] std::string root() const {
     if (!isZooKeeperRoot(text())) reject("a path such as /bora, of letters, digits, '_', '-' and '.'");
     return text();
@@ -108,6 +113,15 @@ struct Setting {
       all.push_back(std::move(address));
     }
     return all;
+  }
+
+  [[nodiscard]] std::vector<std::string> hostNames() const {
+    std::vector<std::string> names;
+    for (const Setting& item : items(kMaxServers, "hosts")) {
+      if (!isHostName(item.text())) item.reject("names or IPv4 addresses, with no scheme, port or wildcard");
+      names.push_back(item.text());
+    }
+    return names;
   }
 
   [[nodiscard]] std::vector<std::uint16_t> slotPorts(std::uint16_t supervisorPort) const {
@@ -152,6 +166,19 @@ class Settings {
   std::vector<std::string> known_;
 };
 
+void configureUi(ClusterConfig& config, Settings& settings) {
+  if (const auto* value = settings.find("ui.host")) config.ui.host = value->listeningHost();
+  if (const auto* value = settings.find("ui.port")) config.ui.port = value->port(0);
+  if (const auto* value = settings.find("ui.allowed.hosts")) config.uiAllowedHosts = value->hostNames();
+  const Setting* const certificate = settings.find("ui.https.certificate");
+  const Setting* const key = settings.find("ui.https.key");
+  if (certificate != nullptr) config.uiCertificate = certificate->path();
+  if (key != nullptr) config.uiKey = key->path();
+  if ((certificate == nullptr) != (key == nullptr)) {
+    throw YamlError{(key == nullptr ? certificate : key)->at, "set both ui.https.certificate and ui.https.key"};
+  }
+}
+
 void configure(ClusterConfig& config, Settings settings) {
   std::uint16_t& zooKeeperPort = config.zooKeepers.front().port;
   if (const auto* value = settings.find("storm.zookeeper.port")) zooKeeperPort = value->port(1);
@@ -172,6 +199,7 @@ void configure(ClusterConfig& config, Settings settings) {
   if (const auto* value = settings.find("nimbus.supervisor.timeout.secs")) config.orphanTimeout = value->seconds();
   if (const auto* value = settings.find("nimbus.task.timeout.secs")) config.workerSilenceTimeout = value->seconds();
   if (const auto* value = settings.find("nimbus.max.code.bytes")) config.maxCodeBytes = value->bytes();
+  configureUi(config, settings);
 
   if (const auto* value = settings.find("supervisor.thrift.port")) config.supervisorPort = value->port(0);
   if (const auto* value = settings.find("supervisor.slots.ports")) {

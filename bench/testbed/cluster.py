@@ -93,6 +93,7 @@ class Cluster:
             "storm.zookeeper.session.timeout": 1000 * shape.timeouts.session,
             "nimbus.supervisor.timeout.secs": shape.timeouts.orphan,
             "nimbus.seeds": [f"{self._hub.address}:{port}" for port in ports],
+            "ui.port": 0,
             "bora.secret.file": str(folder / "secret"),
         }
         self._client = self._configure("client", self._hub, {})

@@ -78,6 +78,7 @@ std::string TestCluster::writeConfig(const std::string& name, const std::string&
   std::ostringstream text;
   text << "storm.zookeeper.servers: ['" << own.zooKeepers.at(0).text() << "']\n"
        << "nimbus.seeds: ['" << own.nimbusSeeds.at(0).text() << "']\n"
+       << (lines.find("ui.port") == std::string::npos ? "ui.port: 0\n" : "")  //
        << "storm.local.dir: " << name << "-data\n"
        << "bora.secret.file: " << Json(secretFile.empty() ? (home() / "secret").native() : secretFile) << '\n'
        << lines;
