@@ -95,6 +95,8 @@ struct GoalView {
   /// Among "error", "latency" and "cpu".
   std::vector<std::string> missed{};
   std::string reason{};
+  /// What shedding for the latency goal keeps of the sample: `Verdict::share` if that goal is its cause, or else 1.
+  double latencyShare = 1;
 };
 
 /// Of an estimator.
