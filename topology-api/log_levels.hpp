@@ -29,6 +29,9 @@ inline constexpr std::string_view kLogLevelsTopic = "log.levels";
 LogLevel logLevelNamed(std::string_view name);
 std::string_view nameOf(LogLevel level);
 
+/// Without those whose time is up.
+LogLevels levelsInForce(LogLevels levels);
+
 std::string encodeLogLevels(const LogLevels& levels);
 /// Empty if the bytes are damaged, or of another version.
 LogLevels decodeLogLevels(std::string_view bytes);
