@@ -71,7 +71,7 @@ LocalRun::LocalRun(std::shared_ptr<const Topology> topology, LocalOptions option
     Logger{"checkpoints"}.warn(fmt::format("{} is passed over for {}; output that was committed since may be repeated",
                                            recovery.lastFolder, internal::quoted(from_->path)));
   }
-  worker_ = std::make_unique<Worker>(topology_, std::move(recovery), nullptr, board_);
+  worker_ = std::make_unique<Worker>(topology_, std::move(recovery), nullptr, board_, options_.onError);
   supervisor_ = std::thread{&LocalRun::supervise, this};
 }
 
@@ -140,7 +140,7 @@ void LocalRun::supervise() {
     worker_.reset();
     if (!pause || changed_.wait_for(lock, *pause, [this] { return killed_; })) break;
     try {
-      worker_ = std::make_unique<Worker>(topology_, recover(), nullptr, board_);
+      worker_ = std::make_unique<Worker>(topology_, recover(), nullptr, board_, options_.onError);
       if (!active_) worker_->deactivate();
       if (ending_ != nullptr) (*worker_.*ending_)();
       ++past_.rollbacks;
@@ -173,6 +173,7 @@ std::optional<Duration> LocalRun::judge(const WorkerStatus& status) {
     return std::nullopt;
   }
   Logger{"checkpoints"}.warn(*status.failure + "; rolling back");
+  if (options_.onError) options_.onError({}, *status.failure + "; rolling back");
   return backoff(config_, ++fruitlessRollbacks_);
 }
 

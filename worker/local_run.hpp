@@ -14,6 +14,8 @@ struct LocalOptions {
   std::optional<std::string> from{};
   /// In place of the real one, for tests. It must outlive the run, and is not locked.
   FileSystem* disk = nullptr;
+  /// It also hears the cause of each rollback, and must not call the run.
+  ErrorListener onError{};
 };
 
 /// Thread-safe. See `LocalCluster` for the meaning of the calls that it shares.

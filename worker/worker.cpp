@@ -21,11 +21,12 @@ std::string attributed(const ComponentSpec& component, std::string_view text) {
 }  // namespace
 
 Worker::Worker(std::shared_ptr<const Topology> topology, Recovery recovery, Surroundings* cluster,
-               std::shared_ptr<WorkerBoard> board)
+               std::shared_ptr<WorkerBoard> board, ErrorListener onError)
     : topology_(std::move(topology)),
       recovery_(std::move(recovery)),
       cluster_(cluster),
       board_(board ? std::move(board) : std::make_shared<WorkerBoard>()),
+      onError_(std::move(onError)),
       config_(withEnvironment(topology_->config())),
       byId_(topology_->executorCount()),
       needsCheckpoints_(guaranteeOf(config_) == Guarantee::ExactlyOnce || !config_.get("state.dir", "").empty() ||
@@ -341,6 +342,7 @@ void Worker::logError(const std::string& source, std::string_view text) {
   }
   Logger{source.empty() ? "checkpoints" : source}.error(text);
   if (cluster_ != nullptr) cluster_->recordError(source, text);
+  if (onError_) onError_(source, text);
 }
 
 void Worker::escalate(const ComponentSpec& component, std::string_view text) {

@@ -13,6 +13,9 @@
 
 namespace bora::internal {
 
+/// Hears each error that is logged, on any thread. `component` is empty if none is to blame.
+using ErrorListener = std::function<void(const std::string& component, std::string_view text)>;
+
 class Executor;
 
 struct WorkerStatus {
@@ -42,7 +45,7 @@ class Worker final : private Host {
   /// Starts the threads. Throws `Error`. With `cluster`, which must outlive it, it runs only the
   /// executors that are placed here, and starts inactive. With no `board`, it makes its own.
   Worker(std::shared_ptr<const Topology> topology, Recovery recovery, Surroundings* cluster = nullptr,
-         std::shared_ptr<WorkerBoard> board = nullptr);
+         std::shared_ptr<WorkerBoard> board = nullptr, ErrorListener onError = {});
   /// Kills the executors, and waits for their threads.
   ~Worker() override;
 
@@ -121,6 +124,7 @@ class Worker final : private Host {
   Recovery recovery_;
   Surroundings* cluster_;
   std::shared_ptr<WorkerBoard> board_;
+  ErrorListener onError_;
   Config config_;
   std::vector<Config> configs_;  // by component
   std::vector<std::unique_ptr<Executor>> executors_;
