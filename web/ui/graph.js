@@ -1,0 +1,147 @@
+// A topology as a graph: dagre places the components, and the streams between them carry their rates.
+
+import { h } from "./dom.js";
+import * as format from "./format.js";
+import { componentLink } from "./routes.js";
+import { loadBar, mark } from "./widgets.js";
+
+/** @typedef {{from: number, to: number, input: StreamView}} Edge */
+/**
+ * @typedef {object} Layout
+ * @property {number} width
+ * @property {number} height
+ * @property {dagre.Point[]} nodes Their centres.
+ * @property {(dagre.Point & {points: dagre.Point[]})[]} edges The centres of their labels, and their courses.
+ */
+
+const NODE = { width: 168, height: 92 };
+const LABEL = { width: 68, height: 40 };
+/** Below this the text is too small, so the graph is turned, or else scrolls. */
+const SMALLEST_SCALE = 0.75;
+
+/**
+ * The last that was worked out, since shapes seldom change.
+ * @type {{key: string, layout: Layout} | null}
+ */
+let cached = null;
+
+/**
+ * @param {LiveView} view
+ * @param {number} room The width that there is for it, in pixels.
+ */
+export function topologyGraph(view, room) {
+  const edges = edgesOf(view.components);
+  const layout = fittingLayout(view.components.length, edges, room);
+  const fastest = Math.max(1, ...edges.map(({ input }) => input.rates.executed));
+  const style = { maxWidth: `${layout.width}px`, minWidth: `${layout.width * SMALLEST_SCALE}px` };
+  return h("div.scroller.graph", {},
+    h("svg", { viewBox: `0 0 ${layout.width} ${layout.height}`, style, role: "group", "aria-label": "Components" },
+      h("marker", { id: "arrow", viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 9, markerHeight: 9,
+        markerUnits: "userSpaceOnUse", orient: "auto" }, h("path", { d: "M0 0L8 4L0 8z" })),
+      edges.map((edge, index) => drawEdge(edge, layout.edges[index], fastest)),
+      view.components.map((component, index) => drawNode(view, component, layout.nodes[index]))));
+}
+
+/**
+ * @param {ComponentView[]} components
+ * @returns {Edge[]}
+ */
+function edgesOf(components) {
+  const places = new Map(components.map(({ id }, index) => [id, index]));
+  return components.flatMap(({ inputs }, to) => inputs.flatMap((input) => {
+    const from = places.get(input.component);
+    return from === undefined ? [] : { from, to, input };
+  }));
+}
+
+/**
+ * From left to right, unless that is too wide and top to bottom is narrower.
+ * @param {number} nodeCount
+ * @param {Edge[]} edges
+ * @param {number} room
+ */
+function fittingLayout(nodeCount, edges, room) {
+  const key = JSON.stringify([nodeCount, room, edges.map(({ from, to }) => [from, to])]);
+  if (cached?.key !== key) {
+    const across = layOut(nodeCount, edges, "LR");
+    const down = across.width * SMALLEST_SCALE > room ? layOut(nodeCount, edges, "TB") : across;
+    cached = { key, layout: down.width < across.width ? down : across };
+  }
+  return cached.layout;
+}
+
+/**
+ * dagre keeps names as keys of plain objects, so it is given numbers and not the user's ids.
+ * @param {number} nodeCount
+ * @param {Edge[]} edges
+ * @param {"LR" | "TB"} rankdir
+ * @returns {Layout}
+ */
+function layOut(nodeCount, edges, rankdir) {
+  const graph = new dagre.graphlib.Graph({ multigraph: true });
+  graph.setGraph({ rankdir, nodesep: 20, edgesep: 12, ranksep: 20, marginx: 4, marginy: 4 });
+  const nodes = Array.from({ length: nodeCount }, (_, index) => `n${index}`);
+  for (const node of nodes) graph.setNode(node, { ...NODE });
+  edges.forEach(({ from, to }, index) => graph.setEdge(`n${from}`, `n${to}`, { ...LABEL, labelpos: "c" }, `e${index}`));
+  dagre.layout(graph);
+  return {
+    width: graph.graph().width,
+    height: graph.graph().height,
+    nodes: nodes.map((node) => graph.node(node)),
+    edges: edges.map(({ from, to }, index) => graph.edge(`n${from}`, `n${to}`, `e${index}`)),
+  };
+}
+
+/**
+ * Straight at both ends, and rounded at each bend.
+ * @param {dagre.Point[]} points
+ */
+function pathThrough(points) {
+  return points.map(({ x, y }, index) => {
+    const next = points[index + 1];
+    if (index === 0) return `M${x} ${y}`;
+    return next ? `Q${x} ${y} ${(x + next.x) / 2} ${(y + next.y) / 2}` : `L${x} ${y}`;
+  }).join("");
+}
+
+/**
+ * @param {Edge} edge
+ * @param {Layout["edges"][number] | undefined} place
+ * @param {number} fastest
+ */
+function drawEdge({ input }, place, fastest) {
+  const rate = input.rates.executed;
+  const name = input.stream === "default" ? input.grouping : input.stream;
+  return place && h("g.edge", { class: rate === 0 && "still" },
+    h("title", {}, `Stream ${input.stream} of ${input.component}, by ${input.grouping} grouping`),
+    h("path", { d: pathThrough(place.points), "stroke-width": (1.2 + 1.8 * Math.sqrt(rate / fastest)).toFixed(1),
+      "marker-end": "url(#arrow)" }),
+    h("text.rate", { x: place.x, y: place.y - 8 }, format.rate(rate)),
+    h("text.name", { x: place.x, y: place.y + 17 }, name.length > 14 ? `${name.slice(0, 13)}…` : name));
+}
+
+/**
+ * @param {LiveView} view
+ * @param {ComponentView} component
+ * @param {dagre.Point | undefined} centre
+ */
+function drawNode(view, component, centre) {
+  if (!centre) return null;
+  const { id, isSpout, sampling, errors } = component;
+  const isBottleneck = view.bottleneck?.component === id;
+  const latency = isSpout ? component.completeLatency : component.executeLatency;
+  const kind = isSpout ? "Spout" : sampling ? "Estimator" : "Bolt";
+  const props = { href: componentLink(view.name, id), title: id, "data-component": id,
+    class: isBottleneck && "bottleneck" };
+  return h("foreignObject", { key: id, x: centre.x - NODE.width / 2, y: centre.y - NODE.height / 2, ...NODE },
+    h("a.node", props,
+      h("span.line", {}, h("strong", {}, id), h("span.faint", {}, `×${component.executorCount}`)),
+      h("span.line", {},
+        isBottleneck ? h("b.warn", {}, mark("warn"), "Bottleneck") : h("span.faint", {}, kind),
+        errors > 0 && h("b.bad", { title: format.plural(errors, "error") }, mark("bad"), format.amount(errors))),
+      h("span.line", {},
+        h("span", {}, component.blocked > Math.max(component.busy, 0.1)
+          ? `${format.share(component.blocked)} blocked` : `${format.share(component.busy)} busy`),
+        latency && h("span.faint", {}, format.latency(latency.mean))),
+      loadBar(component)));
+}

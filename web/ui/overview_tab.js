@@ -1,0 +1,107 @@
+// A topology at a glance: its figures, its graph, and its charts.
+
+import { MAX_SERIES, chart } from "./chart.js";
+import { h } from "./dom.js";
+import { estimatorCard } from "./estimates.js";
+import * as format from "./format.js";
+import { topologyGraph } from "./graph.js";
+import { componentLink } from "./routes.js";
+import { card, figures, mark, mishaps, notice } from "./widgets.js";
+
+/** @typedef {import("./topology_page.js").Scene} Scene */
+
+/** The page's margins and the card's padding, in pixels. */
+const AROUND_GRAPH = 80;
+
+/** @returns {import("./topology_page.js").Tab} */
+export function overviewTab() {
+  /** @type {Map<string, string>} */
+  const chosenSeries = new Map();
+  return {
+    draw: (scene) => [
+      headline(scene.view),
+      card("Flow", verdict(scene.view),
+        topologyGraph(scene.view, (document.querySelector("main")?.clientWidth ?? 0) - AROUND_GRAPH)),
+      h("section.card.charts", { "aria-label": "Charts" }, throughput(scene), latency(scene), busiest(scene)),
+      scene.view.components.map((component) => estimatorCard(scene, component, chosenSeries)),
+    ],
+  };
+}
+
+/** @param {LiveView} view */
+function headline({ flow, components, workers }) {
+  const spouts = components.filter(({ isSpout }) => isSpout);
+  /** @type {<Item>(items: Item[], figure: (item: Item) => number) => number} */
+  const sum = (items, figure) => items.reduce((total, item) => total + figure(item), 0);
+  const inAll = (/** @type {number} */ total) => `${format.count(total)} in all`;
+  return figures([
+    { label: "Input", value: format.rate(sum(spouts, ({ rates }) => rates.emitted)),
+      note: inAll(sum(spouts, ({ totals }) => totals.emitted)) },
+    { label: "Acked", value: format.rate(flow.rates.acked), note: inAll(flow.totals.acked) },
+    { label: "Failed", value: mishaps(flow.rates.failed, format.rate),
+      note: [inAll(flow.totals.failed),
+        flow.totals.timedOut > 0 && `, ${format.count(flow.totals.timedOut)} timed out`] },
+    { label: "Complete latency", value: format.latency(flow.completeLatency?.p50),
+      note: flow.completeLatency ? `median; p99 ${format.latency(flow.completeLatency.p99)}` : "no tree was timed" },
+    { label: "CPU", value: format.cores(sum(workers, ({ cores }) => cores)), note: "cores" },
+    { label: "Memory", value: format.bytes(sum(workers, ({ residentBytes }) => residentBytes)), note: "resident" },
+  ]);
+}
+
+/** @param {LiveView} view */
+function verdict({ name, bottleneck, status, isStale, span }) {
+  if (bottleneck) {
+    const link = h("a", { href: componentLink(name, bottleneck.component) }, bottleneck.component);
+    return h("div.verdict", {}, notice("warn", "Bottleneck:", [h("strong", {}, link, ". "), bottleneck.reason]));
+  }
+  const canTell = status === "ACTIVE" && !isStale && span > 0;
+  return h("div.verdict", {}, canTell && h("p.notice", {}, mark("good"), "No bottleneck"));
+}
+
+/** @param {Scene} scene */
+function throughput({ view, history }) {
+  const spouts = view.components.filter(({ isSpout }) => isSpout);
+  return chart({ title: "Throughput", format: format.rate, period: history.period(), series: [
+    { label: "input", samples: history.samples(spouts, ({ rates }) => rates.emitted) },
+    { label: "acked", samples: history.samples(spouts, ({ rates }) => rates.acked) },
+    { label: "failed", samples: history.samples(spouts, ({ rates }) => rates.failed) },
+  ] });
+}
+
+/**
+ * Without acks there is no complete latency, and the slowest bolt's time stands in for it.
+ * @param {Scene} scene
+ */
+function latency(scene) {
+  const spouts = scene.view.components.filter(({ isSpout }) => isSpout);
+  const bolts = scene.view.components.filter(({ isSpout }) => !isSpout);
+  return scene.view.flow.totals.acked > 0
+    ? latencyChart("Complete latency", scene.history, spouts)
+    : latencyChart("Execute latency of the slowest bolt", scene.history, bolts);
+}
+
+/**
+ * The worst of the components at each moment.
+ * @param {string} title
+ * @param {Scene["history"]} history
+ * @param {ComponentView[]} components
+ */
+export function latencyChart(title, history, components) {
+  const series = /** @type {const} */ (["p50", "p95", "p99"]).map((label) =>
+    ({ label, samples: history.samples(components, (point) => point.latency?.[label], Math.max) }));
+  return chart({ title, format: format.latency, period: history.period(), series, whenEmpty: "No tuple was timed" });
+}
+
+/**
+ * They are picked by their time over the whole chart, and listed in the order of the flow, so that lines seldom swap.
+ * @param {Scene} scene
+ */
+function busiest({ view, history }) {
+  const all = view.components.map((component) => {
+    const samples = history.samples([component], ({ busy }) => busy);
+    return { label: component.id, samples, total: samples.reduce((sum, { value }) => sum + (value ?? 0), 0) };
+  });
+  const top = [...all].sort((a, b) => b.total - a.total).slice(0, MAX_SERIES);
+  const series = all.filter((each) => top.includes(each));
+  return chart({ title: "Busy time", format: format.share, period: history.period(), top: 1.05, series });
+}
