@@ -67,6 +67,21 @@ supervisor.log.max.bytes: 8192
   EXPECT_EQ(std::tie(config.workerShutdownGrace, config.maxLogBytes), std::tuple(0s, 8192));
 }
 
+TEST_F(ConfigFile, SetsUpTheWebUi) {
+  EXPECT_EQ(load("storm.local.hostname: me").ui, (Address{"127.0.0.1", 8080}));
+  const ClusterConfig config = load(R"(
+ui.host: 0.0.0.0
+ui.port: 0
+ui.allowed.hosts: [a, b.example]
+ui.https.certificate: tls/chain.pem
+ui.https.key: /run/key.pem
+)");
+  EXPECT_EQ(config.ui, (Address{"0.0.0.0", 0}));
+  EXPECT_EQ(config.uiAllowedHosts, (std::vector<std::string>{"a", "b.example"}));
+  EXPECT_EQ(config.uiCertificate, home.path() / "etc/tls/chain.pem");
+  EXPECT_EQ(config.uiKey, "/run/key.pem");
+}
+
 TEST_F(ConfigFile, MayHaveAnyLineEnds) {
   const ClusterConfig config = load("\xef\xbb\xbfstorm.local.hostname: me \r\n\r\nnimbus.seeds:\r\n- a\r\n...\r\n");
   EXPECT_EQ(config.host, "me");
@@ -91,6 +106,10 @@ TEST_F(ConfigFile, MistakesAreNamedWithTheirLine) {
       {"storm.zookeeper.root: /a/../b", "a path such as /bora"},
       {"storm.zookeeper.root: /", "a path such as /bora"},
       {"storm.local.hostname: 0.0.0.0", "at which others reach"},
+      {"ui.host: '*'", "or 0.0.0.0 for all"},
+      {"ui.allowed.hosts: ['https://a']", "no scheme, port or wildcard"},
+      {"\nui.https.key: key.pem", ":2: set both ui.https.certificate and ui.https.key"},
+      {"ui.https.certificate: chain.pem", ":1: set both"},
       {"storm.local.dir: ~/data", "'~'"},
       {"supervisor.slots.ports: [1, 1]", "ports that differ"},
       {"supervisor.slots.ports: [6628]", "ports that differ"},
