@@ -23,6 +23,8 @@ template <>
 constexpr std::string_view kPrefix<Route> = "goal.route/";
 template <>
 constexpr std::string_view kPrefix<GateRate> = "goal.gate/";
+template <>
+constexpr std::string_view kPrefix<Estimates> = "estimates/";
 
 template <class T, class Struct>
 concept Is = std::same_as<std::remove_const_t<T>, Struct>;
@@ -61,6 +63,15 @@ void members(auto& io, Is<Route> auto& it) {
 void members(auto& io, Is<GateRate> auto& it) {
   io(it.rate);
 }
+void members(auto& io, Is<EstimateRow::Result> auto& it) {
+  io(it.value, it.low, it.high);
+}
+void members(auto& io, Is<EstimateRow> auto& it) {
+  io(it.group, it.windowEnd, it.population, it.isReliable, it.results);
+}
+void members(auto& io, Is<Estimates> auto& it) {
+  io(it.kept, it.represented, it.lastRows, it.aggregates, it.rows);
+}
 
 class Writer {
  public:
@@ -69,6 +80,7 @@ class Writer {
 
  private:
   void write(float number) { write(std::bit_cast<std::uint32_t>(number)); }
+  void write(AnyNumber any) { write(any.number); }
   void write(Seconds span) { write(span.count()); }
   void write(std::chrono::nanoseconds span) { write(span.count()); }
   void write(Time time) { write(time.time_since_epoch()); }
@@ -96,7 +108,7 @@ class Writer {
   Encoder out_;
 };
 
-/// Throws `ValueError`. No number in a note is negative or NaN.
+/// Throws `ValueError`. No number in a note but an `AnyNumber` is negative or NaN.
 class Reader {
  public:
   explicit Reader(std::string_view bytes) : in_(bytes) {}
@@ -116,6 +128,7 @@ class Reader {
     number = std::bit_cast<float>(Codec<std::uint32_t>::decode(in_));
     require(number >= 0);
   }
+  void read(AnyNumber& any) { any.number = in_.readDouble(); }
   void read(Seconds& span) {
     span = Seconds{in_.readDouble()};
     require(span.count() >= 0 && span < std::chrono::years{100});
@@ -171,6 +184,14 @@ bool isSound(const Route& route) {
 bool isSound(const GateRate& gate) {
   return isRate(gate.rate);
 }
+bool isSound(const Estimates& estimates) {
+  const auto isShort = [](const std::string& text) { return text.size() <= Estimates::kMaxTextBytes; };
+  return std::isfinite(estimates.kept) && estimates.aggregates.size() <= Estimates::kMaxAggregates &&
+         std::ranges::all_of(estimates.aggregates, isShort) && estimates.rows.size() <= Estimates::kMaxRows &&
+         std::ranges::all_of(estimates.rows, [&](const EstimateRow& row) {
+           return isShort(row.group) && row.results.size() == estimates.aggregates.size();
+         });
+}
 
 }  // namespace
 
@@ -215,6 +236,7 @@ template class Topic<TaskReport>;
 template class Topic<Needs>;
 template class Topic<Route>;
 template class Topic<GateRate>;
+template class Topic<Estimates>;
 
 std::uint64_t hashOfBytes(std::string_view bytes) {
   return hashOfKey(bytes);

@@ -2,6 +2,7 @@
 //
 //   operator --Goal--> estimator --TaskReport, Needs--> sampler --GateRate--> gate in the spout
 //                      estimator <--------Route-------- sampler
+//                      estimator --TaskReport, Estimates--> those who watch, in their worker's readings
 //
 // A note is MessagePack that starts with a version. One that is damaged, or of another version, counts as absent.
 #pragma once
@@ -97,6 +98,52 @@ struct Route {
 /// From each task of a gated sampler that has had input: the highest rate that the error goal asks of any group.
 struct GateRate {
   double rate = 1;
+};
+
+/// Unlike the other numbers in notes, it may be negative, or NaN.
+struct AnyNumber {
+  double number = 0;
+
+  friend bool operator==(AnyNumber one, AnyNumber other) {
+    return std::is_eq(std::strong_order(one.number, other.number));
+  }
+};
+
+/// The last row of one group.
+struct EstimateRow {
+  struct Result {
+    AnyNumber value;
+    AnyNumber low;
+    AnyNumber high;
+
+    friend bool operator==(const Result&, const Result&) = default;
+  };
+
+  /// Its values, as text.
+  std::string group{};
+  std::optional<Time> windowEnd{};
+  double population = 0;
+  bool isReliable = true;
+  /// For each of `Estimates::aggregates`. Unset for null.
+  std::vector<std::optional<Result>> results{};
+
+  friend bool operator==(const EstimateRow&, const EstimateRow&) = default;
+};
+
+/// From each task of an estimator, with a goal or not, for charts. No task reads it, so it goes to no other worker.
+struct Estimates {
+  static constexpr std::size_t kMaxAggregates = 8;
+  static constexpr std::size_t kMaxRows = 6;
+  static constexpr std::size_t kMaxTextBytes = 128;
+
+  /// As in a `TaskReport`.
+  double kept = 0;
+  double represented = 0;
+  std::optional<LastRows> lastRows{};
+  /// The names of the query's first ones.
+  std::vector<std::string> aggregates{};
+  /// Those of the largest groups among the last rows.
+  std::vector<EstimateRow> rows{};
 };
 
 /// One kind of note about one component. There is one for each struct above that names its author, and for `Goal`.

@@ -13,21 +13,6 @@ namespace {
 
 using Kind = Goal::Kind;
 
-/// A task whose groups have stopped coming has only older rows, which no longer count.
-std::optional<LastRows> lastRowsAmong(std::span<const TaskReport> reports) {
-  std::optional<LastRows> last;
-  for (const TaskReport& report : reports) {
-    if (!report.lastRows) continue;
-    if (!last || report.lastRows->windowEnd > last->windowEnd) {
-      last = report.lastRows;
-    } else if (report.lastRows->windowEnd == last->windowEnd) {
-      last->worstError = std::max(last->worstError, report.lastRows->worstError);
-      last->anyMissed = last->anyMissed || report.lastRows->anyMissed;
-    }
-  }
-  return last;
-}
-
 std::optional<std::chrono::nanoseconds> inNanoseconds(std::optional<Seconds> span) {
   if (!span) return std::nullopt;
   return std::chrono::round<std::chrono::nanoseconds>(*span);
@@ -61,6 +46,30 @@ std::string measured(const GoalStatus& status, Kind kind) {
 
 }  // namespace
 
+std::optional<LastRows> lastRowsAmong(std::span<const TaskReport> reports) {
+  std::optional<LastRows> last;
+  for (const TaskReport& report : reports) {
+    if (!report.lastRows) continue;
+    if (!last || report.lastRows->windowEnd > last->windowEnd) {
+      last = report.lastRows;
+    } else if (report.lastRows->windowEnd == last->windowEnd) {
+      last->worstError = std::max(last->worstError, report.lastRows->worstError);
+      last->anyMissed = last->anyMissed || report.lastRows->anyMissed;
+    }
+  }
+  return last;
+}
+
+std::optional<double> rateAmong(std::span<const TaskReport> reports) {
+  double kept = 0;
+  double represented = 0;
+  for (const TaskReport& report : reports) {
+    kept += report.kept;
+    represented += report.represented;
+  }
+  return represented > 0 ? std::optional{std::min(kept / represented, 1.0)} : std::nullopt;
+}
+
 const Verdict* verdictAmong(std::span<const TaskReport> reports) {
   const auto found = std::ranges::find_if(reports, [](const TaskReport& report) { return report.verdict.has_value(); });
   return found == reports.end() ? nullptr : &*found->verdict;
@@ -73,15 +82,11 @@ std::optional<GoalStatus> statusOf(std::span<const TaskReport> reports) {
                     .latency = inNanoseconds(verdict->latency),
                     .backlog = inNanoseconds(verdict->backlog),
                     .cpu = verdict->cpu};
-  double kept = 0;
-  double represented = 0;
   for (const TaskReport& report : reports) {
     status.rows += report.rows;
     status.rowsMissed += report.rowsMissed;
-    kept += report.kept;
-    represented += report.represented;
   }
-  status.rate = represented > 0 ? std::min(kept / represented, 1.0) : verdict->share;
+  status.rate = rateAmong(reports).value_or(verdict->share);
 
   const Goal& goal = status.goal;
   if (const std::optional<LastRows> last = lastRowsAmong(reports)) {

@@ -5,6 +5,10 @@
 
 namespace bora::internal {
 
+/// A task whose groups have stopped coming has only older rows, which no longer count.
+[[nodiscard]] std::optional<LastRows> lastRowsAmong(std::span<const TaskReport> reports);
+/// The share of the input that is kept. Unset without input.
+[[nodiscard]] std::optional<double> rateAmong(std::span<const TaskReport> reports);
 /// Null until the estimator's first task has reported.
 [[nodiscard]] const Verdict* verdictAmong(std::span<const TaskReport> reports);
 /// Unset until then.
