@@ -75,7 +75,7 @@ const rebalancing = ({ id, workers, components, bottleneck }) => ({
     h("fieldset", {}, h("legend", {}, "Executors"), components.map((component) => numberField(
       [h("span.name", {}, component.id), component.id === bottleneck?.component && badge("warn", "Bottleneck")],
       { name: `executors:${component.id}`, value: component.executorCount, max: component.maxExecutors || null,
-        required: true }))),
+        required: true, autofocus: component.id === bottleneck?.component }))),
     // A topology that waits for slots has no workers yet, and then keeps the number that it asked for.
     numberField("Workers", { name: "workers", value: workers.length || "" }),
     waitField(),

@@ -151,7 +151,7 @@ function content() {
 /** @param {boolean} isSignedIn */
 function bar(isSignedIn) {
   /** @type {[string, string][]} */
-  const themes = [["", "Auto"], ["light", "Light"], ["dark", "Dark"]];
+  const themes = [["", "Auto theme"], ["light", "Light"], ["dark", "Dark"]];
   return h("header.bar", {},
     h("a.brand", { href: CLUSTER_LINK }, h("img", { src: "icon.svg", alt: "", width: 22, height: 22 }), "Bora"),
     h("nav.crumbs", { "aria-label": "Breadcrumb" }, overview && [

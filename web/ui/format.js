@@ -31,8 +31,7 @@ function scaled(value, [unit, ...larger]) {
 }
 
 export const count = orUnknown((value) => whole.format(value));
-export const amount = orUnknown((value) =>
-  value >= 1e4 ? short.format(value) : value >= 100 ? whole.format(value) : rough.format(Number(value.toFixed(2))));
+export const amount = orUnknown((value) => short.format(Number(value.toFixed(2))));
 export const rate = orUnknown((value) => `${amount(value)}/s`);
 export const bytes = orUnknown((value) => scaled(value, ["B", "kB", "MB", "GB", "TB"]));
 export const cores = orUnknown((value) => value.toFixed(2));

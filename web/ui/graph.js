@@ -11,11 +11,14 @@ import { loadBar, mark } from "./widgets.js";
  * @property {number} width
  * @property {number} height
  * @property {dagre.Point[]} nodes Their centres.
- * @property {(dagre.Point & {points: dagre.Point[]})[]} edges The centres of their labels, and their courses.
+ * @property {(dagre.Point & {path: string})[]} edges The centres of their labels, and their courses.
+ * @property {boolean} isAcross Whether it runs from left to right.
  */
 
 const NODE = { width: 168, height: 92 };
-const LABEL = { width: 68, height: 40 };
+const LABEL = { width: 60, height: 36 };
+/** Between one rank and the next, besides the labels. */
+const GAPS = { wide: 110, tight: 36 };
 /** Below this the text is too small, so the graph is turned, or else scrolls. */
 const SMALLEST_SCALE = 0.75;
 
@@ -38,7 +41,7 @@ export function topologyGraph(view, room) {
     h("svg", { viewBox: `0 0 ${layout.width} ${layout.height}`, style, role: "group", "aria-label": "Components" },
       h("marker", { id: "arrow", viewBox: "0 0 8 8", refX: 7, refY: 4, markerWidth: 9, markerHeight: 9,
         markerUnits: "userSpaceOnUse", orient: "auto" }, h("path", { d: "M0 0L8 4L0 8z" })),
-      edges.map((edge, index) => drawEdge(edge, layout.edges[index], fastest)),
+      edges.map((edge, index) => drawEdge(edge, layout, index, fastest)),
       view.components.map((component, index) => drawNode(view, component, layout.nodes[index]))));
 }
 
@@ -63,8 +66,9 @@ function edgesOf(components) {
 function fittingLayout(nodeCount, edges, room) {
   const key = JSON.stringify([nodeCount, room, edges.map(({ from, to }) => [from, to])]);
   if (cached?.key !== key) {
-    const across = layOut(nodeCount, edges, "LR");
-    const down = across.width * SMALLEST_SCALE > room ? layOut(nodeCount, edges, "TB") : across;
+    const wide = layOut(nodeCount, edges, true, GAPS.wide);
+    const across = wide.width > room ? layOut(nodeCount, edges, true, GAPS.tight) : wide;
+    const down = across.width * SMALLEST_SCALE > room ? layOut(nodeCount, edges, false, GAPS.tight) : across;
     cached = { key, layout: down.width < across.width ? down : across };
   }
   return cached.layout;
@@ -74,12 +78,13 @@ function fittingLayout(nodeCount, edges, room) {
  * dagre keeps names as keys of plain objects, so it is given numbers and not the user's ids.
  * @param {number} nodeCount
  * @param {Edge[]} edges
- * @param {"LR" | "TB"} rankdir
+ * @param {boolean} isAcross
+ * @param {number} ranksep
  * @returns {Layout}
  */
-function layOut(nodeCount, edges, rankdir) {
+function layOut(nodeCount, edges, isAcross, ranksep) {
   const graph = new dagre.graphlib.Graph({ multigraph: true });
-  graph.setGraph({ rankdir, nodesep: 20, edgesep: 12, ranksep: 20, marginx: 4, marginy: 4 });
+  graph.setGraph({ rankdir: isAcross ? "LR" : "TB", nodesep: 20, edgesep: 12, ranksep, marginx: 4, marginy: 4 });
   const nodes = Array.from({ length: nodeCount }, (_, index) => `n${index}`);
   for (const node of nodes) graph.setNode(node, { ...NODE });
   edges.forEach(({ from, to }, index) => graph.setEdge(`n${from}`, `n${to}`, { ...LABEL, labelpos: "c" }, `e${index}`));
@@ -88,15 +93,40 @@ function layOut(nodeCount, edges, rankdir) {
     width: graph.graph().width,
     height: graph.graph().height,
     nodes: nodes.map((node) => graph.node(node)),
-    edges: edges.map(({ from, to }, index) => graph.edge(`n${from}`, `n${to}`, `e${index}`)),
+    edges: edges.map(({ from, to }, index) => {
+      const { x, y, points } = graph.edge(`n${from}`, `n${to}`, `e${index}`);
+      const [source, target] = [graph.node(`n${from}`), graph.node(`n${to}`)];
+      const isForward = isAcross && source.x < target.x;
+      return { x, y, path: isForward ? levelPath(source, points.slice(1, -1), target, x) : roundedPath(points) };
+    }),
+    isAcross,
   };
+}
+
+/**
+ * From the side of one node to that of the next, and level beneath its label.
+ * @param {dagre.Point} source
+ * @param {dagre.Point[]} bends
+ * @param {dagre.Point} target
+ * @param {number} labelX
+ */
+function levelPath(source, bends, target, labelX) {
+  /** @type {(node: dagre.Point, side: number, bend?: dagre.Point) => dagre.Point} */
+  const port = (node, side, bend = node) =>
+    ({ x: node.x + side * NODE.width / 2, y: node.y + NODE.height / 3 * Math.tanh((bend.y - node.y) / NODE.height) });
+  const middle = bends.flatMap(({ x, y }) =>
+    (x === labelX ? [{ x: x - LABEL.width / 2, y }, { x: x + LABEL.width / 2, y }] : { x, y }));
+  return [port(source, 1, bends[0]), ...middle, port(target, -1, bends.at(-1))].map(({ x, y }, index, all) => {
+    const last = all[index - 1];
+    return last ? `C${(last.x + x) / 2} ${last.y} ${(last.x + x) / 2} ${y} ${x} ${y}` : `M${x} ${y}`;
+  }).join("");
 }
 
 /**
  * Straight at both ends, and rounded at each bend.
  * @param {dagre.Point[]} points
  */
-function pathThrough(points) {
+function roundedPath(points) {
   return points.map(({ x, y }, index) => {
     const next = points[index + 1];
     if (index === 0) return `M${x} ${y}`;
@@ -106,18 +136,21 @@ function pathThrough(points) {
 
 /**
  * @param {Edge} edge
- * @param {Layout["edges"][number] | undefined} place
+ * @param {Layout} layout
+ * @param {number} index
  * @param {number} fastest
  */
-function drawEdge({ input }, place, fastest) {
+function drawEdge({ input }, { edges, isAcross }, index, fastest) {
+  const place = edges[index];
   const rate = input.rates.executed;
   const name = input.stream === "default" ? input.grouping : input.stream;
   return place && h("g.edge", { class: rate === 0 && "still" },
     h("title", {}, `Stream ${input.stream} of ${input.component}, by ${input.grouping} grouping`),
-    h("path", { d: pathThrough(place.points), "stroke-width": (1.2 + 1.8 * Math.sqrt(rate / fastest)).toFixed(1),
+    h("path", { d: place.path, "stroke-width": (1.2 + 1.8 * Math.sqrt(rate / fastest)).toFixed(1),
       "marker-end": "url(#arrow)" }),
-    h("text.rate", { x: place.x, y: place.y - 8 }, format.rate(rate)),
-    h("text.name", { x: place.x, y: place.y + 17 }, name.length > 14 ? `${name.slice(0, 13)}…` : name));
+    h("text.rate", { x: place.x, y: place.y - (isAcross ? 7 : 2) }, format.rate(rate)),
+    h("text.name", { x: place.x, y: place.y + (isAcross ? 16 : 11) },
+      name.length > 14 ? `${name.slice(0, 13)}…` : name));
 }
 
 /**
@@ -138,7 +171,7 @@ function drawNode(view, component, centre) {
       h("span.line", {}, h("strong", {}, id), h("span.faint", {}, `×${component.executorCount}`)),
       h("span.line", {},
         isBottleneck ? h("b.warn", {}, mark("warn"), "Bottleneck") : h("span.faint", {}, kind),
-        errors > 0 && h("b.bad", { title: format.plural(errors, "error") }, mark("bad"), format.amount(errors))),
+        errors > 0 && h("span.bad", {}, errors < 100 ? format.plural(errors, "error") : "99+ errors")),
       h("span.line", {},
         h("span", {}, component.blocked > Math.max(component.busy, 0.1)
           ? `${format.share(component.blocked)} blocked` : `${format.share(component.busy)} busy`),

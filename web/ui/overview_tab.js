@@ -5,8 +5,7 @@ import { h } from "./dom.js";
 import { estimatorCard } from "./estimates.js";
 import * as format from "./format.js";
 import { topologyGraph } from "./graph.js";
-import { componentLink } from "./routes.js";
-import { card, figures, mark, mishaps, notice } from "./widgets.js";
+import { badge, card, figures, mishaps } from "./widgets.js";
 
 /** @typedef {import("./topology_page.js").Scene} Scene */
 
@@ -49,13 +48,11 @@ function headline({ flow, components, workers }) {
 }
 
 /** @param {LiveView} view */
-function verdict({ name, bottleneck, status, isStale, span }) {
-  if (bottleneck) {
-    const link = h("a", { href: componentLink(name, bottleneck.component) }, bottleneck.component);
-    return h("div.verdict", {}, notice("warn", "Bottleneck:", [h("strong", {}, link, ". "), bottleneck.reason]));
-  }
+function verdict({ bottleneck, status, isStale, span }) {
   const canTell = status === "ACTIVE" && !isStale && span > 0;
-  return h("div.verdict", {}, canTell && h("p.notice", {}, mark("good"), "No bottleneck"));
+  return h("div.badges.verdict", {}, bottleneck
+    ? [h("span", {}, bottleneck.reason), badge("warn", `Bottleneck: ${bottleneck.component}`)]
+    : canTell && badge("good", "No bottleneck"));
 }
 
 /** @param {Scene} scene */

@@ -59,7 +59,7 @@ export function checkpointsTab() {
 /** @returns {Tab} */
 export function autoscalingTab() {
   return { draw: ({ view: { name, scaling } }) => card("Autoscaling steps", null, scaling.length === 0
-    ? empty("No steps", "Autoscaling is off unless a component is given bounds. Each step is listed with its reason.")
+    ? empty("No steps", ["Autoscaling is off unless ", h("code", {}, "topology.autoscale.max.executors"), " is set."])
     : table("Autoscaling steps", [
       { title: "Time", isText: true, cell: ({ time }) => format.moment(time) },
       { title: "Component", isText: true,

@@ -12,7 +12,7 @@ import { overviewTab } from "./overview_tab.js";
 import { peekTab } from "./peek_tab.js";
 import { CLUSTER_LINK, topologyLink } from "./routes.js";
 import { autoscalingTab, checkpointsTab, workersTab } from "./runtime_tabs.js";
-import { empty, loading, notice, statusBadge } from "./widgets.js";
+import { empty, notice, statusBadge } from "./widgets.js";
 
 /**
  * What a tab is drawn from.
@@ -126,7 +126,8 @@ export class TopologyPage {
         h("a", { href: topologyLink(view.name, "workers") }, "See the workers")]),
       this.#tabLinks(view, overview),
       this.#open.problem && notice("warn", "This tab is not up to date.", this.#open.problem),
-      h("div.tab", { key: this.#open.kind?.path }, this.#tabContent(view, overview)),
+      h("div.tab", { key: this.#open.kind?.path, "aria-busy": this.#window !== this.#wantedWindow() },
+        this.#tabContent(view, overview)),
     ];
   }
 
@@ -151,7 +152,7 @@ export class TopologyPage {
       return empty("This needs the admin token", "A read-only token shows no tuples, errors or logs.");
     }
     if (!tab || !isOffered(kind, overview)) return empty("There is no such page");
-    return this.#window === this.#wantedWindow() ? tab.draw(this.#scene(view, overview)) : loading();
+    return tab.draw(this.#scene(view, overview));
   }
 
   #wantedWindow() {

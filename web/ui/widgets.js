@@ -11,7 +11,7 @@ import * as format from "./format.js";
  */
 
 /** Each tone has a shape of its own, so that colour is never the only sign. */
-const MARKS = { good: "●", warn: "▲", bad: "✕", quiet: "○" };
+const MARKS = { good: "●", warn: "▲", bad: "■", quiet: "○" };
 
 /** @type {Map<string, Tone>} */
 const STATUS_TONES = new Map([
