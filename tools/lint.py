@@ -9,6 +9,7 @@ import functools
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -25,6 +26,13 @@ PASS_LIFETIME_SECONDS = 30 * 24 * 3600
 # From version 22, checks pass over system headers, which makes them four times as quick.
 # The compiler has had its say on warnings, and clang's differ.
 TIDY = ["clang-tidy-22", "--quiet", "--extra-arg=-w"]
+# Debian's ESLint cannot parse today's JavaScript. tsc finds what is unused or unreachable, and these rules the rest.
+BROWSER_RULES = {
+    r"\b(innerHTML|outerHTML|insertAdjacentHTML|srcdoc|DOMParser|document\.write)\b": "text must never be read as HTML",
+    r"[^=!<>]==[^=]|!=[^=]": "compare with === and !==",
+    r"^\s*(var|debugger)\b|\bconsole\.": "no var, debugger or console",
+    r"^.{121}": "the line is longer than 120 columns",
+}
 
 
 @dataclass(frozen=True)
@@ -61,6 +69,18 @@ def check(name: str, command: list[str], files: Sequence[Path]) -> bool:
     passed = not files or subprocess.run([*command, *map(str, files)], cwd=ROOT, check=False).returncode == 0
     print(f"{name}: {len(files)} files, {'clean' if passed else 'FAILED'}", flush=True)
     return passed
+
+
+def check_browser_code(files: Sequence[Path]) -> bool:
+    """Of the files in a folder that has a tsconfig.json. The types of the whole folder are checked."""
+    projects = {file: file.with_name("tsconfig.json") for file in files if file.suffix in (".js", ".ts", ".css")}
+    projects = {file: project for file, project in projects.items() if project.exists()}
+    findings = [f"{file}:{number}: {rule}" for file in projects
+                for number, line in enumerate(file.read_text().splitlines(), 1)
+                for pattern, rule in BROWSER_RULES.items() if re.search(pattern, line)]
+    print(*findings, f"browser rules: {len(projects)} files, {'FAILED' if findings else 'clean'}", sep="\n", flush=True)
+    typed = [check("tsc", ["tsc", "--project"], [project]) for project in sorted(set(projects.values()))]
+    return all(typed) and not findings
 
 
 def read_units(build_dir: Path) -> dict[Path, Unit]:
@@ -153,6 +173,7 @@ def main() -> int:
         check("shellcheck", ["shellcheck"], [file for file in files if is_shell_script(file)]),
         check("flake8", [sys.executable, "-m", "flake8"], python),
         check("mypy", [sys.executable, "-m", "mypy", "--strict", f"--cache-dir={CACHE / 'mypy'}"], python),
+        check_browser_code(files),
         tidy([file for file in cpp if file.suffix == ".cpp"], options.build_dir, options.jobs),
     ]
     return 0 if all(results) else 1
