@@ -1,10 +1,13 @@
 #include "supervisor/log_archive.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <charconv>
 
 #include <fmt/core.h>
 
+#include "coordination/log_tail.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -14,6 +17,10 @@ namespace fs = std::filesystem;
 
 /// Of the text of the errors in one reply, which leaves room for escapes within an RPC's limit.
 constexpr std::size_t kMaxErrorBytesServed = std::size_t{1} << 20U;
+
+std::string keyOf(const LogFolder& folder, const LogFolder::Log& log) {
+  return fmt::format("{}.{}", folder.path().filename().native(), log.number);
+}
 
 std::uint64_t offsetIn(const LogCursor& cursor, const std::string& key) {
   const auto found = cursor.find(key);
@@ -39,7 +46,7 @@ std::string readLines(const LogFolder& folder, std::size_t limit, const LogCurso
   std::vector<Part> parts;
   std::string text;  // of all files, as a line may begin in one and end in the next
   for (const LogFolder::Log& log : folder.openLogs()) {
-    std::string key = fmt::format("{}.{}", folder.path().filename().native(), log.number);
+    std::string key = keyOf(folder, log);
     const std::uint64_t offset = offsetIn(before, key);
     const std::string bytes = readAt(log.file, offset, limit - 1 - text.size(), folder.path());
     text += bytes;
@@ -57,6 +64,25 @@ std::string readLines(const LogFolder& folder, std::size_t limit, const LogCurso
     after[part.key] = std::to_string(part.offset + share);
   }
   return text;
+}
+
+/// Moves `cursor` on until at most `kept` bytes are unseen. Returns whether it passed over any.
+bool skipAhead(const LogFolder& folder, std::uint64_t kept, LogCursor& cursor) {
+  bool skipped = false;
+  const std::vector<LogFolder::Log> logs = folder.openLogs();
+  for (auto log = logs.rbegin(); log != logs.rend(); ++log) {
+    const off_t end = ::lseek(log->file.get(), 0, SEEK_END);
+    if (end < 0) throwErrno("read", folder.path());
+    const auto size = static_cast<std::uint64_t>(end);
+    const std::string key = keyOf(folder, *log);
+    const std::uint64_t unseen = size - std::min(size, offsetIn(cursor, key));
+    if (unseen > kept) {
+      cursor[key] = std::to_string(size - kept);
+      skipped = true;
+    }
+    kept -= std::min(kept, unseen);
+  }
+  return skipped;
 }
 
 std::size_t textBytes(const ErrorReport& report) {
@@ -114,6 +140,21 @@ LogReply LogArchive::read(const LogRequest& request) const {
     // Equal shares, so that a talkative worker hides no other.
     std::string text =
         readLines(folderOf(request.id, port), kMaxLogBytesServed / ports.size(), request.cursor, reply.cursor);
+    if (!text.empty()) reply.pieces.push_back({.worker = {host_, port}, .text = std::move(text)});
+  }
+  return reply;
+}
+
+LogReply LogArchive::tail(const LogRequest& request) const {
+  LogReply reply;
+  LogCursor start = request.cursor;
+  const std::vector<std::uint16_t> ports = portsIn(topologyFolder(request.id));
+  for (const std::uint16_t port : ports) {
+    const LogFolder folder = folderOf(request.id, port);
+    const std::size_t share = kMaxTailBytes / ports.size();
+    const bool skipped = skipAhead(folder, share - 1, start);
+    std::string text = readLines(folder, share, start, reply.cursor);
+    if (skipped) text = endOfLog(text, share);
     if (!text.empty()) reply.pieces.push_back({.worker = {host_, port}, .text = std::move(text)});
   }
   return reply;

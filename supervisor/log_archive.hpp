@@ -31,6 +31,8 @@ class LogArchive {
   [[nodiscard]] std::vector<ErrorReport> errors(std::string_view id) const;
   /// A line that is too long for one reply is broken.
   [[nodiscard]] LogReply read(const LogRequest& request) const;
+  /// Serves `supervisor_rpc::kLogTail`.
+  [[nodiscard]] LogReply tail(const LogRequest& request) const;
 
   /// Discards topologies that are not `inUse`, those written longest ago first, until the rest fit `retention`.
   void prune(const std::set<std::string>& inUse, const Retention& retention) const;

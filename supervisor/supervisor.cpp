@@ -6,6 +6,7 @@
 
 #include "coordination/cluster_store.hpp"
 #include "coordination/json.hpp"
+#include "coordination/log_tail.hpp"
 #include "supervisor/ports.hpp"
 #include "supervisor/query_relay.hpp"
 #include "supervisor/state_sweeper.hpp"
@@ -195,6 +196,7 @@ class Supervisor {
   [[nodiscard]] std::string answer(std::string_view method, std::string_view body) {
     if (method == supervisor_rpc::kErrors.name) return toJson(archive_.errors(fromJson<TopologyId>(body).id));
     if (method == supervisor_rpc::kLogs.name) return toJson(archive_.read(fromJson<LogRequest>(body)));
+    if (method == supervisor_rpc::kLogTail.name) return toJson(archive_.tail(fromJson<LogRequest>(body)));
     if (method == supervisor_rpc::kQuery.name) return toJson(queries_.relay(fromJson<WorkerQuery>(body)));
     throw Error{fmt::format("a supervisor has no method {}", internal::quoted(method))};
   }
