@@ -2,7 +2,8 @@ find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(bora_cli
-  changes.cpp cluster_arguments.cpp cluster_board.cpp cluster_control.cpp cluster_home.cpp cluster_operations.cpp
+  changes.cpp cluster_arguments.cpp cluster_board.cpp cluster_control.cpp cluster_cursor.cpp cluster_home.cpp
+  cluster_log_levels.cpp cluster_operations.cpp cluster_peek.cpp
   cluster_verb.cpp command_line.cpp daemon_verbs.cpp explain_verb.cpp goal_report.cpp goal_verb.cpp graph_reader.cpp
   held_signals.cpp help.cpp json_reports.cpp listings.cpp local_operations.cpp log_level_verb.cpp logs.cpp main.cpp
   messages.cpp nimbus_client.cpp peek_verb.cpp quantities.cpp reports.cpp run.cpp savepoint.cpp signals.cpp

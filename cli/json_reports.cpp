@@ -184,6 +184,10 @@ std::string logLineJson(const internal::Address& worker, std::string_view line) 
   return dump({{"host", worker.host}, {"port", worker.port}, {"line", line}}, -1);
 }
 
+std::string signInJson(const std::string& url, const std::string& token, const std::string& link) {
+  return dump({{"url", url}, {"token", token}, {"link", link}});
+}
+
 std::string goalStatusJson(const GoalStatus& status) {
   return dump(statusJson(status));
 }

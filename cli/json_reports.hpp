@@ -14,6 +14,7 @@ std::string describeJson(const internal::TopologyReport& topology);
 std::string errorsJson(const std::vector<internal::ErrorReport>& errors);
 /// On one line.
 std::string logLineJson(const internal::Address& worker, std::string_view line);
+std::string signInJson(const std::string& url, const std::string& token, const std::string& link);
 
 /// By estimator. One that has not reported has none.
 using GoalStatuses = std::map<std::string, std::optional<GoalStatus>>;

@@ -7,6 +7,7 @@
 
 #include "cli/cluster_arguments.hpp"
 #include "topology-api/text.hpp"
+#include "web/api/operations.hpp"
 
 namespace bora::cli {
 namespace {
@@ -75,6 +76,12 @@ NimbusClient::NimbusClient(const Arguments& arguments)
   if (nimbuses_.empty()) throw Error{"nimbus.seeds names no Nimbus"};
 }
 
+NimbusClient::NimbusClient(internal::ClusterConfig config, const internal::Secret& secret)
+    : usesHome_(false), config_(std::move(config)), secret_(secret), patience_(Patience::Nothing) {
+  learn(config_.nimbusPort == 0 ? config_.nimbusSeeds : std::vector<Address>{{config_.host, config_.nimbusPort}});
+  if (nimbuses_.empty()) throw Error{"nimbus.seeds names no Nimbus"};
+}
+
 void NimbusClient::withLeader(const std::function<void(RpcClient&)>& attempt) {
   std::optional<Clock::time_point> firstFailure;
   while (true) {
@@ -93,14 +100,17 @@ void NimbusClient::withLeader(const std::function<void(RpcClient&)>& attempt) {
         if (error.code() == RpcError::Code::NotLeader) learnFrom(*nimbus);
       }
     }
-    if (Clock::now() - *firstFailure >= patienceAfter(failures)) throw Error{failures.explain(usesHome_)};
+    if (Clock::now() - *firstFailure >= patienceAfter(failures)) {
+      throw internal::Unavailable{failures.explain(usesHome_)};
+    }
     std::this_thread::sleep_for(kRetryPause);
   }
 }
 
 std::chrono::milliseconds NimbusClient::patienceAfter(const Failures& failures) const {
   using enum RpcError::Code;
-  if (patient_) return config_.sessionTimeout + kOutageTime;
+  if (patience_ == Patience::Nothing) return 0ms;
+  if (patience_ == Patience::Outage) return config_.sessionTimeout + kOutageTime;
   if (!failures.has(NotLeader) && !failures.has(TimedOut)) return failures.has(WrongSecret) ? 0ms : kStartTime;
   if (nimbuses_.size() == 1) return kSettleTime;
   if (!failures.has(Unreachable) && !failures.has(TimedOut)) return config_.sessionTimeout + kSettleTime;

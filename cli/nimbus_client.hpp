@@ -16,11 +16,13 @@ inline constexpr std::chrono::milliseconds kReadTimeout{2'000};
 inline constexpr std::chrono::milliseconds kWriteTimeout{5'000};
 
 /// Tries the seeds and the Nimbuses that they name, and waits out an election. When it gives up, it
-/// throws `Error` with the most telling cause. Not thread-safe.
+/// throws `Unavailable` with the most telling cause. Not thread-safe.
 class NimbusClient {
  public:
   /// Reads the config and the secret that `kConfigFileOption` or BORA_HOME leads to. Sends nothing.
   explicit NimbusClient(const Arguments& arguments);
+  /// For use within the Nimbus that has this config. It asks that one first, and each only once.
+  NimbusClient(internal::ClusterConfig config, const internal::Secret& secret);
 
   [[nodiscard]] const internal::ClusterConfig& config() const { return config_; }
   [[nodiscard]] const internal::Secret& secret() const { return secret_; }
@@ -44,10 +46,14 @@ class NimbusClient {
   std::optional<internal::TopologyReport> describe(const std::string& name, const std::string& id);
 
   /// From now on, outlasts a restart of all Nimbuses too: for a command whose work is under way.
-  void bePatient() { patient_ = true; }
+  void bePatient() { patience_ = Patience::Outage; }
+  /// From now on, tries each Nimbus once: for a caller that will ask again.
+  void beImpatient() { patience_ = Patience::Nothing; }
 
  private:
   class Failures;
+  /// What it waits out.
+  enum class Patience : std::uint8_t { Nothing, Election, Outage };
 
   void learn(const std::vector<internal::Address>& addresses);
   void learnFrom(internal::RpcClient& standby);
@@ -57,7 +63,7 @@ class NimbusClient {
   internal::ClusterConfig config_;
   internal::Secret secret_;
   std::list<internal::RpcClient> nimbuses_;  // the last one to have served comes first
-  bool patient_ = false;
+  Patience patience_ = Patience::Election;
 };
 
 }  // namespace bora::cli

@@ -1,6 +1,7 @@
 // The command line's way to the supervisors, which keep the logs and errors.
 #pragma once
 
+#include <mutex>
 #include <set>
 
 #include "cli/nimbus_client.hpp"
@@ -11,13 +12,20 @@ namespace bora::cli {
 /// ones do not answer, once for each outage, and spares them for a while. Not thread-safe.
 class SupervisorClients {
  public:
-  explicit SupervisorClients(NimbusClient& nimbus) : nimbus_(nimbus) {}
+  enum class Silence : std::uint8_t { Said, Unsaid };
+  /// It also gets the supervisor's id.
+  using Ask = std::function<void(const std::string&, internal::RpcClient&)>;
+
+  explicit SupervisorClients(NimbusClient& nimbus, Silence silence = Silence::Said)
+      : nimbus_(nimbus), silence_(silence) {}
 
   /// Learns which supervisors are alive, and says which workers of `topology` have none.
   void refresh(const internal::TopologyReport& topology);
 
-  /// `ask` also gets the supervisor's id. Returns false if there are supervisors and none answered.
-  bool askEach(const std::function<void(const std::string&, internal::RpcClient&)>& ask);
+  /// Returns false if there are supervisors and none answered.
+  bool askEach(const Ask& ask);
+  /// The same, with `ask` on several threads.
+  bool askAllAtOnce(const Ask& ask);
 
   /// Those of all supervisors, oldest first. Nothing, if `askEach` would return false.
   std::optional<std::vector<internal::ErrorReport>> errorsOf(const std::string& topologyId);
@@ -28,10 +36,14 @@ class SupervisorClients {
     std::chrono::steady_clock::time_point sparedUntil{};
   };
 
+  /// Thread-safe for different links.
+  bool askOne(const std::string& id, Link& link, const Ask& ask);
   void reportSilence(const std::string& supervisor, const std::string& sentence);
 
   NimbusClient& nimbus_;
+  Silence silence_;
   std::map<std::string, Link> links_;
+  std::mutex silentMutex_;
   std::set<std::string> silent_;
 };
 

@@ -8,9 +8,10 @@ namespace bora::cli {
 
 const std::vector<Verb>& allVerbs() {
   static const std::vector<Verb> kVerbs{
-      runVerb(),    explainVerb(),  clusterVerb(),    submitVerb(),     listVerb(),      describeVerb(),  logsVerb(),
-      errorsVerb(), activateVerb(), deactivateVerb(), rebalanceVerb(),  savepointVerb(), stateVerb(),     goalVerb(),
-      sketchVerb(), killVerb(),     nimbusVerb(),     supervisorVerb(), helpVerb(),      readGraphVerb(), workerVerb()};
+      runVerb(),        explainVerb(), clusterVerb(),   submitVerb(),   listVerb(),       describeVerb(),
+      logsVerb(),       errorsVerb(),  uiVerb(),        activateVerb(), deactivateVerb(), rebalanceVerb(),
+      savepointVerb(),  stateVerb(),   goalVerb(),      sketchVerb(),   killVerb(),       nimbusVerb(),
+      supervisorVerb(), helpVerb(),    readGraphVerb(), workerVerb()};
   return kVerbs;
 }
 

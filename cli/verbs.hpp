@@ -13,6 +13,7 @@ Verb listVerb();
 Verb describeVerb();
 Verb logsVerb();
 Verb errorsVerb();
+Verb uiVerb();
 Verb activateVerb();
 Verb deactivateVerb();
 Verb rebalanceVerb();

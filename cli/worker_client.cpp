@@ -13,8 +13,6 @@ namespace {
 using namespace std::chrono_literals;
 using internal::TopologyReport;
 
-constexpr auto kQueryTime = 20s;
-
 internal::Address supervisorOf(const internal::ClusterReport& cluster, const internal::Slot& slot) {
   const auto found = std::ranges::find(cluster.supervisors, slot.supervisor, &internal::SupervisorRecord::id);
   if (found != cluster.supervisors.end()) return found->address;
@@ -29,21 +27,26 @@ void checkHasWorkers(const TopologyReport& topology) {
 }  // namespace
 
 WorkerClient::WorkerClient(const NimbusClient& nimbus, const internal::ClusterReport& cluster, std::string topologyId,
-                           const internal::Slot& slot)
+                           const internal::Slot& slot, std::chrono::milliseconds patience)
     : topologyId_(std::move(topologyId)),
       address_(slot.address),
+      patience_(patience),
       supervisor_(nimbus.secret(), supervisorOf(cluster, slot)) {}
 
 std::string WorkerClient::ask(std::string_view method, std::string body) {
+  const std::string failure = fmt::format("the worker at {} gave no answer: ", address_.text());
+  internal::QueryAnswer answer;
   try {
-    return relay({internal::newId(), topologyId_, address_.port, std::string{method}, std::move(body)});
+    answer = relay({internal::newId(), topologyId_, address_.port, std::string{method}, std::move(body)});
   } catch (const Error& error) {
-    throw Error{fmt::format("the worker at {} gave no answer: {}", address_.text(), error.what())};
+    throw Error{failure + error.what()};
   }
+  if (!answer.error.empty()) throw WorkerRefusal{failure + answer.error, failure.size()};
+  return std::move(answer.body);
 }
 
-std::string WorkerClient::relay(const internal::WorkerQuery& query) {
-  const auto deadline = std::chrono::steady_clock::now() + kQueryTime;
+internal::QueryAnswer WorkerClient::relay(const internal::WorkerQuery& query) {
+  const auto deadline = std::chrono::steady_clock::now() + patience_;
   std::string json;
   for (auto pause = 1ms; json.size() <= internal::kMaxJsonBytes;) {
     const internal::QueryProgress progress =
@@ -54,9 +57,7 @@ std::string WorkerClient::relay(const internal::WorkerQuery& query) {
     if (progress.bytes.empty()) std::this_thread::sleep_for(pause = std::min(2 * pause, 50ms));
   }
   if (json.empty()) throw Error{"it has exited"};
-  auto answer = internal::fromJson<internal::QueryAnswer>(json);
-  if (!answer.error.empty()) throw Error{answer.error};
-  return std::move(answer.body);
+  return internal::fromJson<internal::QueryAnswer>(json);
 }
 
 void checkComponent(const TopologyReport& topology, const std::string& component) {
@@ -68,20 +69,29 @@ void checkComponent(const TopologyReport& topology, const std::string& component
       fmt::format("there is no component {}{}", internal::quoted(component), internal::suggestion(component, known))};
 }
 
-std::vector<WorkerClient> workersOf(NimbusClient& nimbus, const TopologyReport& topology,
-                                    const std::optional<std::string>& component) {
+std::vector<internal::WorkerReport> reportsOfWorkers(const TopologyReport& topology,
+                                                     const std::optional<std::string>& component) {
   if (component) checkComponent(topology, *component);
   checkHasWorkers(topology);
-  const internal::ClusterReport cluster = nimbus.cluster();
   const std::vector<std::size_t> componentOf = topology.graph.componentOfExecutors();
   const auto isWanted = [&](internal::ExecutorId id) {
     return !component || topology.graph.components[componentOf[id]].id == *component;
   };
-  std::vector<WorkerClient> workers;
+  std::vector<internal::WorkerReport> workers;
   for (const internal::WorkerReport& worker : topology.workers) {
-    if (std::ranges::any_of(worker.assignment.executors, isWanted)) {
-      workers.emplace_back(nimbus, cluster, topology.id, worker.assignment.slot);
-    }
+    if (std::ranges::any_of(worker.assignment.executors, isWanted)) workers.push_back(worker);
+  }
+  return workers;
+}
+
+std::vector<WorkerClient> workersOf(NimbusClient& nimbus, const TopologyReport& topology,
+                                    const std::optional<std::string>& component) {
+  const std::vector<internal::WorkerReport> reports = reportsOfWorkers(topology, component);
+  const internal::ClusterReport cluster = nimbus.cluster();
+  std::vector<WorkerClient> workers;
+  workers.reserve(reports.size());
+  for (const internal::WorkerReport& worker : reports) {
+    workers.emplace_back(nimbus, cluster, topology.id, worker.assignment.slot);
   }
   return workers;
 }

@@ -5,11 +5,22 @@
 
 namespace bora::cli {
 
+/// The worker got the query, and would not answer it.
+class WorkerRefusal : public Error {
+ public:
+  WorkerRefusal(const std::string& text, std::size_t reasonStart) : Error(text), reasonStart_(reasonStart) {}
+  /// In the worker's own words.
+  [[nodiscard]] const char* reason() const { return what() + reasonStart_; }
+
+ private:
+  std::size_t reasonStart_;
+};
+
 /// Failures throw `Error`, which names the worker. Not thread-safe.
 class WorkerClient {
  public:
   WorkerClient(const NimbusClient& nimbus, const internal::ClusterReport& cluster, std::string topologyId,
-               const internal::Slot& slot);
+               const internal::Slot& slot, std::chrono::milliseconds patience = std::chrono::seconds{20});
 
   std::string ask(std::string_view method, std::string body);
   template <class Request, class Reply>
@@ -18,10 +29,11 @@ class WorkerClient {
   }
 
  private:
-  std::string relay(const internal::WorkerQuery& query);
+  internal::QueryAnswer relay(const internal::WorkerQuery& query);
 
   std::string topologyId_;
   internal::Address address_;
+  std::chrono::milliseconds patience_;
   internal::RpcClient supervisor_;
 };
 
@@ -29,6 +41,9 @@ class WorkerClient {
 void checkComponent(const internal::TopologyReport& topology, const std::string& component);
 
 /// All of them, or those that run `component`. Throws `Error` if the topology has none.
+std::vector<internal::WorkerReport> reportsOfWorkers(const internal::TopologyReport& topology,
+                                                     const std::optional<std::string>& component);
+/// A client for each of those.
 std::vector<WorkerClient> workersOf(NimbusClient& nimbus, const internal::TopologyReport& topology,
                                     const std::optional<std::string>& component = {});
 
