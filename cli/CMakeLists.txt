@@ -1,16 +1,22 @@
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 find_package(nlohmann_json REQUIRED)
 
+# What tests link too.
+add_library(bora_cli_parts STATIC
+  cluster_arguments.cpp cluster_board.cpp cluster_cursor.cpp cluster_log_levels.cpp cluster_operations.cpp
+  cluster_peek.cpp messages.cpp nimbus_client.cpp quantities.cpp supervisor_clients.cpp table.cpp top_view.cpp
+  worker_client.cpp)
+target_link_libraries(bora_cli_parts PUBLIC bora_cluster_worker bora_coordination bora_transport
+  PRIVATE bora_build_options fmt::fmt)
+
 add_executable(bora_cli
-  changes.cpp cluster_arguments.cpp cluster_board.cpp cluster_control.cpp cluster_cursor.cpp cluster_home.cpp
-  cluster_log_levels.cpp cluster_operations.cpp cluster_peek.cpp
-  cluster_verb.cpp command_line.cpp daemon_verbs.cpp explain_verb.cpp goal_report.cpp goal_verb.cpp graph_reader.cpp
-  held_signals.cpp help.cpp json_reports.cpp listings.cpp local_operations.cpp log_level_verb.cpp logs.cpp main.cpp
-  messages.cpp nimbus_client.cpp peek_verb.cpp quantities.cpp reports.cpp run.cpp savepoint.cpp signals.cpp
-  sketch_verb.cpp state_verb.cpp status_line.cpp submit.cpp supervisor_clients.cpp table.cpp top_verb.cpp
-  topology_arguments.cpp topology_watch.cpp ui_verb.cpp verbs.cpp worker_client.cpp)
+  changes.cpp cluster_control.cpp cluster_home.cpp cluster_verb.cpp command_line.cpp daemon_verbs.cpp explain_verb.cpp
+  full_screen.cpp goal_report.cpp goal_verb.cpp graph_reader.cpp held_signals.cpp help.cpp json_reports.cpp
+  listings.cpp local_operations.cpp log_level_verb.cpp logs.cpp main.cpp peek_verb.cpp reports.cpp run.cpp
+  savepoint.cpp signals.cpp sketch_verb.cpp state_verb.cpp status_line.cpp submit.cpp top_verb.cpp
+  topology_arguments.cpp topology_watch.cpp ui_verb.cpp verbs.cpp)
 target_link_libraries(bora_cli PRIVATE
-  bora bora_build_options bora_cluster_worker bora_coordination bora_monitor bora_nimbus bora_supervisor
+  bora bora_build_options bora_cli_parts bora_cluster_worker bora_coordination bora_monitor bora_nimbus bora_supervisor
   bora_transport bora_web bora_web_api bora_yaml_topology
   Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(bora_cli PRIVATE

@@ -41,15 +41,18 @@ int parseCount(std::string_view taker, std::string_view text, int max) {
   throw UsageError{fmt::format("{} takes a whole number from 1 to {}, not {}", taker, max, internal::quoted(text))};
 }
 
-std::optional<std::chrono::milliseconds> longestDrain(const Arguments& arguments) {
-  if (!arguments.has(kDrainOption.name)) return std::nullopt;
-  const std::string text = arguments.values(kDrainOption.name).front();
-  const std::optional<double> seconds = parseWithin(text, 0.0, kMaxDrainSeconds);
+std::chrono::milliseconds parseSeconds(std::string_view taker, std::string_view text, double min, double max) {
+  const std::optional<double> seconds = parseWithin(text, min, max);
   if (!seconds) {
     throw UsageError{
-        fmt::format("-w takes seconds from 0 to {:.0f}, not {}", kMaxDrainSeconds, internal::quoted(text))};
+        fmt::format("{} takes seconds from {:g} to {:.0f}, not {}", taker, min, max, internal::quoted(text))};
   }
   return std::chrono::ceil<std::chrono::milliseconds>(std::chrono::duration<double>{*seconds});
+}
+
+std::optional<std::chrono::milliseconds> longestDrain(const Arguments& arguments) {
+  if (!arguments.has(kDrainOption.name)) return std::nullopt;
+  return parseSeconds("-w", arguments.values(kDrainOption.name).front(), 0, kMaxDrainSeconds);
 }
 
 }  // namespace bora::cli

@@ -25,6 +25,8 @@ std::optional<std::filesystem::path> configFile(const Arguments& arguments);
 std::string checkedTopologyName(const std::string& name);
 /// From 1 to `max`. `taker` names the option.
 int parseCount(std::string_view taker, std::string_view text, int max);
+/// `min` and `max` are seconds too.
+std::chrono::milliseconds parseSeconds(std::string_view taker, std::string_view text, double min, double max);
 /// The value of `kDrainOption`.
 std::optional<std::chrono::milliseconds> longestDrain(const Arguments& arguments);
 

@@ -184,6 +184,34 @@ std::string logLineJson(const internal::Address& worker, std::string_view line) 
   return dump({{"host", worker.host}, {"port", worker.port}, {"line", line}}, -1);
 }
 
+std::string peekedJson(const std::vector<internal::PeekedTuple>& tuples) {
+  Json json = Json::array();
+  for (const internal::PeekedTuple& tuple : tuples) {
+    const Json values = Json::parse(tuple.json, nullptr, /*allow_exceptions=*/false);
+    const bool isWhole = !tuple.isCut && !values.is_discarded();
+    json.push_back({{"time", utcText(tuple.time)},
+                    {"task", tuple.task},
+                    {"stream", tuple.stream},
+                    {"tuple", isWhole ? values : Json{}},
+                    {"start", isWhole ? Json{} : Json(tuple.json)}});
+  }
+  return dump(json);
+}
+
+std::string logLevelsJson(const internal::LogLevels& levels) {
+  Json json = Json::array();
+  for (const auto& [logger, setting] : levels) {
+    json.push_back({{"logger", logger},
+                    {"level", nameOf(setting.level)},
+                    {"until", orNull(setting.until ? utcText(*setting.until) : "")}});
+  }
+  return dump(json);
+}
+
+std::string indentedJson(std::string_view json) {
+  return dump(Json::parse(json));
+}
+
 std::string signInJson(const std::string& url, const std::string& token, const std::string& link) {
   return dump({{"url", url}, {"token", token}, {"link", link}});
 }

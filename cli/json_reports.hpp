@@ -6,6 +6,7 @@
 #include <bora/goal.hpp>
 
 #include "coordination/protocol.hpp"
+#include "topology-api/log_levels.hpp"
 
 namespace bora::cli {
 
@@ -14,6 +15,10 @@ std::string describeJson(const internal::TopologyReport& topology);
 std::string errorsJson(const std::vector<internal::ErrorReport>& errors);
 /// On one line.
 std::string logLineJson(const internal::Address& worker, std::string_view line);
+std::string peekedJson(const std::vector<internal::PeekedTuple>& tuples);
+std::string logLevelsJson(const internal::LogLevels& levels);
+/// Well-formed JSON, written as the rest is.
+std::string indentedJson(std::string_view json);
 std::string signInJson(const std::string& url, const std::string& token, const std::string& link);
 
 /// By estimator. One that has not reported has none.

@@ -7,6 +7,7 @@
 #include "cli/cluster_arguments.hpp"
 #include "cli/json_reports.hpp"
 #include "cli/messages.hpp"
+#include "cli/quantities.hpp"
 #include "cli/reports.hpp"
 #include "cli/supervisor_clients.hpp"
 #include "cli/table.hpp"
@@ -21,15 +22,10 @@ using internal::forTerminal;
 using internal::TopologyReport;
 using std::to_string;
 
-/// "45s", "3m 05s", "2h 07m" or "12d 03h"
 std::string age(const TopologyReport& topology) {
   if (topology.submittedAt == std::chrono::sys_seconds{}) return "-";
   const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
-  const auto seconds = std::max<std::int64_t>((now - topology.submittedAt).count(), 0);
-  if (seconds < 60) return fmt::format("{}s", seconds);
-  if (seconds < 3'600) return fmt::format("{}m {:02}s", seconds / 60, seconds % 60);
-  if (seconds < 86'400) return fmt::format("{}h {:02}m", seconds / 3'600, seconds / 60 % 60);
-  return fmt::format("{}d {:02}h", seconds / 86'400, seconds / 3'600 % 24);
+  return ageText(static_cast<double>((now - topology.submittedAt).count()));
 }
 
 void printTopologies(const std::vector<TopologyReport>& topologies) {

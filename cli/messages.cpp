@@ -23,13 +23,17 @@ void tell(std::string_view sentence) {
   writeToStandardError(fmt::format("bora: {}\n", internal::printable(sentence)));
 }
 
-void writeToStandardError(std::string_view text) noexcept {
+void writeUnbuffered(int descriptor, std::string_view text) noexcept {
   while (!text.empty()) {
-    const ssize_t written = write(STDERR_FILENO, text.data(), text.size());
+    const ssize_t written = write(descriptor, text.data(), text.size());
     if (written < 0 && errno == EINTR) continue;
     if (written <= 0) return;
     text.remove_prefix(static_cast<std::size_t>(written));
   }
+}
+
+void writeToStandardError(std::string_view text) noexcept {
+  writeUnbuffered(STDERR_FILENO, text);
 }
 
 std::string describeCounts(const Counts& spouts, double tuplesPerSecond) {

@@ -12,6 +12,7 @@ namespace bora::cli {
 void tell(std::string_view sentence);
 
 /// Writes without locks or buffers, so also from a signal handler. Errors are ignored.
+void writeUnbuffered(int descriptor, std::string_view text) noexcept;
 void writeToStandardError(std::string_view text) noexcept;
 
 /// "1200 emitted, 1200 acked, 0 failed, 45.3k tuples/s"

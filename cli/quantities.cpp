@@ -58,6 +58,14 @@ std::string timeText(std::chrono::nanoseconds time) {
   return time >= 1s ? fmt::format("{:.4g} s", seconds.count()) : fmt::format("{:.4g} ms", seconds.count() * 1e3);
 }
 
+std::string ageText(double span) {
+  const auto seconds = static_cast<std::int64_t>(span > 0 ? std::min(span, 1e18) : 0);
+  if (seconds < 60) return fmt::format("{}s", seconds);
+  if (seconds < 3'600) return fmt::format("{}m {:02}s", seconds / 60, seconds % 60);
+  if (seconds < 86'400) return fmt::format("{}h {:02}m", seconds / 3'600, seconds / 60 % 60);
+  return fmt::format("{}d {:02}h", seconds / 86'400, seconds / 3'600 % 24);
+}
+
 std::string coresText(double cores) {
   return fmt::format("{:.3g} core{}", cores, cores == 1 ? "" : "s");
 }

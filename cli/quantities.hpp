@@ -18,6 +18,8 @@ double parseCores(std::string_view taker, std::string_view text);
 
 std::string shareText(double share);
 std::string timeText(std::chrono::nanoseconds time);
+/// "45s", "3m 05s", "2h 07m" or "12d 03h", from a span in seconds.
+std::string ageText(double span);
 std::string coresText(double cores);
 
 }  // namespace bora::cli

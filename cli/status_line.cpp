@@ -28,13 +28,6 @@ constexpr std::size_t kUsualColumns = 80;
 /// The terminal's height when the line was drawn.
 std::atomic<int> shownAtRows{kHidden};
 
-bool ownsTerminal() {
-  const char* const kind = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): Bora never sets any
-  if (isatty(STDERR_FILENO) == 0 || (kind != nullptr && std::string_view{kind} == "dumb")) return false;
-  const pid_t foreground = tcgetpgrp(STDERR_FILENO);  // fails if the terminal has no job control over us
-  return foreground <= 0 || foreground == getpgrp();
-}
-
 void hideAndObey(int number) {
   hideStatusLine();
   if (number != SIGTSTP) std::signal(number, SIG_DFL);
@@ -52,8 +45,15 @@ void hideWhenLeaving() {
 
 }  // namespace
 
+bool ownsTerminal(int descriptor) {
+  const char* const kind = std::getenv("TERM");  // NOLINT(concurrency-mt-unsafe): Bora never sets any
+  if (isatty(descriptor) == 0 || (kind != nullptr && std::string_view{kind} == "dumb")) return false;
+  const pid_t foreground = tcgetpgrp(descriptor);  // fails if the terminal has no job control over us
+  return foreground <= 0 || foreground == getpgrp();
+}
+
 void showStatusLine(std::string_view text) {
-  if (!ownsTerminal()) return;
+  if (!ownsTerminal(STDERR_FILENO)) return;
   static std::once_flag once;
   std::call_once(once, hideWhenLeaving);
 

@@ -8,6 +8,9 @@
 
 namespace bora::cli {
 
+/// Whether it is a terminal that obeys escape sequences, and has this process in the foreground.
+bool ownsTerminal(int descriptor);
+
 /// Shows or replaces the line, which must be ASCII. Does nothing unless standard error is a terminal
 /// that this process has in the foreground. For one thread only.
 void showStatusLine(std::string_view text);
