@@ -1,1 +1,1 @@
-bora_module(metrics SOURCES distribution.cpp USES topology_api LINKS fmt::fmt)
+bora_module(metrics SOURCES distribution.cpp reading_wire.cpp USES topology_api LINKS fmt::fmt)
