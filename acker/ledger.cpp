@@ -4,7 +4,7 @@
 
 namespace bora::internal {
 
-RootId Ledger::open(MessageId id, Time eventTime) {
+RootId Ledger::open(MessageId id, Time eventTime, TreeLabel label) {
   if (free_.empty()) {
     if (trees_.size() == kMaxPending) {
       throw TopologyError{"more than 2,097,152 tuples are pending; emit fewer in one call of nextTuple"};
@@ -21,16 +21,17 @@ RootId Ledger::open(MessageId id, Time eventTime) {
   tree.generation = (tree.generation + 1) & kGenerationMask;
   tree.age = 0;
   tree.open = true;
+  tree.label = label;
   return static_cast<RootId>(task_) << 48U | RootId{slot} << kGenerationBits | tree.generation;
 }
 
-MessageId Ledger::close(Tree& tree) {
+ClosedTree Ledger::close(Tree& tree) {
   tree.open = false;
   free_.push_back(static_cast<std::uint32_t>(&tree - trees_.data()));
-  return tree.id;
+  return {tree.id, free_.back(), tree.label};
 }
 
-MessageId Ledger::closeAsFailed(Tree& tree) {
+ClosedTree Ledger::closeAsFailed(Tree& tree) {
   if (tree.eventTime != Time::max()) failedTimes_.emplace_back(tree.id, tree.eventTime);
   return close(tree);
 }
@@ -44,7 +45,7 @@ Time Ledger::earliest() const {
   return earliest;
 }
 
-std::optional<MessageId> Ledger::fail(RootId root) {
+std::optional<ClosedTree> Ledger::fail(RootId root) {
   Tree* const tree = find(root);
   if (tree == nullptr) return std::nullopt;
   return closeAsFailed(*tree);
@@ -54,16 +55,16 @@ void Ledger::resetTimeout(RootId root) {
   if (Tree* const tree = find(root)) tree->age = 0;
 }
 
-std::vector<MessageId> Ledger::sweep() {
-  std::vector<MessageId> expired;
+std::vector<ClosedTree> Ledger::sweep() {
+  std::vector<ClosedTree> expired;
   for (Tree& tree : trees_) {
     if (tree.open && tree.age++ == kSweepsPerTimeout) expired.push_back(closeAsFailed(tree));
   }
   return expired;
 }
 
-std::vector<MessageId> Ledger::failAll() {
-  std::vector<MessageId> failed;
+std::vector<ClosedTree> Ledger::failAll() {
+  std::vector<ClosedTree> failed;
   for (Tree& tree : trees_) {
     if (tree.open) failed.push_back(closeAsFailed(tree));
   }

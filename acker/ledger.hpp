@@ -22,6 +22,21 @@ constexpr TaskId spoutTaskOf(RootId root) {
   return static_cast<TaskId>(root >> 48U);
 }
 
+/// What a spout notes about a tree, for its metrics. It fits the room that a tree has to spare.
+struct TreeLabel {
+  TreeLabel() = default;
+  TreeLabel(std::size_t position, bool timed) : stream(position & 0x7fffU), isTimed(timed) {}
+
+  std::uint16_t stream : 15 = 0;
+  bool isTimed : 1 = false;
+};
+
+struct ClosedTree {
+  MessageId id = 0;
+  std::uint32_t slot = 0;
+  TreeLabel label{};
+};
+
 class Ledger {
  public:
   static constexpr std::size_t kMaxPending = std::size_t{1} << 21U;
@@ -33,22 +48,24 @@ class Ledger {
   Ledger(TaskId task, std::uint32_t incarnation) : task_(task), incarnation_(incarnation) {}
 
   /// Starts a tree. Its first `update` must add the edges of the root tuple.
-  RootId open(MessageId id, Time eventTime = Time::max());
+  RootId open(MessageId id, Time eventTime = Time::max(), TreeLabel label = {});
+  /// No two pending trees have the same.
+  static std::uint32_t slotOf(RootId root) { return (root >> kGenerationBits) % kMaxPending; }
 
-  /// Each returns the tree's id if this call closed it. An unknown root is ignored.
-  std::optional<MessageId> update(RootId root, std::uint64_t edges) {
+  /// Each returns the tree if this call closed it. An unknown root is ignored.
+  std::optional<ClosedTree> update(RootId root, std::uint64_t edges) {
     Tree* const tree = find(root);
     if (tree == nullptr) return std::nullopt;
     tree->value ^= edges;
     if (tree->value != 0) return std::nullopt;
     return close(*tree);
   }
-  std::optional<MessageId> fail(RootId root);
+  std::optional<ClosedTree> fail(RootId root);
 
   void resetTimeout(RootId root);
   /// Ages every tree, and closes and returns those that expire.
-  std::vector<MessageId> sweep();
-  std::vector<MessageId> failAll();
+  std::vector<ClosedTree> sweep();
+  std::vector<ClosedTree> failAll();
 
   [[nodiscard]] std::size_t pending() const { return trees_.size() - free_.size(); }
   /// The earliest event time of a pending tree. It looks at every slot.
@@ -67,16 +84,17 @@ class Ledger {
     std::uint32_t generation = 0;
     std::uint8_t age = 0;
     bool open = false;
+    TreeLabel label{};
   };
 
   Tree* find(RootId root) {
-    const std::size_t slot = (root >> kGenerationBits) % kMaxPending;
+    const std::size_t slot = slotOf(root);
     if (slot >= trees_.size()) return nullptr;
     Tree& tree = trees_[slot];
     return tree.open && tree.generation == (root & kGenerationMask) ? &tree : nullptr;
   }
-  MessageId close(Tree& tree);
-  MessageId closeAsFailed(Tree& tree);
+  ClosedTree close(Tree& tree);
+  ClosedTree closeAsFailed(Tree& tree);
 
   TaskId task_;
   std::uint32_t incarnation_;

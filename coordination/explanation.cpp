@@ -1,31 +1,9 @@
 #include "coordination/explanation.hpp"
 
+#include "topology-api/grouping_names.hpp"
+
 namespace bora::internal {
 namespace {
-
-std::string_view nameOf(Grouping grouping) {
-  switch (grouping) {
-    case Grouping::Shuffle:
-      return "shuffle";
-    case Grouping::LocalOrShuffle:
-      return "localOrShuffle";
-    case Grouping::None:
-      return "none";
-    case Grouping::Fields:
-      return "fields";
-    case Grouping::PartialKey:
-      return "partialKey";
-    case Grouping::All:
-      return "all";
-    case Grouping::Global:
-      return "global";
-    case Grouping::Direct:
-      return "direct";
-    case Grouping::Custom:
-      break;
-  }
-  return "custom";
-}
 
 ExplainedInput explained(const Topology& topology, const Edge& edge) {
   const StreamSchema& stream = *topology.components()[edge.source].streams[edge.stream];

@@ -1,1 +1,4 @@
-bora_module(metrics SOURCES distribution.cpp reading_wire.cpp USES topology_api LINKS fmt::fmt)
+bora_module(metrics
+  SOURCES distribution.cpp process_usage.cpp reading_wire.cpp timing_pace.cpp
+  USES topology_api
+  LINKS fmt::fmt)

@@ -26,7 +26,6 @@ bool hadFinished(const Recovery& recovery, const ComponentSpec& bolt) {
 
 BoltExecutor::BoltExecutor(Host& host, ExecutorId id)
     : Executor(host, id),
-      firstTask_(component().tasksOf(id).front()),
       queue_(sendersOf(topology(), component()).size()),
       messageTimeout_(shortestTimeoutAbove(host, component())),
       windowSizer_(std::min(WindowSizer::kQueueTime, messageTimeout_ / 10), sendersOf(topology(), component()).size()),
@@ -44,16 +43,6 @@ BoltExecutor::BoltExecutor(Host& host, ExecutorId id)
       std::ranges::copy(spout.executors(), std::back_inserter(spoutsAbove_));
     }
   }
-}
-
-void BoltExecutor::addStats(ComponentStats& total) const {
-  for (const auto& task : tasks_) task->stats().addTo(total);
-}
-
-std::uint64_t BoltExecutor::tuples() const {
-  std::uint64_t executed = 0;
-  for (const auto& task : tasks_) executed += task->stats().executed.value();
-  return executed;
 }
 
 void BoltExecutor::openTasks() {
@@ -163,7 +152,7 @@ void BoltExecutor::executeSlice() {
   try {
     do {
       const Tuple& tuple = reader.next();
-      tasks_[static_cast<std::size_t>(reader.target() - firstTask_)]->execute(tuple);
+      tasks_[static_cast<std::size_t>(reader.target() - firstTask())]->execute(tuple);
     } while (++executed < stride() && !reader.atEnd() && !outbox().needsAttention() && !clocks_.isBehind());
   } catch (const MalformedMessage& error) {
     tasks_.front()->reportError(error.what());
@@ -180,6 +169,7 @@ void BoltExecutor::popBatch() {
   const ExecutorId sender = batch.from;
   const Credit credit{batch.tuples, batch.charge, windowSizer_.window(), batch.senderLife};
   reader_.reset();
+  inbox().noteExecuted(batch);
   queue_.pop();
   inbox().setOldestTaken(queue_.oldestBatch());
   host().giveCredit(sender, id(), credit);
@@ -269,7 +259,7 @@ bool BoltExecutor::awaitsHeldInputs(bool atEnd) {
   // A bolt that never acks is given up on after a message timeout without a sign of life.
   std::uint64_t signs = 0;
   for (const auto& task : tasks_) {
-    signs += task->signsOfLife() + (atEnd && task->hasAsyncCollector() ? task->stats().emitted.value() : 0);
+    signs += task->signsOfLife() + (atEnd && task->hasAsyncCollector() ? task->stats().emitted() : 0);
   }
   if (std::exchange(signsOfLife_, signs) != signs || holdDeadline_ == kNever) holdDeadline_ = now() + messageTimeout_;
   if (now() < holdDeadline_) return true;

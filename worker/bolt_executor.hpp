@@ -11,13 +11,11 @@ class BoltExecutor final : public Executor {
  public:
   BoltExecutor(Host& host, ExecutorId id);
 
-  void addStats(ComponentStats& total) const override;
   [[nodiscard]] bool isQuiet() const override { return quiet_; }
   void beforeLateTuple() override { clocks_.giveOwnWatermark(now()); }
   [[nodiscard]] Time watermark() const override { return clocks_.watermark(); }
 
  private:
-  [[nodiscard]] std::uint64_t tuples() const override;
   void openTasks() override;
   void handle(Message& message) override;
   void tickTasks() override;
@@ -43,7 +41,6 @@ class BoltExecutor final : public Executor {
   bool answerProbe();
 
   std::vector<std::unique_ptr<BoltTask>> tasks_;
-  TaskId firstTask_;
   /// The reader, if any, is in its front.
   InputQueue queue_;
   std::optional<BatchReader> reader_;

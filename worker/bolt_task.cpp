@@ -41,6 +41,26 @@ void BoltTask::prepare() {
   instance_ = std::move(instance);
 }
 
+void BoltTask::executeTimed(const Tuple& input, StreamMeter& meter) {
+  using detail::TupleAccess;
+  const std::uint32_t weight = meter.pace.take(Clock::now());
+  // An ack may come later, for a copy, which is known by its edge id. An input in no tree has no other use for one.
+  const std::uint64_t edge = rootsOf(input).empty() ? timingKeys_.next() : TupleAccess::edge(input);
+  Tuple marked;
+  TupleAccess::view(marked, TupleAccess::envelope(input), TupleAccess::payload(input), edge);
+  if (basic_ == nullptr && edge != 0) {
+    const BiasedLock::Guard guard{outbox_.lock()};
+    heldTimings_.hold(edge, {Clock::now(), weight});
+  }
+
+  const Duration heldBefore = executor_.timeHeldInCallbacks();
+  const Timing timing{Clock::now(), weight};
+  const bool returned = callBolt(marked, meter);
+  const TimePoint end = Clock::now();
+  meter.execute.record(timing, end - (executor_.timeHeldInCallbacks() - heldBefore));
+  if (basic_ != nullptr && returned) meter.process.record(timing, end);
+}
+
 void BoltTask::tick() {
   withBolt([](auto& bolt, auto& out) { bolt.tick(out); });
 }

@@ -13,23 +13,11 @@ class BoltTask final : public Task, private detail::BoltOutput {
   void prepare();
   /// Lets no exception out: one fails the input.
   void execute(const Tuple& input) {
-    stats_.executed.increment();
-    if (rootsOf(input).empty()) untrackedReceived_.increment();
-    input_ = &input;
-    children_ = 0;
-    try {
-      if (basic_ != nullptr) {
-        basic_->execute(input, basicCollector_);
-        ackInput(input);
-      } else {
-        inputIsSettled_ = false;
-        bolt_->execute(input, collector_);
-        if (!inputIsSettled_ && holdsBackWatermark(input)) holdTime(input);
-      }
-    } catch (...) {
-      failWithCurrentException(input);
-    }
-    input_ = nullptr;
+    StreamMeter& meter = arrivingInputs_.meterOf(input);
+    meter.executed.increment();
+    if (meter.pace.isDue()) [[unlikely]]
+      return executeTimed(input, meter);
+    callBolt(input, meter);
   }
   void tick();
   void idle();
@@ -50,6 +38,31 @@ class BoltTask final : public Task, private detail::BoltOutput {
   void fail(const Tuple& tuple) override;
   void resetTimeout(const Tuple& tuple) override;
 
+  /// Returns false if it threw.
+  [[gnu::always_inline]] bool callBolt(const Tuple& input, StreamMeter& meter) {
+    if (rootsOf(input).empty()) untrackedReceived_.increment();
+    input_ = &input;
+    children_ = 0;
+    bool returned = true;
+    try {
+      if (basic_ != nullptr) {
+        basic_->execute(input, basicCollector_);
+        const BiasedLock::Guard guard{outbox_.lock()};
+        writeAck(input, meter);
+      } else {
+        inputIsSettled_ = false;
+        bolt_->execute(input, collector_);
+        if (!inputIsSettled_ && holdsBackWatermark(input)) holdTime(input);
+      }
+    } catch (...) {
+      failWithCurrentException(input);
+      returned = false;
+    }
+    input_ = nullptr;
+    return returned;
+  }
+  void executeTimed(const Tuple& input, StreamMeter& meter);
+
   template <class Call>
   void withBolt(const Call& call);
   void failWithCurrentException(const Tuple& input);
@@ -61,12 +74,14 @@ class BoltTask final : public Task, private detail::BoltOutput {
   Bolt* bolt_ = nullptr;
   BasicCollector basicCollector_{this};
   Collector collector_{this};
+  InputFinder arrivingInputs_{stats_};
   const Tuple* input_ = nullptr;
   bool inputIsSettled_ = false;
   /// While an event timer fires.
   std::optional<Time> timerTime_;
   std::uint64_t children_ = 0;
   bool collectsDeadLetters_;
+  EdgeSequence timingKeys_;
 };
 
 }  // namespace bora::internal

@@ -18,6 +18,7 @@ constexpr Duration kNap = 100us;
 /// The time to aim at between looks at the clock.
 constexpr Duration kSlice = 50us;
 constexpr std::int64_t kMaxStride = 512;
+constexpr Duration kPaceReviewPeriod = 20ms;
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local const char* componentOfThread = nullptr;
 
@@ -35,6 +36,11 @@ Executor::Executor(Host& host, ExecutorId id)
       id_(id),
       guarantee_(guaranteeOf(config_)),
       outbox_(host, id) {}
+
+void Executor::addTask(TaskId task, TaskStats& stats) {
+  if (taskStats_.empty()) firstTask_ = task;
+  taskStats_.push_back(&stats);
+}
 
 void Executor::run() {
   thread_ = __builtin_thread_pointer();
@@ -58,17 +64,49 @@ void Executor::run() {
   meter_.detach();
 }
 
+Counts Executor::counts() const {
+  Counts total;
+  for (const TaskStats* stats : taskStats_) total += stats->counts();
+  return total;
+}
+
+void Executor::addTo(OwnMetrics& total) const {
+  for (const TaskStats* stats : taskStats_) stats->addTo(total);
+}
+
 Load Executor::load() const {
   const TimePoint oldest = inbox_.oldestBatch();
   const LoadMeter::Reading reading = meter_.read();
   return {.component = component_.id,
-          .task = component_.tasksOf(id_).front(),
+          .task = firstTask_,
           .elapsed = reading.elapsed,
-          .tuples = tuples(),
+          .tuples = component_.isSpout ? counts().emitted : counts().executed,
           .cpu = reading.cpu,
           .idle = reading.idle,
           .blocked = reading.blocked,
           .queueDelay = reading.at - std::min(oldest, reading.at)};
+}
+
+ExecutorReading Executor::reading() const {
+  ExecutorReading reading = blankReading(topology_, component_);
+  reading.firstTask = firstTask_;
+  reading.lastTask = firstTask_ + static_cast<int>(taskStats_.size()) - 1;
+  const bool hasStopped = ended_;  // first, so that the counts are then final
+  reading.hasEnded = hasStopped && !suspended_;
+  for (const TaskStats* stats : taskStats_) stats->addTo(reading);
+
+  const Load times = load();
+  reading.elapsed = times.elapsed;
+  reading.idle = times.idle;
+  reading.blocked = times.blocked;
+  reading.cpu = times.cpu;
+  reading.queueDelay = times.queueDelay;
+  reading.queueBytes = inbox_.queuedBytes();
+  reading.pending = pending_.load(std::memory_order_relaxed);
+  // A spout has only the one that it gives, and so has a bolt that gives its inputs their times.
+  const Time mark = watermark() != Time::min() ? watermark() : publishedTime_.load(std::memory_order_relaxed);
+  if (!hasStopped && mark != Time::min() && mark != Time::max()) reading.watermark = mark;
+  return reading;
 }
 
 bool Executor::workUntilEnd() {
@@ -83,6 +121,10 @@ bool Executor::workUntilEnd() {
       tickTasks();
       finishSlice(0);
       ticks_.advance(now_);
+    }
+    if (now_ >= reviewPacesAt_) {
+      for (TaskStats* stats : taskStats_) stats->reviewPaces(now_);
+      reviewPacesAt_ = now_ + kPaceReviewPeriod;
     }
     if (!step()) break;
   }
@@ -108,6 +150,7 @@ void Executor::end() {
 
 void Executor::publish(Watermark mark) {
   mark.time = std::max(mark.time, published_.time);
+  publishedTime_.store(mark.time, std::memory_order_relaxed);
   if (std::exchange(published_, mark) != mark) outbox_.sendWatermark(mark);
 }
 
@@ -165,13 +208,13 @@ Duration Executor::sleep(Activity reason, TimePoint deadline, bool forCredit, Ti
 
 void Executor::waitForRoom() {
   const bool isOwnThread = isCurrentThread();
-  if (isOwnThread) meter_.turnTo(Activity::Blocked);
+  const TimePoint start = isOwnThread ? meter_.turnTo(Activity::Blocked) : TimePoint{};
   TimePoint deadline = kNever;
   do {
     if (isOwnThread) deadline = whileBlocked();
     outbox_.flush(Urgency::Now);
   } while (!outbox_.waitForRoom(deadline));
-  if (isOwnThread) meter_.turnTo(Activity::Working);
+  if (isOwnThread) heldInCallbacks_ += meter_.turnTo(Activity::Working) - start;
 }
 
 void Executor::sendTo(const std::vector<ExecutorId>& receivers, MessageKind kind, std::uint64_t argument) {

@@ -10,6 +10,7 @@
 #include "worker/load_meter.hpp"
 #include "worker/outbox.hpp"
 #include "worker/task_states.hpp"
+#include "worker/task_stats.hpp"
 
 namespace bora::internal {
 
@@ -20,6 +21,8 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
   virtual ~Executor() = default;
 
+  /// For each of its tasks, in order, as that is made.
+  void addTask(TaskId task, TaskStats& stats);
   /// The thread's whole life. Failures go to the host.
   void run();
 
@@ -28,8 +31,10 @@ class Executor {
   void stop();
   [[nodiscard]] bool ended() const { return ended_; }
   void repay(ExecutorId receiver, const Credit& credit);
-  virtual void addStats(ComponentStats& total) const = 0;
+  [[nodiscard]] Counts counts() const;
+  void addTo(OwnMetrics& total) const;
   [[nodiscard]] Load load() const;
+  [[nodiscard]] ExecutorReading reading() const;
 
   [[nodiscard]] ExecutorId id() const { return id_; }
   [[nodiscard]] Host& host() const { return host_; }
@@ -62,6 +67,8 @@ class Executor {
   /// For any thread: see `TaskContext`.
   [[nodiscard]] virtual Time watermark() const { return Time::min(); }
 
+  /// For the executor's thread: how long it has waited inside `emit`, in all.
+  [[nodiscard]] Duration timeHeldInCallbacks() const { return heldInCallbacks_; }
   /// After each emit, outside the lock.
   void waitIfOverdrawn() {
     if (outbox_.overdrawn()) [[unlikely]]
@@ -69,8 +76,6 @@ class Executor {
   }
 
  protected:
-  /// For any thread: see `Load`.
-  [[nodiscard]] virtual std::uint64_t tuples() const = 0;
   /// Makes the user's instances, and opens or prepares them.
   virtual void openTasks() = 0;
   virtual void handle(Message& message) = 0;
@@ -82,6 +87,8 @@ class Executor {
   /// Closes and destroys whichever instances were opened. It must not throw.
   virtual void closeTasks() noexcept = 0;
 
+  [[nodiscard]] TaskId firstTask() const { return firstTask_; }
+  void showPending(std::size_t trees) { pending_.store(trees, std::memory_order_relaxed); }
   void markSuspended() { suspended_ = true; }
   [[nodiscard]] bool hasTicks() const { return ticks_.next() != kNever; }
   /// Sends the barrier on, and saves the tasks' state. The other arguments are for their `TaskPart`s.
@@ -122,7 +129,7 @@ class Executor {
   ExecutorId id_;
   Guarantee guarantee_;
   bool takesCheckpoints_ = false;
-  bool suspended_ = false;
+  std::atomic<bool> suspended_{false};
   const void* thread_ = nullptr;
   TimePoint now_;
   TimePoint wokeAt_;
@@ -132,6 +139,13 @@ class Executor {
   Watermark published_;
   std::vector<Message> received_;
   LoadMeter meter_;
+  Duration heldInCallbacks_{};
+  TaskId firstTask_ = 0;
+  std::vector<TaskStats*> taskStats_;
+  TimePoint reviewPacesAt_;
+  // For readings.
+  std::atomic<Time> publishedTime_{Time::min()};
+  std::atomic<std::size_t> pending_{0};
   Outbox outbox_;
   TaskStates states_{*this};
   std::atomic<bool> stopping_{false};

@@ -7,7 +7,9 @@
 
 namespace bora::internal {
 
+class Tap;
 struct WorkerBoard;
+struct WorkerReading;
 
 /// What would mend a failure that has stopped a worker.
 enum class Remedy : std::uint8_t {
@@ -48,6 +50,8 @@ class Host {
   /// An outbox has begun to hold something back: see `Flusher`.
   virtual void watchOutboxes() = 0;
   virtual WorkerBoard& board() = 0;
+  virtual Tap& tapOf(const ComponentSpec& component) = 0;
+  [[nodiscard]] virtual WorkerReading reading() const = 0;
 
   /// The caller's tasks have been opened or prepared.
   virtual void executorReady() = 0;

@@ -17,7 +17,10 @@ void Inbox::put(Message message, Urgency urgency) {
   if (isBatch) message.arrivedAt = Clock::now();
   std::unique_lock lock{mutex_};
   if (closed_) return;
-  if (isBatch) oldestHere_ = std::min(oldestHere_, message.arrivedAt);
+  if (isBatch) {
+    oldestHere_ = std::min(oldestHere_, message.arrivedAt);
+    bytesPut_ += message.body.size();
+  }
   messages_.push_back(std::move(message));
   hasMessages_.store(true, std::memory_order_relaxed);
   signal(std::move(lock), urgency == Urgency::Now ? kNow : kSoon);
@@ -52,6 +55,11 @@ void Inbox::take(std::vector<Message>& taken) {
 TimePoint Inbox::oldestBatch() const {
   const std::lock_guard lock{mutex_};
   return closed_ ? kNever : std::min(oldestHere_, oldestTaken_.load(std::memory_order_relaxed));
+}
+
+std::uint64_t Inbox::queuedBytes() const {
+  const std::lock_guard lock{mutex_};
+  return closed_ ? 0 : bytesPut_ - bytesExecuted_.load(std::memory_order_relaxed);
 }
 
 bool Inbox::sleep(std::unique_lock<std::mutex>& lock, unsigned events, TimePoint deadline) {

@@ -30,6 +30,11 @@ class Inbox {
   /// For any thread: the same, of all that wait, taken or not.
   [[nodiscard]] TimePoint oldestBatch() const;
 
+  /// For the executor, when it is done with a batch.
+  void noteExecuted(const Message& batch) { bytesExecuted_.fetch_add(batch.body.size(), std::memory_order_relaxed); }
+  /// For any thread: of the batches that were put, and not yet executed to their end.
+  [[nodiscard]] std::uint64_t queuedBytes() const;
+
   /// Sleeps until something arrives or `deadline` comes. Before `napEnd`, only what is urgent
   /// counts, so that a trickle is handled in batches and not with a wake-up each.
   void wait(TimePoint napEnd, TimePoint deadline, bool forCredit);
@@ -48,6 +53,8 @@ class Inbox {
   std::atomic<bool> hasMessages_{false};
   TimePoint oldestHere_ = kNever;
   std::atomic<TimePoint> oldestTaken_{kNever};
+  std::uint64_t bytesPut_ = 0;
+  std::atomic<std::uint64_t> bytesExecuted_{0};
   unsigned happened_ = 0;
   unsigned awaited_ = 0;
   bool closed_ = false;

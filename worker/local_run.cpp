@@ -128,6 +128,13 @@ void LocalRun::awaitEnd(Worker& worker) {
   }
 }
 
+void LocalRun::keepRecordOf(const Worker& worker) {
+  constexpr std::size_t kMaxPastReadings = 16;  // nobody may be reading
+  addUp(past_, worker.stats());
+  if (pastReadings_.size() == kMaxPastReadings) pastReadings_.erase(pastReadings_.begin());
+  pastReadings_.push_back(worker.reading());
+}
+
 void LocalRun::supervise() {
   std::unique_lock lock{mutex_};
   while (Worker* const worker = worker_.get()) {
@@ -135,7 +142,7 @@ void LocalRun::supervise() {
     awaitEnd(*worker);
     worker->join();
     lock.lock();
-    addUp(past_, worker->stats());
+    keepRecordOf(*worker);
     const std::optional<Duration> pause = judge(worker->status());
     worker_.reset();
     if (!pause || changed_.wait_for(lock, *pause, [this] { return killed_; })) break;
@@ -215,6 +222,19 @@ TopologyStats LocalRun::stats() const {
   if (worker_) addUp(stats, worker_->stats());
   stats.elapsed = std::min(Clock::now(), endedAt_) - startedAt_;
   return stats;
+}
+
+std::vector<WorkerReading> LocalRun::readings() {
+  const std::lock_guard lock{mutex_};
+  std::vector<WorkerReading> readings = std::exchange(pastReadings_, {});
+  worker_ ? readings.push_back(worker_->reading()) : pastReadings_.push_back(readings.back());
+  return readings;
+}
+
+Peek LocalRun::peek(const PeekQuery& query) {
+  const std::lock_guard lock{mutex_};
+  if (worker_) return worker_->peek(query);
+  return Tap{topology_->component(query.component)}.peek(query);  // empty, and as strict about names
 }
 
 }  // namespace bora::internal

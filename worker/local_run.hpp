@@ -35,6 +35,11 @@ class LocalRun {
   bool waitFor(std::chrono::nanoseconds limit);
   [[nodiscard]] std::optional<std::string> failure() const;
   [[nodiscard]] TopologyStats stats() const;
+  /// The last is of the worker that runs, or that ran last. Before it come, once, the final readings of those that
+  /// rollbacks have replaced since the last call. So it is for one reader.
+  std::vector<WorkerReading> readings();
+  /// Throws `TopologyError` if there is no such component or stream.
+  Peek peek(const PeekQuery& query);
   Board& board() { return operatorsBoard_; }
 
   [[nodiscard]] bool takesCheckpoints() const { return folder_ != nullptr; }
@@ -52,6 +57,8 @@ class LocalRun {
   /// Gives up on a rollback that has waited a message timeout for the tasks to stop.
   void awaitEnd(Worker& worker);
   void supervise();
+  /// Needs `mutex_`.
+  void keepRecordOf(const Worker& worker);
   /// Needs `mutex_`. Returns how long to wait before a rollback, or nothing if the run is over.
   std::optional<Duration> judge(const WorkerStatus& status);
 
@@ -71,6 +78,8 @@ class LocalRun {
   std::condition_variable changed_;
   std::unique_ptr<Worker> worker_;  // null between attempts, and at the end
   TopologyStats past_;              // of the workers that are gone
+  /// Their last readings that `readings` has yet to hand out, or hands out for want of a worker.
+  std::vector<WorkerReading> pastReadings_;
   std::optional<std::string> failure_;
   int fruitlessRollbacks_ = 0;
   bool active_ = true;

@@ -64,6 +64,19 @@ std::vector<Note> NoteStore::read(std::string_view topic, TimePoint now) const {
   return notes;
 }
 
+std::vector<NoteChange> NoteStore::postedUnder(std::string_view prefix, TimePoint now) const {
+  const std::lock_guard lock{mutex_};
+  std::vector<NoteChange> posts;
+  for (auto topic = byTopic_.lower_bound(prefix); topic != byTopic_.end() && topic->first.starts_with(prefix);
+       ++topic) {
+    for (const auto& [author, entry] : topic->second) {
+      if (entry.serial == 0 || author == Note::kOperator) continue;
+      posts.push_back({topic->first, entry.serial, entry.asNote(author, now)});
+    }
+  }
+  return posts;
+}
+
 NoteChanges NoteStore::changes(const NoteCursors& cursors, std::size_t maxBytes, TimePoint now) const {
   struct Unseen {
     const std::string* topic;

@@ -38,6 +38,8 @@ class NoteStore {
   void forget(const std::function<bool(TaskId author)>& isGone);
 
   [[nodiscard]] std::vector<Note> read(std::string_view topic, TimePoint now) const;
+  /// The notes of this worker's tasks on the topics that start with `prefix`. Copies are left out.
+  [[nodiscard]] std::vector<NoteChange> postedUnder(std::string_view prefix, TimePoint now) const;
   /// The posts that follow `cursors`. It stops once they have about `maxBytes`.
   [[nodiscard]] NoteChanges changes(const NoteCursors& cursors, std::size_t maxBytes, TimePoint now) const;
 

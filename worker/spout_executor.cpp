@@ -39,18 +39,8 @@ SpoutExecutor::SpoutExecutor(Host& host, ExecutorId id) : Executor(host, id), lo
   }
 }
 
-void SpoutExecutor::addStats(ComponentStats& total) const {
-  for (const SpoutTask& task : tasks_) task.stats().addTo(total);
-}
-
-std::uint64_t SpoutExecutor::tuples() const {
-  std::uint64_t emitted = 0;
-  for (const SpoutTask& task : tasks_) emitted += task.stats().emitted.value();
-  return emitted;
-}
-
 bool SpoutExecutor::isQuiet() const {
-  return !anyTask([](const SpoutTask& task) { return task.stats().emitted.value() > 0; });
+  return !anyTask([](const SpoutTask& task) { return task.stats().emitted() > 0; });
 }
 
 void SpoutExecutor::openTasks() {
@@ -116,7 +106,12 @@ bool SpoutExecutor::step() {
   const bool mayEmit = active_ && !held && throttlers_.empty();
   if (now() >= sweepAt_) sweep();
   const bool busy = mayEmit && pollTasks();
-  for (SpoutTask& task : tasks_) task.ackCompleteAtBirth();
+  std::size_t pending = 0;
+  for (SpoutTask& task : tasks_) {
+    task.ackCompleteAtBirth();
+    pending += task.pending();
+  }
+  showPending(pending);
   if (saves_.due(now())) saveProgress();
 
   const auto lives = [this](const SpoutTask& task) { return draining_ ? task.pending() > 0 : !task.ended(); };

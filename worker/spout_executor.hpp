@@ -12,12 +12,10 @@ class SpoutExecutor final : public Executor {
  public:
   SpoutExecutor(Host& host, ExecutorId id);
 
-  void addStats(ComponentStats& total) const override;
   [[nodiscard]] bool isQuiet() const override;
   void beforeLateTuple() override;
 
  private:
-  [[nodiscard]] std::uint64_t tuples() const override;
   void openTasks() override;
   void handle(Message& message) override;
   void tickTasks() override;

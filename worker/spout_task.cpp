@@ -29,7 +29,7 @@ void SpoutTask::watermark(Time time) {
 }
 
 void SpoutTask::markIdle() {
-  if (checkThread()) watermarks_.markIdle(stats_.emitted.value());
+  if (checkThread()) watermarks_.markIdle(unpromptedEmits_.value());
 }
 
 void SpoutTask::open() {
@@ -54,9 +54,9 @@ bool SpoutTask::nextTuple(TimePoint now) {
   if (now >= wakeAt_) wakeAt_ = kNever;
   if (callsOwed_ > 0) --callsOwed_;
   finishedInThisCall_ = false;
-  const std::uint64_t emittedBefore = stats_.emitted.value();
+  const std::uint64_t emittedBefore = unpromptedEmits_.value();
   spout_->nextTuple(collector_);
-  const bool emitted = stats_.emitted.value() != emittedBefore;
+  const bool emitted = unpromptedEmits_.value() != emittedBefore;
   if (finished_ && emitted && !finishedInThisCall_) callsOwed_ = std::max<std::size_t>(callsOwed_, 1);
   ackCompleteAtBirth();
   return emitted || (finished_ && callsOwed_ > 0);
@@ -70,41 +70,54 @@ void SpoutTask::ackCompleteAtBirth() {
   completeAtBirth_.clear();
 }
 
-void SpoutTask::ackMessage(MessageId id) {
-  stats_.acked.increment();
-  spout_->ack(id);
+void SpoutTask::stopTiming(const ClosedTree& tree) {
+  if (!tree.label.isTimed) [[likely]]
+    return;
+  if (const auto timing = timings_.extract(tree.slot)) {
+    stats_.output(tree.label.stream).complete.record(timing.mapped(), Clock::now());
+  }
 }
 
-void SpoutTask::failMessage(MessageId id) {
+void SpoutTask::ackMessage(ClosedTree tree) {
+  stats_.output(tree.label.stream).acked.increment();
+  spout_->ack(tree.id);
+}
+
+void SpoutTask::failMessage(const ClosedTree& tree) {
+  const MessageId id = tree.id;
+  if (tree.label.isTimed) timings_.erase(tree.slot);
   constexpr std::size_t kMaxFailedIds = 100'000;
   tooManyFailedIds_ = tooManyFailedIds_ || failedIds_.size() == kMaxFailedIds;
   if (!tooManyFailedIds_) failedIds_.insert(id);
   for (const auto& [failed, time] : ledger_.takeFailedTimes())
     replays_.add(failed, time, Clock::now() + replayPatience_);
   ++callsOwed_;
-  stats_.failed.increment();
+  stats_.output(tree.label.stream).failed.increment();
   spout_->fail(id);
 }
 
 void SpoutTask::apply(AckUpdate update, RootId root, std::uint64_t edges) {
   if (update == AckUpdate::Xor) {
-    if (const auto id = ledger_.update(root, edges)) complete(*id);
+    if (const auto tree = ledger_.update(root, edges)) {
+      stopTiming(*tree);
+      complete(*tree);
+    }
   } else if (update == AckUpdate::Fail) {
-    if (const auto id = ledger_.fail(root)) failMessage(*id);
+    if (const auto tree = ledger_.fail(root)) failMessage(*tree);
   } else {
     ledger_.resetTimeout(root);
   }
 }
 
 void SpoutTask::sweep() {
-  for (const MessageId id : ledger_.sweep()) {
-    stats_.timedOut.increment();
-    failMessage(id);
+  for (const ClosedTree& tree : ledger_.sweep()) {
+    stats_.output(tree.label.stream).timedOut.increment();
+    failMessage(tree);
   }
 }
 
 void SpoutTask::failAll() {
-  for (const MessageId id : ledger_.failAll()) failMessage(id);
+  for (const ClosedTree& tree : ledger_.failAll()) failMessage(tree);
 }
 
 void SpoutTask::saveProgress() {
@@ -137,14 +150,14 @@ void SpoutTask::beforeSnapshot() {
 bool SpoutTask::hasProgressed() const {
   // With a ledger, a spout's position follows its acks, and a checkpoint behind its emits.
   const bool goesByAcks = executor_.tracksTuples() && !hasEmittedUntracked();
-  return (goesByAcks ? stats_.acked : stats_.emitted).value() > 0;
+  return (goesByAcks ? stats_.counts().acked : stats_.emitted()) > 0;
 }
 
 void SpoutTask::afterCommit() {
   for (; inLastSnapshot_ > 0; --inLastSnapshot_) {
-    const MessageId id = unconfirmed_.front();
+    const ClosedTree tree = unconfirmed_.front();
     unconfirmed_.pop_front();
-    ackMessage(id);
+    ackMessage(tree);
   }
 }
 
@@ -165,21 +178,36 @@ void SpoutTask::emitReliable(MessageId id, const EmitOptions& options, std::stri
   const bool replayed = tooManyFailedIds_ || (!failedIds_.empty() && failedIds_.erase(id) > 0);
   checkIfLate(options);
   if (replayed) replays_.remove(id);
-  bool complete = true;
   {
     const BiasedLock::Guard guard{outbox_.lock()};
     const Heritage& heritage = inheritance_.ofMessage(id, replayed, stamped(options.overrides));
     noteEventTime(heritage);
+    unpromptedEmits_.increment();
     if (executor_.tracksTuples()) {
-      const RootId root = ledger_.open(id, (heritage.flags & Heritage::kTimed) != 0 ? heritage.time : Time::max());
-      complete = ledger_.update(root, routes_.send(options, {{&root, 1}, &heritage, payload})).has_value();
+      sendTracked(id, options, heritage, payload);
     } else {
       routes_.send(options, {{}, &heritage, payload});
+      completeAtBirth_.push_back({.id = id, .label = TreeLabel{options.stream, false}});
     }
-    stats_.emitted.increment();
   }
-  if (complete) completeAtBirth_.push_back(id);
   executor_.waitIfOverdrawn();
+}
+
+void SpoutTask::sendTracked(MessageId id, const EmitOptions& options, const Heritage& heritage,
+                            std::string_view payload) {
+  TimingPace& pace = stats_.output(options.stream).pace;
+  Timing timing;
+  if (pace.isDue()) [[unlikely]] {
+    timing.start = Clock::now();
+    timing.weight = pace.take(timing.start);
+  }
+  const TreeLabel label{options.stream, timing.weight > 0};
+  const RootId root = ledger_.open(id, (heritage.flags & Heritage::kTimed) != 0 ? heritage.time : Time::max(), label);
+  if (label.isTimed) timings_[Ledger::slotOf(root)] = timing;
+  if (const auto tree = ledger_.update(root, routes_.send(options, {{&root, 1}, &heritage, payload}))) {
+    stopTiming(*tree);
+    completeAtBirth_.push_back(*tree);
+  }
 }
 
 void SpoutTask::finish() {

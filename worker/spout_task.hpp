@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "worker/task.hpp"
@@ -69,19 +70,25 @@ class SpoutTask final : public Task, private detail::SpoutOutput {
   void markIdle() override;
   using Task::watermark;
 
-  void complete(MessageId id) { acksAwaitCheckpoint_ ? unconfirmed_.push_back(id) : ackMessage(id); }
-  void ackMessage(MessageId id);
-  void failMessage(MessageId id);
+  /// Under the outbox's lock.
+  void sendTracked(MessageId id, const EmitOptions& options, const Heritage& heritage, std::string_view payload);
+  /// At once when a tree is complete, since its slot may be used again.
+  void stopTiming(const ClosedTree& tree);
+  void complete(const ClosedTree& tree) { acksAwaitCheckpoint_ ? unconfirmed_.push_back(tree) : ackMessage(tree); }
+  void ackMessage(ClosedTree tree);
+  void failMessage(const ClosedTree& tree);
 
   std::unique_ptr<Spout> spout_;
   SpoutCollector collector_{this};
   Ledger ledger_;
+  /// Of the pending trees that are timed, by slot.
+  std::unordered_map<std::uint32_t, Timing> timings_;
   std::size_t maxPending_;
   /// Trees that were complete when emitted. Their acks wait until `nextTuple` has returned.
-  std::vector<MessageId> completeAtBirth_;
+  std::vector<ClosedTree> completeAtBirth_;
   bool acksAwaitCheckpoint_ = false;
   /// Complete trees whose acks wait for a checkpoint. The first `inLastSnapshot_` were complete when the last began.
-  std::deque<MessageId> unconfirmed_;
+  std::deque<ClosedTree> unconfirmed_;
   std::size_t inLastSnapshot_ = 0;
   /// To know a replay when it comes. Once too many to keep, every tuple counts as one.
   std::unordered_set<MessageId> failedIds_;

@@ -21,7 +21,8 @@ std::string describe(const Tuple& tuple) {
 Task::Task(Executor& executor, TaskId id)
     : executor_(executor),
       outbox_(executor.outbox()),
-      routes_(executor.host(), outbox_, id),
+      stats_(executor.topology(), id, executor.config()),
+      routes_(executor.host(), outbox_, stats_, id),
       inheritance_(executor.component(), id),
       watermarks_(executor.config(), executor.component().isSpout),
       id_(id),
@@ -29,6 +30,7 @@ Task::Task(Executor& executor, TaskId id)
       board_(executor.host().board(), id),
       state_(ManagedState::make(executor.topology(), id, executor.config(), executor.host().recovery().environment)) {
   executor.states().add(*this);
+  executor.addTask(id, stats_);
 }
 
 Task::~Task() {
@@ -88,7 +90,7 @@ void Task::reportLate(const Tuple& input) {
 
 Watermark Task::ownWatermark(TimePoint now, bool heldBack) {
   const BiasedLock::Guard guard{outbox_.lock()};
-  watermarks_.observe(now, stats_.emitted.value(), heldBack);
+  watermarks_.observe(now, stats_.emitted(), heldBack);
   return watermarks_.value();
 }
 
@@ -139,7 +141,8 @@ AsyncCollector& Task::asyncCollector() {
 }
 
 std::uint64_t Task::signsOfLife() const {
-  return stats_.executed.value() + stats_.acked.value() + stats_.failed.value() + timeoutResets_.value();
+  const Counts counts = stats_.counts();
+  return counts.executed + counts.acked + counts.failed + timeoutResets_.value();
 }
 
 bool Task::hasAsyncCollector() const {
@@ -176,6 +179,7 @@ void Task::emitAnchored(const EmitOptions& options, std::string_view payload, st
     if (executor_.component().isSpout && !executor_.component().isRewindable) executor_.host().forbidRollback();
   }
   const BiasedLock::Guard guard{outbox_.lock()};
+  unpromptedEmits_.increment();
   const bool hasOneParent = options.anchor != nullptr && options.furtherAnchors.empty();
   sendAnchored(options, options.anchor,
                hasOneParent ? inheritance_.ofLateChild(detail::TupleAccess::envelope(*options.anchor).heritage,
@@ -192,7 +196,8 @@ void Task::failInput(const Tuple& input, std::string_view cause) {
                                                                  cause.empty() ? "" : fmt::format(" ({})", cause)));
   }
   const BiasedLock::Guard guard{outbox_.lock()};
-  stats_.failed.increment();
+  settledInputs_.meterOf(input).failed.increment();
+  heldTimings_.release(detail::TupleAccess::edge(input));
   if (rootsOf(input).empty()) untrackedSettled_.increment();
   for (const RootId root : rootsOf(input)) outbox_.writeAck(AckUpdate::Fail, root);
 }

@@ -72,9 +72,10 @@ class Task : public TaskContext {
   void emitAnchored(const EmitOptions& options, std::string_view payload, std::size_t count);
   void ackInput(const Tuple& input) {
     const BiasedLock::Guard guard{outbox_.lock()};
-    stats_.acked.increment();
-    if (rootsOf(input).empty()) untrackedSettled_.increment();
-    for (const RootId root : rootsOf(input)) outbox_.updateTree(root, detail::TupleAccess::edge(input));
+    StreamMeter& meter = settledInputs_.meterOf(input);
+    if (const auto timing = heldTimings_.release(detail::TupleAccess::edge(input))) [[unlikely]]
+      meter.process.record(*timing, Clock::now());
+    writeAck(input, meter);
   }
   /// `cause` is for the message that stops the worker, if no tree tracks the input.
   void failInput(const Tuple& input, std::string_view cause = {});
@@ -91,10 +92,15 @@ class Task : public TaskContext {
   void closeAsyncCollector();
 
  protected:
+  /// Under the outbox's lock.
+  void writeAck(const Tuple& input, StreamMeter& meter) {
+    meter.acked.increment();
+    if (rootsOf(input).empty()) untrackedSettled_.increment();
+    for (const RootId root : rootsOf(input)) outbox_.updateTree(root, detail::TupleAccess::edge(input));
+  }
   /// Under the outbox's lock: sends a checked tuple as a child of `anchor`, if given, and of those in `options`.
   void sendAnchored(const EmitOptions& options, const Tuple* anchor, const Heritage& heritage,
                     std::string_view payload) {
-    stats_.emitted.increment();
     noteEventTime(heritage);
     std::span<const RootId> roots;
     if (anchor != nullptr) roots = options.furtherAnchors.empty() ? rootsOf(*anchor) : rootsOfAll(options);
@@ -131,9 +137,13 @@ class Task : public TaskContext {
 
   Executor& executor_;
   Outbox& outbox_;
+  TaskStats stats_;
   TaskRoutes routes_;
   Inheritance inheritance_;
-  TaskStats stats_;
+  /// Those made outside `execute`, and so all of a spout's. It is quicker to read than the sum over its streams.
+  Tally unpromptedEmits_;
+  /// Under the outbox's lock, by edge id.
+  HeldTimings heldTimings_;
   Tally untrackedReceived_;
   /// What it has seen, and its clock, are under the outbox's lock. The rest is the executor's thread's.
   WatermarkSource watermarks_;
@@ -154,6 +164,7 @@ class Task : public TaskContext {
   Tally timeoutResets_;
   std::atomic<bool> emittedUntracked_{false};
   // Under the outbox's lock.
+  InputFinder settledInputs_{stats_};
   std::vector<RootId> mergedRoots_;
   Heritage stamped_;
   HeldTimes heldTimes_;

@@ -6,15 +6,21 @@
 
 namespace bora::internal {
 
-TaskRoutes::TaskRoutes(const Host& host, Outbox& outbox, TaskId task)
+TaskRoutes::TaskRoutes(Host& host, Outbox& outbox, TaskStats& stats, TaskId task)
     : outbox_(outbox),
+      streams_(host.topology().componentOfTask(task).streams.size()),
       maxTupleBytes_(host.configOf(host.topology().componentOfTask(task)).get<std::size_t>("topology.max.tuple.bytes")),
       component_(host.topology().componentOfTask(task)),
+      tap_(host.tapOf(component_)),
       task_(task),
       debug_(host.configOf(component_).get<bool>("topology.debug")) {
-  for (const auto& schema : component_.streams) {
-    Stream& stream = streams_.emplace_back();
-    if (schema) stream = {schema->fields.size(), schema->direct || debug_, {}};
+  for (std::size_t position = 0; position < streams_.size(); ++position) {
+    const auto& schema = component_.streams[position];
+    if (!schema) continue;
+    Stream& stream = streams_[position];
+    if (!schema->direct && !debug_) stream.fieldCount = schema->fields.size();
+    stream.meter = &stats.output(position);
+    tap_.attach(stream.outlet, position);
   }
   for (const Edge& edge : component_.outputs) addRoute(host, edge);
 }
@@ -39,7 +45,7 @@ void TaskRoutes::addRoute(const Host& host, const Edge& edge) {
   streams_[edge.stream].routes.emplace_back(outbox_, subscriber, std::move(router), std::move(targets));
 }
 
-void TaskRoutes::checkFully(const EmitOptions& options, std::string_view payload, std::size_t count) const {
+void TaskRoutes::checkFully(const EmitOptions& options, std::string_view payload, std::size_t count) {
   const std::size_t position = options.stream == 0 ? component_.findStream(kDefaultStream) : options.stream;
   const StreamSchema& schema = *component_.streams[position];
   const auto name = [&] { return internal::quoted(schema.name); };
@@ -63,10 +69,13 @@ void TaskRoutes::checkFully(const EmitOptions& options, std::string_view payload
     throw TopologyError{
         fmt::format("emitted directly to task {}, which does not subscribe to stream {}", *options.directTask, name())};
   }
+  Tap::Outlet& outlet = streams_[position].outlet;
+  if (!debug_ && !outlet.isOpen()) return;
+  const detail::Envelope envelope{&component_.streams[position], &schema, task_, {}, {}};
+  Tuple tuple;
+  detail::TupleAccess::view(tuple, envelope, payload, 0);
+  if (outlet.isOpen()) tap_.offer(outlet, tuple);
   if (debug_) {
-    const detail::Envelope envelope{&component_.streams[position], &schema, task_, {}, {}};
-    Tuple tuple;
-    detail::TupleAccess::view(tuple, envelope, payload, 0);
     Logger{fmt::format("{}:{}", component_.id, task_)}.info(fmt::format("emits on {}: {}", name(), tuple.toJson()));
   }
 }
@@ -82,6 +91,7 @@ const TaskRoutes::Target* TaskRoutes::findTarget(std::size_t stream, TaskId task
 std::uint64_t TaskRoutes::sendByTask(const EmitOptions& options, const Outgoing& tuple) {
   std::uint64_t edges = 0;
   const auto sendTo = [&](const Target& target, TaskId task) {
+    streams_[options.stream].meter->transferred.increment();
     edges ^= outbox_.write(*target.channel, target.address, tuple);
     if (options.receivers != nullptr) options.receivers->push_back(task);
   };

@@ -3,6 +3,8 @@
 
 #include "groupings/router.hpp"
 #include "worker/outbox.hpp"
+#include "worker/tap.hpp"
+#include "worker/task_stats.hpp"
 
 namespace bora::internal {
 
@@ -11,12 +13,12 @@ using detail::EmitOptions;
 class TaskRoutes {
  public:
   /// Also tells `outbox` how each channel is used.
-  TaskRoutes(const Host& host, Outbox& outbox, TaskId task);
+  TaskRoutes(Host& host, Outbox& outbox, TaskStats& stats, TaskId task);
 
-  /// Throws unless the stream takes such a tuple. For any thread.
-  void check(const EmitOptions& options, std::string_view payload, std::size_t count) const {
+  /// Throws unless the stream takes such a tuple, and shows it to whoever peeks. For any thread.
+  void check(const EmitOptions& options, std::string_view payload, std::size_t count) {
     const Stream& stream = streams_[options.stream];
-    if (count != stream.fieldCount || payload.size() > maxTupleBytes_ || options.directTask || stream.checkFully)
+    if (count != stream.fieldCount || payload.size() > maxTupleBytes_ || options.directTask || stream.outlet.isOpen())
         [[unlikely]] {
       checkFully(options, payload, count);
     }
@@ -24,13 +26,16 @@ class TaskRoutes {
 
   /// Writes a checked tuple for each receiver, under the outbox's lock. Returns the XOR of the new edge ids.
   std::uint64_t send(const EmitOptions& options, const Outgoing& tuple) {
+    Stream& stream = streams_[options.stream];
+    stream.meter->emitted.increment();
     if (options.directTask || options.receivers != nullptr) [[unlikely]]
       return sendByTask(options, tuple);
     std::uint64_t edges = 0;
-    for (Route& route : streams_[options.stream].routes) {
+    for (Route& route : stream.routes) {
       route.router.route(
           tuple.payload, route, [&]() -> const Tuple& { return viewOf(options.stream, tuple); },
           [&](std::size_t target) {
+            stream.meter->transferred.increment();
             edges ^= outbox_.write(*route.targets[target].channel, route.targets[target].address, tuple);
           });
     }
@@ -57,13 +62,15 @@ class TaskRoutes {
   };
 
   struct Stream {
-    std::size_t fieldCount = 0;
-    bool checkFully = true;
+    /// No tuple matches it if all are to be checked fully.
+    std::size_t fieldCount = SIZE_MAX;
+    Tap::Outlet outlet;
+    StreamMeter* meter = nullptr;
     std::vector<Route> routes;
   };
 
   void addRoute(const Host& host, const Edge& edge);
-  void checkFully(const EmitOptions& options, std::string_view payload, std::size_t count) const;
+  void checkFully(const EmitOptions& options, std::string_view payload, std::size_t count);
   [[nodiscard]] const Target* findTarget(std::size_t stream, TaskId task) const;
   std::uint64_t sendByTask(const EmitOptions& options, const Outgoing& tuple);
   const Tuple& viewOf(std::size_t stream, const Outgoing& tuple);
@@ -72,6 +79,7 @@ class TaskRoutes {
   std::vector<Stream> streams_;
   std::size_t maxTupleBytes_;
   const ComponentSpec& component_;
+  Tap& tap_;
   TaskId task_;
   bool debug_;
   detail::Envelope viewedEnvelope_;

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "topology-api/grouping_names.hpp"
 #include "topology-api/text.hpp"
-#include "topology-api/topology.hpp"
 
 namespace bora {
 
@@ -19,15 +19,86 @@ Counts& Counts::operator+=(const Counts& other) {
 }
 
 namespace internal {
+namespace {
 
-void SharedHistogram::record(double value) {
-  const std::lock_guard lock{mutex_};
-  values_.add(value);
+/// Between the timings of one stream in one executor. Each costs about a thousandth of this.
+constexpr Duration kTimingSpacing = std::chrono::microseconds{500};
+
+/// It is as long as a cheap bolt's whole `execute`.
+Duration clockCost() {
+  static const Duration cost = [] {
+    Duration least = Duration::max();
+    for (int trial = 0; trial < 32; ++trial) {
+      const TimePoint start = Clock::now();
+      least = std::min(least, Clock::now() - start);
+    }
+    return least;
+  }();
+  return cost;
 }
 
-Distribution SharedHistogram::read() const {
+const StreamSchema& schemaOf(const Topology& topology, const Edge& edge) {
+  return *topology.components()[edge.source].streams[edge.stream];
+}
+
+/// `streams` has one for each meter with a schema.
+void addUp(std::vector<StreamReading>& streams, const std::vector<StreamMeter>& meters) {
+  auto stream = streams.begin();
+  for (const StreamMeter& meter : meters) {
+    if (meter.schema == nullptr) continue;
+    auto& [component, name, grouping, traffic, latencies] = *stream++;
+    // Fates first, so that they are not ahead of the tuples that had them.
+    traffic.timedOut += meter.timedOut.value();
+    traffic.failed += meter.failed.value();
+    traffic.acked += meter.acked.value();
+    traffic.executed += meter.executed.value();
+    traffic.transferred += meter.transferred.value();
+    traffic.emitted += meter.emitted.value();
+    meter.complete.addTo(latencies.complete);
+    meter.execute.addTo(latencies.execute);
+    meter.process.addTo(latencies.process);
+  }
+}
+
+}  // namespace
+
+void SharedHistogram::record(const Timing& timing, TimePoint end) {
+  const std::chrono::duration<double> time = std::max(end - timing.start - clockCost(), Duration::zero());
+  add(time.count(), timing.weight);
+}
+
+void SharedHistogram::add(double value, std::uint64_t times) {
   const std::lock_guard lock{mutex_};
-  return values_;
+  values_.add(value, times);
+}
+
+void SharedHistogram::addTo(Distribution& total) const {
+  const std::lock_guard lock{mutex_};
+  total += values_;
+}
+
+TaskStats::TaskStats(const Topology& topology, TaskId task, const Config& config)
+    : inputs_(topology.componentOfTask(task).inputs.size() + 1),
+      outputs_(topology.componentOfTask(task).streams.size()) {
+  const ComponentSpec& component = topology.componentOfTask(task);
+  for (std::size_t i = 0; i < component.inputs.size(); ++i)
+    inputs_[i].schema = &schemaOf(topology, component.inputs[i]);
+  for (std::size_t i = 0; i < outputs_.size(); ++i) outputs_[i].schema = component.streams[i].get();
+  if (!config.get<bool>("topology.metrics.latencies")) return;
+  const Duration spacing = kTimingSpacing * (component.taskCount / component.executorCount);
+  std::mt19937 seeds{static_cast<std::uint32_t>(task)};
+  for (StreamMeter& meter : component.isSpout ? outputs_ : inputs_) {
+    meter.pace = TimingPace{spacing, static_cast<std::uint32_t>(seeds()), Clock::now()};
+  }
+}
+
+StreamMeter& TaskStats::inputOf(const StreamSchema* schema) {
+  return *std::ranges::find(inputs_.begin(), inputs_.end() - 1, schema, &StreamMeter::schema);
+}
+
+void TaskStats::reviewPaces(TimePoint now) {
+  for (StreamMeter& meter : inputs_) meter.pace.review(now);
+  for (StreamMeter& meter : outputs_) meter.pace.review(now);
 }
 
 template <class Metric>
@@ -58,12 +129,61 @@ Histogram& TaskStats::histogram(std::string_view name) {
   return find(histograms_, name);
 }
 
-void TaskStats::addTo(ComponentStats& total) const {
-  total += Counts{emitted.value(),  executed.value(), acked.value(), failed.value(),
-                  timedOut.value(), errors.load(),    late.load()};
+std::uint64_t TaskStats::emitted() const {
+  std::uint64_t total = 0;
+  for (const StreamMeter& meter : outputs_) total += meter.emitted.value();
+  return total;
+}
+
+Counts TaskStats::counts() const {
+  Counts total{.errors = errors.load(), .late = late.load()};
+  for (const std::vector<StreamMeter>* meters : {&inputs_, &outputs_}) {
+    for (const StreamMeter& meter : *meters) {
+      total += Counts{meter.emitted.value(), meter.executed.value(), meter.acked.value(), meter.failed.value(),
+                      meter.timedOut.value()};
+    }
+  }
+  return total;
+}
+
+void TaskStats::addTo(OwnMetrics& total) const {
   const std::lock_guard lock{mutex_};
-  for (const auto& [name, counter] : counters_) total.metrics[name] += static_cast<double>(counter.value());
-  for (const auto& [name, gauge] : gauges_) total.metrics[name] += gauge.value();
+  for (const auto& [name, counter] : counters_) total.counters[name] += counter.value();
+  for (const auto& [name, gauge] : gauges_) total.gauges[name] += gauge.value();
+  for (const auto& [name, histogram] : histograms_) histogram.addTo(total.histograms[name]);
+}
+
+void TaskStats::addTo(ExecutorReading& total) const {
+  addUp(total.inputs, inputs_);
+  addUp(total.outputs, outputs_);
+  const Counts all = counts();
+  if (!total.isSpout) total.executedByTask.push_back(all.executed);
+  total.errors += all.errors;
+  total.late += all.late;
+  addTo(total.own);
+}
+
+ExecutorReading blankReading(const Topology& topology, const ComponentSpec& component) {
+  ExecutorReading reading{.component = component.id, .isSpout = component.isSpout};
+  for (const Edge& edge : component.inputs) {
+    const StreamSchema& stream = schemaOf(topology, edge);
+    reading.inputs.push_back({stream.component, stream.name, std::string{nameOf(edge.grouping)}});
+  }
+  for (const auto& stream : component.streams) {
+    if (stream) reading.outputs.push_back({component.id, stream->name});
+  }
+  return reading;
+}
+
+std::map<std::string, double> flattened(const OwnMetrics& metrics) {
+  std::map<std::string, double> flat = metrics.gauges;
+  for (const auto& [name, value] : metrics.counters) flat[name] += static_cast<double>(value);
+  for (const auto& [name, values] : metrics.histograms) {
+    flat.emplace(name + ".count", static_cast<double>(values.count()));
+    flat.emplace(name + ".sum", values.sum);
+    for (const auto& [suffix, rank] : kPercentiles) flat.emplace(name + suffix, values.quantile(rank));
+  }
+  return flat;
 }
 
 }  // namespace internal

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "metrics/process_usage.hpp"
+#include "os/random_id.hpp"
 #include "topology-api/config_keys.hpp"
 #include "topology-api/text.hpp"
 #include "worker/bolt_executor.hpp"
@@ -31,11 +33,16 @@ Worker::Worker(std::shared_ptr<const Topology> topology, Recovery recovery, Surr
       byId_(topology_->executorCount()),
       needsCheckpoints_(guaranteeOf(config_) == Guarantee::ExactlyOnce || !config_.get("state.dir", "").empty() ||
                         recovery_.environment.restored),
+      life_(newId()),
+      cpuAtStart_(processCpuTime()),
       active_(cluster == nullptr) {
   checkRecovery();
   if (!recovery_.folder || cluster_ == nullptr) takesCheckpoints_ = recovery_.folder != nullptr;
   started_ = !recovery_.folder;
-  for (const ComponentSpec& component : topology_->components()) configs_.push_back(withEnvironment(component.config));
+  for (const ComponentSpec& component : topology_->components()) {
+    configs_.push_back(withEnvironment(component.config));
+    taps_.emplace_back(component);
+  }
   Host& host = *this;
   if (recovery_.folder && runs(kCoordinator)) director_.emplace(host, config_, cluster_);
   for (const ComponentSpec& component : topology_->components()) {
@@ -269,27 +276,12 @@ WorkerStatus Worker::status() const {
           .savepoint = std::move(savepoint)};
 }
 
-TopologyStats Worker::stats() const {
-  TopologyStats stats;
-  for (const auto& executor : executors_) executor->addStats(stats.components[executor->component().id]);
-  for (const auto& [id, counts] : stats.components) {
-    if (topology_->component(id).isSpout) stats.spouts += counts;
-  }
-  if (director_) stats.checkpoints = director_->stats();
-  const std::lock_guard lock{mutex_};
-  stats.elapsed = std::min(Clock::now(), endedAt_) - startedAt_;
-  return stats;
-}
-
-std::vector<Load> Worker::loads() const {
-  std::vector<Load> loads;
-  loads.reserve(executors_.size());
-  for (const auto& executor : executors_) loads.push_back(executor->load());
-  return loads;
+std::size_t Worker::positionOf(const ComponentSpec& component) const {
+  return static_cast<std::size_t>(&component - topology_->components().data());
 }
 
 const Config& Worker::configOf(const ComponentSpec& component) const {
-  return configs_[static_cast<std::size_t>(&component - topology_->components().data())];
+  return configs_[positionOf(component)];
 }
 
 void Worker::send(Message message, Urgency urgency) {

@@ -7,9 +7,11 @@
 #include <bora/board.hpp>
 #include <bora/stats.hpp>
 
+#include "metrics/readings.hpp"
 #include "worker/checkpoint_director.hpp"
 #include "worker/flusher.hpp"
 #include "worker/snapshot_writer.hpp"
+#include "worker/tap.hpp"
 
 namespace bora::internal {
 
@@ -80,6 +82,10 @@ class Worker final : private Host {
   [[nodiscard]] std::optional<std::string> failure() const;
   [[nodiscard]] WorkerStatus status() const;
   [[nodiscard]] TopologyStats stats() const;
+  /// With no `topologyId` or `index`, which it does not know.
+  [[nodiscard]] WorkerReading reading() const override;
+  /// Throws `TopologyError` if there is no such component or stream.
+  Peek peek(const PeekQuery& query);
 
  private:
   [[nodiscard]] const Topology& topology() const override { return *topology_; }
@@ -89,6 +95,7 @@ class Worker final : private Host {
   }
   void watchOutboxes() override { flusher_.arm(); }
   WorkerBoard& board() override { return *board_; }
+  Tap& tapOf(const ComponentSpec& component) override { return taps_[positionOf(component)]; }
   void executorReady() override;
   bool awaitStart() override;
   void executorFinishing(ExecutorId bolt) override;
@@ -107,6 +114,7 @@ class Worker final : private Host {
   void rollBack(const ComponentSpec& component, std::string_view text) override;
   void fail(const ComponentSpec& component, std::string_view text) override;
 
+  [[nodiscard]] std::size_t positionOf(const ComponentSpec& component) const;
   void checkRecovery() const;
   [[nodiscard]] std::vector<Load> loads() const;
   void startThreads();
@@ -127,6 +135,7 @@ class Worker final : private Host {
   ErrorListener onError_;
   Config config_;
   std::vector<Config> configs_;  // by component
+  std::deque<Tap> taps_;         // the same
   std::vector<std::unique_ptr<Executor>> executors_;
   std::vector<Executor*> byId_;  // null for those of other workers
   std::vector<std::thread> threads_;
@@ -137,6 +146,8 @@ class Worker final : private Host {
   std::atomic<bool> canRollBack_{true};
   std::atomic<bool> progressed_{false};
   TimePoint startedAt_ = Clock::now();
+  std::string life_;
+  Duration cpuAtStart_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;

@@ -5,6 +5,7 @@
 
 #include "worker/load_table.hpp"
 #include "worker/note_store.hpp"
+#include "worker/peer_readings.hpp"
 
 namespace bora::internal {
 
@@ -37,6 +38,7 @@ struct WorkerBoard {
   NoteStore notes;
   LoadTable loads;
   Demand demand;
+  PeerReadings peers;
 };
 
 }  // namespace bora::internal

@@ -38,7 +38,7 @@ class LedgerModel {
     }
     while (!inFlight_.empty()) deliverOne();
     for (int sweep = 0; sweep < Ledger::kSweepsPerTimeout; ++sweep) EXPECT_THAT(ledger_.sweep(), IsEmpty());
-    for (const MessageId id : ledger_.sweep()) {
+    for (const auto& [id, slot, label] : ledger_.sweep()) {
       EXPECT_THAT(fates_[id], testing::AnyOf(Fate::LosesAnAck, Fate::RepeatsAnAck));
       close(id);
     }
@@ -74,16 +74,16 @@ class LedgerModel {
     const Update update = inFlight_.back();
     inFlight_.pop_back();
     if (update.fails) {
-      EXPECT_EQ(ledger_.fail(update.root), update.tree);
+      EXPECT_EQ(ledger_.fail(update.root).value().id, update.tree);
       return close(update.tree);
     }
     unacked_[update.tree].erase(update.tuple);
-    const std::optional<MessageId> completed = ledger_.update(update.root, update.edges);
+    const std::optional<ClosedTree> completed = ledger_.update(update.root, update.edges);
     if (fates_[update.tree] == Fate::Clean) {
       EXPECT_EQ(completed.has_value(), unacked_[update.tree].empty());
     }
     if (!completed) return;
-    EXPECT_EQ(*completed, update.tree);
+    EXPECT_EQ(completed->id, update.tree);
     EXPECT_THAT(unacked_[update.tree], IsEmpty()) << "completed too early";
     close(update.tree);
   }
@@ -109,14 +109,14 @@ TEST(Ledger, AStaleUpdateCompletesNothing) {
   Ledger earlierLife{1, 100};
   Ledger ledger{1, 200};
   const RootId failed = ledger.open(1);
-  EXPECT_EQ(ledger.fail(failed), 1U);
+  EXPECT_EQ(ledger.fail(failed).value().id, 1U);
   const RootId reused = ledger.open(2);
   ledger.update(reused, 5);
   for (const RootId stale : {failed, earlierLife.open(1), ~RootId{0}}) {
     EXPECT_FALSE(ledger.update(stale, 5));
     EXPECT_FALSE(ledger.fail(stale));
   }
-  EXPECT_EQ(ledger.update(reused, 5), 2U);
+  EXPECT_EQ(ledger.update(reused, 5).value().id, 2U);
 }
 
 TEST(Ledger, ResetTimeoutGivesAWholeTimeoutAgain) {
@@ -125,9 +125,9 @@ TEST(Ledger, ResetTimeoutGivesAWholeTimeoutAgain) {
   const RootId kept = ledger.open(2);
   for (int sweep = 0; sweep < Ledger::kSweepsPerTimeout; ++sweep) ledger.sweep();
   ledger.resetTimeout(kept);
-  EXPECT_THAT(ledger.sweep(), ElementsAre(1));
+  EXPECT_THAT(ledger.sweep(), ElementsAre(testing::Field(&ClosedTree::id, 1)));
   for (int sweep = 1; sweep < Ledger::kSweepsPerTimeout; ++sweep) EXPECT_THAT(ledger.sweep(), IsEmpty());
-  EXPECT_THAT(ledger.failAll(), ElementsAre(2));
+  EXPECT_THAT(ledger.failAll(), ElementsAre(testing::Field(&ClosedTree::id, 2)));
 }
 
 TEST(Replays, BackOffUpToTheCapAndThenAreExhausted) {

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "metrics/reading_wire.hpp"
 #include "topology-api/config_keys.hpp"
 #include "worker/task.hpp"
 
@@ -50,6 +51,7 @@ Exchange::Exchange(const Secret& secret, const TopologyRecord& record, std::size
       return topology_.hasTask(task) && workerOf_[topology_.executorOf(task)] == worker;
     });
   }
+  board.peers.connect(self, record.workers.size(), [this] { doorbell_.ring(); });
   board.demand.onGrowth([this] {
     demandGrew_ = true;
     doorbell_.ring();
@@ -85,6 +87,7 @@ void Exchange::run(const std::stop_token& stop) {
   const std::array descriptors{doorbell_.descriptor()};
   while (doorbell_.reset(), !stop.stop_requested()) {
     const TimePoint askAt = askForNotes();
+    for (const std::size_t peer : board_.peers.takeQuestions()) mesh_.send(peer, {kReadingQuestion});
     sendQueued();
     const Duration wait = askAt == kNever ? std::chrono::seconds{1} : std::max(askAt - Clock::now(), Duration::zero());
     mesh_.poll(std::chrono::ceil<std::chrono::milliseconds>(wait), descriptors);
@@ -127,6 +130,7 @@ void Exchange::sendQueued() {
 
 void Exchange::met(std::size_t peer, bool replaces, std::vector<std::string> unconfirmed) {
   followers_[peer].meet();
+  board_.peers.meet(peer);
   if (!replaces) {
     --strangers_;
     return metPeer_();
@@ -141,8 +145,33 @@ void Exchange::met(std::size_t peer, bool replaces, std::vector<std::string> unc
 }
 
 void Exchange::received(std::size_t peer, std::string_view wire) {
-  const bool isAboutBoard = wire.starts_with(kBoardQuestion) || wire.starts_with(kBoardAnswer);
-  if (!(isAboutBoard ? acceptAboutBoard(peer, wire) : accept(peer, wire))) ++malformedMessages_;
+  bool isSound = true;
+  if (wire.starts_with(kBoardQuestion) || wire.starts_with(kBoardAnswer)) {
+    isSound = acceptAboutBoard(peer, wire);
+  } else if (wire.starts_with(kReadingAnswer)) {
+    isSound = acceptReading(peer, wire);
+  } else if (wire.size() == 1 && wire.front() == kReadingQuestion) {
+    sendReading(peer);
+  } else {
+    isSound = accept(peer, wire);
+  }
+  if (!isSound) ++malformedMessages_;
+}
+
+void Exchange::sendReading(std::size_t peer) {
+  WorkerReading reading = worker_->reading();
+  reading.notes.clear();
+  mesh_.send(peer, kReadingAnswer + encodeReadingWithin(std::move(reading)).bytes);
+}
+
+bool Exchange::acceptReading(std::size_t peer, std::string_view wire) {
+  try {
+    board_.peers.hear(peer, decodeReading(wire.substr(1)));
+    return true;
+  } catch (const Error&) {
+    board_.peers.hear(peer, std::nullopt);
+    return false;
+  }
 }
 
 bool Exchange::acceptAboutBoard(std::size_t peer, std::string_view wire) {

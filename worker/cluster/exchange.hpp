@@ -1,5 +1,5 @@
-// Carries messages and credit between this worker's executors and those of its peers, and fetches their notes and
-// loads.
+// Carries messages and credit between this worker's executors and those of its peers, and fetches their notes,
+// loads and readings.
 #pragma once
 
 #include <thread>
@@ -52,6 +52,8 @@ class Exchange final : private Mesh::Listener {
   void received(std::size_t peer, std::string_view wire) override;
   [[nodiscard]] bool accept(std::size_t peer, std::string_view wire);
   [[nodiscard]] bool acceptAboutBoard(std::size_t peer, std::string_view wire);
+  [[nodiscard]] bool acceptReading(std::size_t peer, std::string_view wire);
+  void sendReading(std::size_t peer);
   void passOver(const Message& batch, AckUpdate verdict);
 
   const Topology& topology_;

@@ -4,6 +4,7 @@
 //
 // The kind is a `MessageKind` below `Activate`, or 0x80 for credit, whose argument is the new window.
 // A message about the board is only the byte 0x81 or 0x82, and then a question or an answer of board_wire.hpp.
+// The byte 0x83 asks for the worker's reading, which follows the byte 0x84 as metrics/reading_wire.hpp encodes it.
 #pragma once
 
 #include <optional>
@@ -13,10 +14,12 @@
 namespace bora::internal {
 
 /// Workers that differ in this never meet.
-inline constexpr int kWireVersion = 4;
+inline constexpr int kWireVersion = 5;
 
 inline constexpr char kBoardQuestion = '\x81';
 inline constexpr char kBoardAnswer = '\x82';
+inline constexpr char kReadingQuestion = '\x83';
+inline constexpr char kReadingAnswer = '\x84';
 
 struct WireHeader {
   static constexpr std::uint8_t kCredit = 0x80;

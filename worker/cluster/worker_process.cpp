@@ -11,6 +11,7 @@
 
 #include "coordination/json.hpp"
 #include "topology-api/config_keys.hpp"
+#include "topology-api/log_levels.hpp"
 #include "topology-api/text.hpp"
 #include "worker/cluster/checkpoint_agent.hpp"
 #include "worker/cluster/exchange.hpp"
@@ -18,6 +19,7 @@
 #include "worker/cluster/log_folder.hpp"
 #include "worker/cluster/progress_keeper.hpp"
 #include "worker/cluster/query_socket.hpp"
+#include "worker/cluster/reading_sender.hpp"
 #include "worker/cluster/worker_files.hpp"
 #include "worker/topology_library.hpp"
 
@@ -97,6 +99,8 @@ class WorkerProcess final : private Surroundings {
         progress_(store_, launch_.topology, launch_.index, ringer()),
         checkpoints_(launch_, slot_, store_, ringer()),
         heartbeats_(secret_),
+        readings_(
+            secret_, [this] { return reading(); }, ringer()),
         record_(std::make_shared<const TopologyRecord>(launch_.topology)) {}
 
   [[noreturn]] void run() {
@@ -110,6 +114,7 @@ class WorkerProcess final : private Surroundings {
       const std::shared_ptr<const ClusterView> view = store_.view();
       if (terminationRequested) exit(0, "it was asked to stop");
       if (!followRecord(*view)) exit(0, "it is no longer assigned");
+      if (hasWorker()) readings_.aimAt(view->nimbuses.empty() ? std::nullopt : std::optional{view->nimbuses.front()});
       const Heartbeat heartbeat = direct();
       if (!view->nimbuses.empty()) heartbeats_.offer(heartbeat, view->nimbuses.front());
       if (heartbeat.state == WorkerState::Crashed && !awaitsRollback(heartbeat) &&
@@ -176,6 +181,8 @@ class WorkerProcess final : private Surroundings {
 
   [[nodiscard]] bool hasPeers() const { return launch_.topology.workers.size() > 1; }
 
+  [[nodiscard]] bool hasWorker() const { return loaded_ && worker_; }
+
   void startWorker() {
     topology_ = buildTopology(launch_, loadCode_);
     for (const ComponentSpec& component : topology_->components()) secrets_.add(component.config);
@@ -195,9 +202,17 @@ class WorkerProcess final : private Surroundings {
     worker_.reset();
   }
 
+  WorkerReading reading() {
+    WorkerReading reading = worker_.value().reading();
+    reading.topologyId = launch_.topology.id;
+    reading.index = launch_.index;
+    return reading;
+  }
+
   std::string answer(const WorkerQuery& query) {
     if (!worker_ || query.topologyId != launch_.topology.id) throw Error{"the slot runs another topology now"};
     if (query.method == worker_rpc::kExplain.name) return toJson(explanationOf(*topology_));
+    if (query.method == worker_rpc::kPeek.name) return toJson(worker_->peek(fromJson<PeekQuery>(query.body)));
     if (query.method == worker_rpc::kBoard)
       return encoded(answerFrom(*board_, decodeQuestion(query.body), Clock::now()));
     if (query.method != worker_rpc::kState.name) {
@@ -234,6 +249,7 @@ class WorkerProcess final : private Surroundings {
       if (const auto old = known.find(topic); old != known.end() && old->second == note) continue;
       const Duration age = std::max<Duration>(std::chrono::system_clock::now() - note.postedAt, Duration::zero());
       board_->notes.copy(Note::kOperator, topic, note.bytes, Clock::now() - age);
+      if (topic == kLogLevelsTopic) applyLogLevels(decodeLogLevels(note.bytes));
     }
   }
 
@@ -287,10 +303,17 @@ class WorkerProcess final : private Surroundings {
     if (order == Order::Suspend) worker.suspend();
   }
 
+  /// Or has tried to. They go first, so that whoever hears of the end finds them at Nimbus.
+  bool hasSentFinalCounts() {
+    if (!std::exchange(hasEnded_, true)) readings_.hurry();
+    return readings_.hasCaughtUp();
+  }
+
   WorkerState stateOf(const WorkerStatus& status, bool connected) {
     if (status.failure) return status.remedy == Remedy::None ? WorkerState::Failed : WorkerState::Crashed;
     if (!status.ready) return WorkerState::Starting;
-    if (status.ended && progress_.allSaved()) return status.suspended ? WorkerState::Drained : WorkerState::Finished;
+    if (status.ended && progress_.allSaved() && hasSentFinalCounts())
+      return status.suspended ? WorkerState::Drained : WorkerState::Finished;
     if (order_ == Order::Suspend) return WorkerState::Draining;
     if (connected && status.obeyed) obeyedState_ = order_ == Order::Work ? WorkerState::Active : WorkerState::Inactive;
     return obeyedState_;
@@ -298,9 +321,10 @@ class WorkerProcess final : private Surroundings {
 
   [[noreturn]] void exit(int status, std::string_view cause) {
     ::alarm(static_cast<unsigned>(2 * kCleanUpGrace.count()));  // a thread of user code may hold a stream's lock
-    if (loaded_ && worker_) {
+    if (hasWorker()) {
       worker_->kill();
       worker_->waitFor(kCleanUpGrace);
+      readings_.flush();
     }
     log_.info(fmt::format("worker {} exits: {}", launch_.index, cause));
     std::cout.flush();
@@ -342,6 +366,7 @@ class WorkerProcess final : private Surroundings {
   ProgressKeeper progress_;
   CheckpointAgent checkpoints_;
   Heartbeats heartbeats_;
+  ReadingSender readings_;
   const std::shared_ptr<WorkerBoard> board_ = std::make_shared<WorkerBoard>();
   std::atomic<bool> takesCheckpoints_{false};
 
@@ -360,6 +385,7 @@ class WorkerProcess final : private Surroundings {
   std::shared_ptr<const TopologyRecord> record_;
   std::uint64_t followedEpoch_ = 0;
   TimePoint crashedAt_ = kNever;
+  bool hasEnded_ = false;
   Order order_ = Order::Rest;
   WorkerState obeyedState_ = WorkerState::Starting;
 };

@@ -1,0 +1,31 @@
+#include "metrics/process_usage.hpp"
+
+#include <unistd.h>
+
+#include <ctime>
+#include <sstream>
+
+#include <bora/error.hpp>
+
+#include "os/files.hpp"
+
+namespace bora::internal {
+
+std::chrono::nanoseconds processCpuTime() {
+  timespec time{};
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
+std::uint64_t residentBytes() {
+  try {
+    std::uint64_t mappedPages = 0;
+    std::uint64_t residentPages = 0;
+    std::istringstream{readWholeFile("/proc/self/statm", 256)} >> mappedPages >> residentPages;
+    return residentPages * static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE));
+  } catch (const Error&) {
+    return 0;
+  }
+}
+
+}  // namespace bora::internal
