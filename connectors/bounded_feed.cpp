@@ -63,6 +63,10 @@ class BoundedFeed final : public Feed {
     });
   }
 
+  [[nodiscard]] std::optional<std::uint64_t> unreadBytes() override {
+    return hasPipe_ ? std::nullopt : std::optional{reader_.unreadBytes()};
+  }
+
   [[nodiscard]] bool isConsuming() const override {
     return reader_.split().source != nullptr && reader_.split().source->consumable;
   }
@@ -97,6 +101,7 @@ class BoundedFeed final : public Feed {
   FeedOptions options_;
   const PendingLines& pending_;
   std::vector<Source> sources_;
+  bool hasPipe_ = std::ranges::any_of(sources_, &Source::consumable);
   SplitReader reader_;
   /// Splits in which lines have been read beyond the progress that was last saved.
   std::map<std::string, Split> unsettled_;

@@ -36,6 +36,9 @@ class Feed {
   /// `ahead` is the last line that was returned, if it has yet to be emitted.
   virtual void saveProgress(SplitProgress& changes, const Line* ahead) = 0;
 
+  /// Of the task's files as they are stored, and as of its last look at them. Unset with a pipe, whose length nobody
+  /// knows.
+  [[nodiscard]] virtual std::optional<std::uint64_t> unreadBytes() = 0;
   /// Whether what has been read and not emitted could never be read again.
   [[nodiscard]] virtual bool isConsuming() const { return false; }
   /// The time of the earliest first row of all tasks, if that is known.

@@ -43,6 +43,16 @@ class FollowedFeed final : public Feed {
 
   void saveProgress(SplitProgress& changes, const Line* ahead) override { watch_.saveProgress(changes, ahead); }
 
+  [[nodiscard]] std::optional<std::uint64_t> unreadBytes() override {
+    std::uint64_t unread = 0;
+    for (const FollowedFile* file : watch_.queue()) {
+      const bool isPlain = !file->reader || file->reader->input().isPlain();
+      const std::uint64_t read = isPlain ? file->offset : file->reader->input().position();
+      unread += file->stamp.size - std::min(file->stamp.size, read);
+    }
+    return unread;
+  }
+
   [[nodiscard]] std::optional<Duration> pause() const override { return scannedAt_ + interval_ - Clock::now(); }
 
  private:

@@ -10,6 +10,7 @@
 #include <bora/file_spout.hpp>
 
 #include "connectors/terminal_text.hpp"
+#include "metrics/readings.hpp"
 
 namespace bora::internal {
 namespace {
@@ -27,6 +28,7 @@ constexpr std::size_t kBatchBytes = std::size_t{16} * 1024;
 constexpr std::int64_t kBatchSkips = 65'536;
 constexpr std::size_t kBatchSkippedBytes = std::size_t{4} << 20;
 constexpr Duration kLongestWork = 5ms;
+constexpr Duration kLagPeriod = 100ms;
 
 std::optional<Duration> millisecondsAt(const Config& config, std::string_view key) {
   if (!config.contains(key)) return std::nullopt;
@@ -118,6 +120,15 @@ void ReadingTask::nextTuple(SpoutCollector& out) {
   if (skipped_ > 0) skippedRecords_->add(std::exchange(skipped_, 0));
   if (state_ != ReadResult::Line) rest(out);
   if (replays_.waiting()) out.wakeAfter(replays_.untilNext());
+  showLag();
+}
+
+void ReadingTask::showLag() {
+  const Clock::time_point now = Clock::now();
+  if (now < showLagAt_ && state_ != ReadResult::Ended) return;
+  showLagAt_ = now + kLagPeriod;
+  if (const auto unread = feed_->unreadBytes())
+    context_.metrics().gauge(kLagBytesGauge).set(static_cast<double>(*unread));
 }
 
 void ReadingTask::emitSome(SpoutCollector& out) {

@@ -94,6 +94,7 @@ class ReadingTask {
   void giveWatermark(SpoutCollector& out);
   void comeBackAfter(std::chrono::nanoseconds wait, SpoutCollector& out);
   void rest(SpoutCollector& out);
+  void showLag();
 
   ReadingSettings settings_;
   TaskContext& context_;
@@ -106,6 +107,7 @@ class ReadingTask {
   Replays replays_;
   Pace pace_;
   std::optional<RecordCollector> out_;
+  std::chrono::steady_clock::time_point showLagAt_;
 
   std::optional<RecordGate> gate_;
   /// With a gate: by message id, what it gave each pending record.

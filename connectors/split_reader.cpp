@@ -25,6 +25,7 @@ bool isDone(const Split& split, const SavedOffset& start) {
 
 SplitReader::SplitReader(std::span<const Source> sources, Options options)
     : sources_(sources), options_(std::move(options)) {
+  for (const Source& source : sources_) laterBytes_ += shareOf(source);
   enterSource(0);
 }
 
@@ -71,6 +72,27 @@ bool SplitReader::hasShareOf(const Source& source) const {
   return splitAt(source, firstSplitOf(source), splitBytesOf(source)).has_value();
 }
 
+std::uint64_t SplitReader::bytesFrom(const Source& source, std::uint64_t first, std::uint64_t splitBytes) const {
+  if (!splitAt(source, first, splitBytes)) return 0;
+  if (!source.plain) return source.size;
+  const std::uint64_t further = ((source.size - 1) / splitBytes - first) / options_.taskCount;
+  const std::uint64_t lastBegin = (first + further * options_.taskCount) * splitBytes;
+  return further * splitBytes + std::min(splitBytes, source.size - lastBegin);
+}
+
+std::uint64_t SplitReader::shareOf(const Source& source) const {
+  return bytesFrom(source, firstSplitOf(source), splitBytesOf(source));
+}
+
+std::uint64_t SplitReader::unreadBytes() const {
+  if (sourceIndex_ == sources_.size()) return 0;
+  const Source& source = sources_[sourceIndex_];
+  const std::uint64_t later = laterBytes_ + bytesFrom(source, nextSplit_, splitBytes_);
+  if (!inSplit_) return later;
+  const std::uint64_t end = std::min(split_.end, source.size);
+  return later + end - std::min(end, source.plain ? split_.reached : reader_->input().position());
+}
+
 void SplitReader::enterSource(std::size_t index) {
   reader_.reset();
   sourceIndex_ = index;
@@ -78,6 +100,7 @@ void SplitReader::enterSource(std::size_t index) {
   if (index >= sources_.size()) return;
   nextSplit_ = firstSplitOf(sources_[index]);
   splitBytes_ = splitBytesOf(sources_[index]);
+  laterBytes_ -= std::min(laterBytes_, shareOf(sources_[index]));
 }
 
 RecordReader& SplitReader::reader() {

@@ -36,6 +36,9 @@ class SplitReader {
   /// Whether any of the source's splits is this task's.
   [[nodiscard]] bool hasShareOf(const Source& source) const;
 
+  /// In the task's splits. Those that saved progress has done count until it comes to them.
+  [[nodiscard]] std::uint64_t unreadBytes() const;
+
   /// The split of the line that was last returned. The task's earlier splits have been returned in full.
   [[nodiscard]] const Split& split() const { return split_; }
 
@@ -58,6 +61,9 @@ class SplitReader {
   RecordReader& reader();
   [[nodiscard]] std::uint64_t firstSplitOf(const Source& source) const;
   [[nodiscard]] std::uint64_t splitBytesOf(const Source& source) const;
+  /// Of the task's splits from number `first` on.
+  [[nodiscard]] std::uint64_t bytesFrom(const Source& source, std::uint64_t first, std::uint64_t splitBytes) const;
+  [[nodiscard]] std::uint64_t shareOf(const Source& source) const;
   void noteVisit();
   void enterSource(std::size_t index);
   void advance();
@@ -66,6 +72,7 @@ class SplitReader {
   Options options_;
   std::size_t sourceIndex_ = 0;
   std::uint64_t splitBytes_ = 0;  // of this source
+  std::uint64_t laterBytes_ = 0;  // the task's share of the sources after it
   bool changeReported_ = false;
   std::uint64_t nextSplit_ = 0;
   Split split_;

@@ -18,6 +18,8 @@ class TextInput final : private ByteStream {
 
   /// Whether the text is the bytes of a file, so that it can be read at any offset.
   [[nodiscard]] bool isPlain() const { return !gunzip_; }
+  /// How far into the file it has read, which unless `isPlain` is no offset of the text.
+  [[nodiscard]] std::uint64_t position() const { return position_; }
   [[nodiscard]] const OpenSource& file() const { return file_; }
 
   /// These are for a followed source. `seen` covers all that has been read; once the file stops fitting it, nothing

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include "metrics/readings.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal::kafka {
@@ -279,7 +280,7 @@ void Scout::measure() {
 void Scout::showLag() {
   std::int64_t lag = 0;
   for (const Watched& one : watched_) lag += std::max<std::int64_t>(one.end - one.partition->next, 0);
-  context_.metrics().gauge("lag").set(static_cast<double>(lag));
+  context_.metrics().gauge(kLagGauge).set(static_cast<double>(lag));
 }
 
 // Once its queue has been full, librdkafka 2.0 fetches again only a second later, or when a broker's thread has
