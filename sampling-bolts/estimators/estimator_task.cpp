@@ -6,6 +6,19 @@
 #include "sampling-bolts/manager/marks.hpp"
 
 namespace bora::internal {
+namespace {
+
+/// Rows that are worked out only to be watched may take a hundredth of a task's time. They stop for good once they
+/// hold up its input for so long.
+constexpr int kPausePerPreview = 100;
+constexpr std::chrono::milliseconds kLongestPreview{100};
+
+bool endsInTime(const detail::WindowQuery& query) {
+  const WindowMeasure measure = measureOf(query);
+  return measure == WindowMeasure::EventTime || measure == WindowMeasure::ProcessingTime;
+}
+
+}  // namespace
 
 /// The `Aggregator`. It has no task while the topology is built.
 struct EstimatorTask::Row {
@@ -49,7 +62,8 @@ EstimatorTask::EstimatorTask(detail::Query query, TaskContext& context)
       header_(context.state().broadcast<EstimatorHeader>("estimator")),
       columns_(query_, link_ != nullptr),
       trace_(query_.windows.value_or(GlobalWindow{}), header_->weights),
-      rows_(query_, columns_, link_.get(), context),
+      poster_(query_, endsInTime(windowQuery(query_, nullptr)), context),
+      rows_(query_, columns_, link_.get(), poster_, context),
       windows_(windowQuery(query_, this), context, host()) {
   // An error goal that an operator sets later is met too, by keeping everything.
   if (link_ && configuredGoal(query_.goal, context.config()).error) checkErrorGoal(query_);
@@ -83,6 +97,18 @@ void EstimatorTask::execute(const Tuple& in, Collector& out) {
   windows_.execute(in, out);
   if (link_) link_->sawInput(in);
   if (in.weight() > 1 && !(link_ && hasOwnRate(in.lineage().stratum))) trace_.note(in);
+  if (poster_.sawInput(in.weight()) && poster_.isDue()) postEstimates();
+}
+
+// Without windows no row comes until the end. A goal has interim rows made anyway.
+void EstimatorTask::postEstimates() {
+  const auto start = std::chrono::steady_clock::now();
+  if (!query_.windows && !link_ && start >= previewDueAt_) {
+    windows_.showGroups(nullptr);
+    const auto taken = std::chrono::steady_clock::now() - start;
+    previewDueAt_ = taken > kLongestPreview ? decltype(previewDueAt_)::max() : start + kPausePerPreview * taken;
+  }
+  poster_.post();
 }
 
 void EstimatorTask::tick() {
@@ -90,6 +116,7 @@ void EstimatorTask::tick() {
   if (isGlobal() && link_->wantsInterimRows()) windows_.showGroups(nullptr);
   hasNewRows_ = false;
   link_->report();
+  if (poster_.hasNewRows() && poster_.isDue()) poster_.post();
 }
 
 void EstimatorTask::onTimer(const Timer& timer, Collector& out) {
@@ -100,6 +127,7 @@ void EstimatorTask::onWatermark(Time watermark) {
   windows_.onWatermark(watermark);
   trace_.advance(watermark);
   if (link_ && std::exchange(hasNewRows_, false)) link_->report();
+  if (poster_.hasNewRows() && poster_.isDue()) poster_.post();
 }
 
 // Before the last checkpoint of a run, the spouts have waited for their acks.
@@ -119,6 +147,7 @@ void EstimatorTask::finish(Collector& out) {
     }
   }
   if (link_) link_->report();
+  poster_.post();
 }
 
 }  // namespace bora::internal

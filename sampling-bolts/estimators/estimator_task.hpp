@@ -3,6 +3,7 @@
 #pragma once
 
 #include "operators/aggregate/window_task.hpp"
+#include "sampling-bolts/estimators/estimates_poster.hpp"
 #include "sampling-bolts/estimators/row_writer.hpp"
 #include "sampling-bolts/estimators/sampling_trace.hpp"
 #include "sampling-bolts/manager/goal_link.hpp"
@@ -42,6 +43,7 @@ class EstimatorTask {
   WindowHost host();
   void read(const Tuple& in);
   [[nodiscard]] bool isGlobal() const;
+  void postEstimates();
 
   detail::Query query_;
   TaskContext& context_;
@@ -50,6 +52,8 @@ class EstimatorTask {
   TaskState<EstimatorHeader> header_;
   Columns columns_;
   SamplingTrace trace_;
+  EstimatesPoster poster_;
+  std::chrono::steady_clock::time_point previewDueAt_;
   RowWriter rows_;
   PaneName pane_;  // whose results are being computed
   bool hasNewRows_ = false;

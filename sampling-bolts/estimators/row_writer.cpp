@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "sampling-bolts/estimators/estimates_poster.hpp"
 #include "sampling-bolts/estimators/needed_rate.hpp"
 #include "sampling-bolts/estimators/quantiles.hpp"
 #include "sampling-bolts/manager/goal_link.hpp"
@@ -42,10 +43,12 @@ void append(Values& row, const std::optional<Estimate>& result) {
 
 }  // namespace
 
-RowWriter::RowWriter(const detail::Query& query, const Columns& columns, GoalLink* link, TaskContext& context)
+RowWriter::RowWriter(const detail::Query& query, const Columns& columns, GoalLink* link, EstimatesPoster& poster,
+                     TaskContext& context)
     : query_(query),
       columns_(columns),
       link_(link),
+      poster_(poster),
       confidence_(query.goal.confidence.value_or(Confidence::kDefaultLevel)),
       errorGoal_(query.goal.error) {
   if (query.windows && !std::holds_alternative<GlobalWindow>(*query.windows)) {
@@ -132,6 +135,7 @@ Values RowWriter::resultsOf(const Group& group, const PaneName& pane, double oth
   if (isPooled) (*histories_)[*pane.key].add(pane.window, std::move(skews));
   appendSummary(row, group, verdict);
   if (link_ != nullptr) tellManager(group, pane, verdict);
+  poster_.sawRow(pane, row, group.weights.value(), verdict.error, verdict.reliable);
   return row;
 }
 

@@ -11,13 +11,15 @@
 namespace bora::internal {
 
 struct Aim;
+class EstimatesPoster;
 class GoalLink;
 class Quantiles;
 
 class RowWriter {
  public:
   /// `link` may be null. All must outlast this.
-  RowWriter(const detail::Query& query, const Columns& columns, GoalLink* link, TaskContext& context);
+  RowWriter(const detail::Query& query, const Columns& columns, GoalLink* link, EstimatesPoster& poster,
+            TaskContext& context);
 
   /// A value for each of `resultFields`. `othersWeight` is the greatest that the task saw in the window.
   Values resultsOf(const Group& group, const PaneName& pane, double othersWeight);
@@ -43,6 +45,7 @@ class RowWriter {
   const detail::Query& query_;
   const Columns& columns_;
   GoalLink* link_;
+  EstimatesPoster& poster_;
   Confidence confidence_;
   std::optional<double> errorGoal_;
   std::optional<ValueState<SkewHistory>> histories_;  // unset if there is only one window
