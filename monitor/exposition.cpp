@@ -113,7 +113,7 @@ void addStream(const Series& component, bool isSpout, const StreamName& name, co
 
 void addTimes(const Series& series, const std::string& level, const Tally& total) {
   for (const auto& [state, seconds] :
-       {std::pair{"busy", total.busy()}, {"blocked", total.blocked}, {"idle", total.idle}}) {
+       {std::pair{"busy", total.busy}, {"blocked", total.blocked}, {"idle", total.idle}}) {
     series.with("state", state)
         .counter(level + "_time_seconds", "Executors' time at work, held back, and waiting for input.", seconds);
   }

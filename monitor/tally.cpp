@@ -9,7 +9,7 @@ namespace {
 constexpr std::array kCounts{&Traffic::emitted, &Traffic::transferred, &Traffic::executed,
                              &Traffic::acked,   &Traffic::failed,      &Traffic::timedOut};
 constexpr std::array kLatencies{&StreamTally::complete, &StreamTally::execute, &StreamTally::process};
-constexpr std::array kTimes{&Tally::elapsed, &Tally::idle, &Tally::blocked, &Tally::cpu};
+constexpr std::array kTimes{&Tally::busy, &Tally::idle, &Tally::blocked, &Tally::cpu};
 
 using internal::riseOf;
 

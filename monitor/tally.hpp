@@ -44,10 +44,10 @@ struct Tally {
   std::vector<std::uint64_t> executedByTask{};
   std::uint64_t errors = 0;
   std::uint64_t late = 0;
-  /// The time in which this was counted, by the workers' clocks. In a sum, the mean of the executors' `elapsed`.
+  /// The time in which this was counted, by the workers' clocks. In a sum, the mean of the executors' spans.
   std::chrono::nanoseconds span{};
   // In seconds, of which a thousand executors have too many in a year for 64 bits of nanoseconds.
-  double elapsed = 0;
+  double busy = 0;
   double idle = 0;
   double blocked = 0;
   double cpu = 0;
@@ -56,7 +56,7 @@ struct Tally {
   /// Nothing goes below zero.
   [[nodiscard]] Tally since(const Tally& earlier) const;
   [[nodiscard]] StreamTally allStreams() const;
-  [[nodiscard]] double busy() const { return std::max(0.0, elapsed - idle - blocked); }
+  [[nodiscard]] double elapsed() const { return busy + idle + blocked; }
 };
 
 template <class Rep, class Period>

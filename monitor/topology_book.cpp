@@ -31,7 +31,7 @@ Tally tallyOf(const ExecutorReading& reading, std::vector<StreamName>& names, bo
               .errors = reading.errors,
               .late = reading.late,
               .span = reading.elapsed,
-              .elapsed = secondsOf(reading.elapsed),
+              .busy = secondsOf(reading.elapsed - reading.idle - reading.blocked),
               .idle = secondsOf(reading.idle),
               .blocked = secondsOf(reading.blocked),
               .cpu = secondsOf(reading.cpu)};
@@ -133,6 +133,7 @@ void TopologyBook::hear(const WorkerReading& reading, Moment now) {
   life.elapsed = reading.elapsed;
   life.residentBytes = reading.residentBytes;
   const bool hasPlace = claimPlace(reading.life, life);
+  life.turn = ++turns_;
 
   // A new leader's first reading of a worker may hold the work of weeks.
   const bool isPast = isFirst && reading.elapsed > kStaleAfter;
@@ -150,7 +151,8 @@ bool TopologyBook::claimPlace(const std::string& name, Life& life) {
   if (life.isRetired) return false;
   std::string& holder = places_.try_emplace(life.index, name).first->second;
   const Life& rival = lives_.at(holder);
-  if (birthOf(life) > birthOf(rival) || std::chrono::abs(life.heardAt - rival.heardAt) > kStaleAfter) holder = name;
+  // A reading that was held up makes its life seem younger, so one that speaks twice running has the place anyway.
+  if (birthOf(life) > birthOf(rival) || life.turn > rival.turn) holder = name;
   return holder == name;
 }
 
@@ -161,7 +163,7 @@ void TopologyBook::hearExecutors(const WorkerReading& reading, Life& life, bool 
     const auto component = components_.find(executor.component);
     if (component == components_.end()) continue;
     ExecutorBook& book = life.executors[executor.firstTask];
-    const Tally rise = tallyOf(executor, component->second.streams, !life.isRetired).since(book.timeline.total());
+    Tally rise = tallyOf(executor, component->second.streams, !life.isRetired).since(book.timeline.total());
     enter(book.timeline, rise, isPast, life.heardAt);
     book.component = executor.component;
     book.lastTask = executor.lastTask;
@@ -169,13 +171,14 @@ void TopologyBook::hearExecutors(const WorkerReading& reading, Life& life, bool 
     book.queueBytes = executor.queueBytes;
     book.pending = executor.pending;
     book.watermark = executor.watermark;
+    if (book.oneOf == 0 || !life.isRetired) book.oneOf = component->second.executorCount;
+    rise.span /= book.oneOf;
+    rise.executedByTask.clear();
     rises[executor.component] += rise;
     addAdmitted(own[executor.component], executor.own, component->second.own);
   }
-  for (auto& [id, rise] : rises) {
+  for (const auto& [id, rise] : rises) {
     ComponentBook& component = components_.at(id);
-    rise.executedByTask.clear();
-    rise.span /= component.executorCount;
     enter(component.timeline, rise, isPast, life.heardAt);
     advance(life.own[id], std::move(own[id]), component.own);
   }

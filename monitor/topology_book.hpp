@@ -44,6 +44,8 @@ struct ComponentBook {
 struct ExecutorBook {
   std::string component;
   int lastTask = 0;
+  /// How many executors its component has in its own generation. 0 until it is heard of.
+  int oneOf = 0;
   Timeline timeline;
   // As of the last reading.
   std::chrono::nanoseconds queueDelay{};
@@ -59,6 +61,8 @@ struct Life {
   /// Its executors are those of an earlier generation.
   bool isRetired = false;
   Moment heardAt;
+  /// Of its last reading, among all those of the topology.
+  std::uint64_t turn = 0;
   /// Has only `span` and `cpu`.
   Timeline process;
   /// By first task.
@@ -106,6 +110,7 @@ class TopologyBook {
   TopologyReport report_;
   std::optional<Moment> assignedAt_;
   Moment chartedAt_;
+  std::uint64_t turns_ = 0;
   std::map<std::string, ComponentBook, std::less<>> components_;
   std::map<std::string, Life> lives_;
   /// The name of the life that has each place.

@@ -51,8 +51,8 @@ Work workOf(const Tally& recent, const Tally& total, const std::vector<StreamNam
         .push_back({flowOf(i < recent.streams.size() ? recent.streams[i] : nothing, totals, span), names[i].component,
                     names[i].stream, names[i].grouping});
   }
-  work.blocked = std::min(per(recent.blocked, recent.elapsed), 1.0);
-  work.busy = per(recent.busy(), recent.elapsed);
+  work.blocked = per(recent.blocked, recent.elapsed());
+  work.busy = per(recent.busy, recent.elapsed());
   work.idle = std::max(1 - work.busy - work.blocked, 0.0);
   work.cores = per(recent.cpu, span);
   work.errors = total.errors;
