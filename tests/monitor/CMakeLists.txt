@@ -1,0 +1,2 @@
+bora_test(monitor_test estimates_test.cpp exposition_test.cpp store_test.cpp)
+target_link_libraries(monitor_test PRIVATE bora_monitor bora_test_paths)

@@ -1,0 +1,153 @@
+// From the notes of real estimators to views and charts.
+#include <bora/bernoulli_sampler.hpp>
+#include <bora/estimator.hpp>
+
+#include "sampling-bolts/manager/notes.hpp"
+#include "tests/monitor/made_up.hpp"
+#include "tests/support/scripted.hpp"
+
+namespace bora::test {
+namespace {
+
+using testing::Contains;
+using testing::Field;
+
+constexpr Time kStart{1'600'000'000s};
+
+/// A thousand tuples for each second of event time. Half have the key "hot", and x is -1, -2 or -3.
+ScriptedSpout keyed(std::int64_t count) {
+  return ScriptedSpout{
+      {.fields = {"key", "x"}, .next = [count, next = std::int64_t{0}](SpoutCollector& out) mutable {
+         if (next == count) return out.finish();
+         out.at(kStart + next * 1ms).emit(next % 2 == 0 ? "hot" : std::to_string(next % 100), -1 - next % 3);
+         ++next;
+       }}};
+}
+
+class Estimating : public MadeUp {
+ protected:
+  /// Behind a plain sampler, unless `rate` is unset.
+  void start(const Estimator& estimator, std::optional<double> rate, std::int64_t tuples) {
+    TopologyBuilder builder;
+    builder.setSpout("lines", keyed(tuples));
+    if (rate) builder.setBolt("sample", BernoulliSampler{*rate}).shuffleGrouping("lines");
+    builder.setBolt("count", estimator, 2).fieldsGrouping(rate ? "sample" : "lines", {"key"});
+    Config config;
+    config.set("topology.seed", 1);
+    cluster_.emplace(builder, config);
+  }
+
+  void hearNotes(std::vector<NoteReading> notes) {
+    WorkerReading reading = readingOf("a", {boltAt(++readings_)});
+    reading.notes = std::move(notes);
+    step(reading);
+  }
+
+  void hearBoard() {
+    std::vector<NoteReading> notes;
+    for (const std::string_view prefix : {kGoalReportTopic, kEstimatesTopic}) {
+      const std::string topic = std::string{prefix} + "count";
+      for (const Note& note : cluster_->board().read(topic)) notes.push_back({topic, note.author, note.bytes});
+    }
+    hearNotes(std::move(notes));
+  }
+
+  [[nodiscard]] std::vector<EstimateSeries> series() const { return store_.history("id", {}).at(1).estimates; }
+
+  std::optional<LocalCluster> cluster_;
+  int readings_ = 0;
+};
+
+/// Of one count for each group, which is its population.
+NoteReading noteOf(const std::map<std::string, double>& counts, Time windowEnd) {
+  Estimates estimates{.kept = 1, .represented = 4, .aggregates = {"count"}};
+  for (const auto& [group, count] : counts) {
+    estimates.rows.push_back({group, windowEnd, count, false, {EstimateRow::Result{{count}, {0}, {HUGE_VAL}}}});
+  }
+  return {"estimates/count", 1, Topic<Estimates>::encode(estimates)};
+}
+
+TEST_F(Estimating, BehindAPlainSamplerShowsTheRowsOfTheLargestGroups) {
+  start(Estimator{}.groupBy({"key"}).window(Tumbling{10s}).count().mean("x"), 0.25, 30'000);
+  cluster_->wait();
+  hearBoard();
+  hearBoard();
+  const SamplingView sampling = bolt().sampling.value();
+  EXPECT_DOUBLE_EQ(sampling.rate, 0.25);
+  EXPECT_GT(sampling.error.value(), 0);
+  EXPECT_FALSE(sampling.goal);
+  EXPECT_EQ(store_.history("id", {}).at(1).points.back().sampling.value().rate, sampling.rate);
+
+  const std::vector<EstimateSeries> all = series();
+  ASSERT_EQ(all.size(), 6U * 2);
+  EXPECT_EQ(all[0].group, "hot");
+  EXPECT_EQ(all[0].aggregate, "count");
+  EXPECT_EQ(all[1].aggregate, "mean_x");
+  ASSERT_EQ(all[1].points.size(), 1U);
+  const EstimatePoint& mean = all[1].points[0];
+  EXPECT_EQ(mean.windowEnd, kStart + 30s);
+  EXPECT_NEAR(mean.value, -2, 0.15);
+  EXPECT_LT(mean.low.value(), mean.value);
+  EXPECT_GT(mean.high.value(), mean.value);
+  EXPECT_NEAR(all[0].points.at(0).value, 5'000, 600);
+}
+
+TEST_F(Estimating, WithoutWindowsShowsRowsBeforeTheEnd) {
+  start(Estimator{}.groupBy({"key"}).count(), 0.5, INT64_MAX);
+  EXPECT_TRUE(eventually([&] {
+    hearBoard();
+    const std::vector<EstimateSeries> all = series();
+    return !all.empty() && all[0].group == "hot" && all[0].points.back().value > 100 && !all[0].points.back().windowEnd;
+  }));
+  EXPECT_EQ(cluster_->stats().components.at("count").emitted, 0U);
+}
+
+TEST_F(Estimating, WithAGoalShowsHowItIsMet) {
+  start(Estimator{}.groupBy({"key"}).window(Tumbling{10s}).mean("x").within(0.2), std::nullopt, 30'000);
+  cluster_->wait();
+  hearBoard();
+  const GoalStatus status = goalStatus(cluster_->board(), "count").value();
+  const SamplingView sampling = bolt().sampling.value();
+  EXPECT_EQ(sampling.rate, status.rate);
+  EXPECT_EQ(sampling.error, status.error);
+  EXPECT_EQ(sampling.goal.value().errorGoal, 0.2);
+  EXPECT_EQ(sampling.goal.value().reason, status.reason);
+  EXPECT_THAT(series(), Contains(Field(&EstimateSeries::group, "hot")));
+}
+
+TEST_F(Estimating, ShowsWhatIsShedForTheLatencyGoal) {
+  for (const Goal::Kind cause : {Goal::Kind::Latency, Goal::Kind::Cpu}) {
+    const TaskReport report{.verdict = Verdict{.goal = {.latency = 1s, .cpu = 1}, .share = 0.5, .shedFor = cause}};
+    hearNotes({{"goal.report/count", 1, Topic<TaskReport>::encode(report)}});
+    EXPECT_EQ(bolt().sampling.value().goal.value().latencyShare, cause == Goal::Kind::Latency ? 0.5 : 1);
+  }
+}
+
+TEST_F(Estimating, GroupsThatHaveGoneGiveWayToOthers) {
+  hearNotes({noteOf({{"a", 90}, {"b", 90}, {"c", 90}, {"d", 90}, {"e", 90}, {"f", 90}}, kStart)});
+  for (int window = 1; window <= 700; ++window) hearNotes({noteOf({{"a", 90}, {"new", 10}}, kStart + window * 1s)});
+  const std::vector<EstimateSeries> all = series();
+  ASSERT_EQ(all.size(), 6U);
+  EXPECT_EQ(all[1].group, "new");
+  EXPECT_EQ(all[0].points.size(), 600U);
+  EXPECT_EQ(all[0].points.back().low, 0);
+  EXPECT_FALSE(all[0].points.back().high);
+  EXPECT_FALSE(all[0].points.back().isReliable);
+  EXPECT_EQ(store_.history("id", now_ - 2s).at(1).estimates.at(0).points.size(), 2U);
+}
+
+TEST_F(Estimating, IgnoresNotesThatAreDamagedOrTooLarge) {
+  const NoteReading whole = noteOf({{"a", 1}}, kStart);
+  for (std::size_t size = 0; size < whole.bytes.size(); ++size) {
+    hearNotes({{whole.topic, 1, whole.bytes.substr(0, size)}, {"goal.report/count", 1, whole.bytes.substr(0, size)}});
+  }
+  hearNotes({noteOf({{std::string(129, 'a'), 1}}, kStart),
+             {whole.topic, 1, Topic<Estimates>::encode({.rows = {{.results = {std::nullopt}}}})},
+             {whole.topic, Note::kOperator, whole.bytes}});
+  EXPECT_FALSE(bolt().sampling);
+  hearNotes({whole});
+  EXPECT_EQ(bolt().sampling.value().rate, 0.25);
+}
+
+}  // namespace
+}  // namespace bora::test
