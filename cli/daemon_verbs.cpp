@@ -35,7 +35,8 @@ ExitStatus nimbus(const Arguments& arguments) {
   internal::makePrivateDirectory(fs::absolute(config.secretFile).parent_path());
   internal::Secret::loadOrCreate(config.secretFile);
   announce("nimbus", config);
-  internal::runNimbus(config, stopRequested);
+  internal::MetricsStore metrics;
+  internal::runNimbus(config, metrics, {}, stopRequested);
   return ExitStatus::Done;
 }
 

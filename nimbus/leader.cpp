@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "coordination/json.hpp"
+#include "monitor/live_json.hpp"
 #include "nimbus/requests.hpp"
 #include "topology-api/text.hpp"
 
@@ -13,6 +14,7 @@ namespace {
 constexpr std::chrono::seconds kLongestLapse{1};
 /// Writes stop after this long, so that heartbeats are read between them.
 constexpr std::chrono::milliseconds kLongestTending{200};
+constexpr std::chrono::milliseconds kOverviewInterval{450};
 
 std::string summary(const TopologyRecord& record) {
   std::string text = fmt::format("'{}' is {}", record.name, record.status());
@@ -81,8 +83,23 @@ SlotMarket Leader::market() const {
   return market;
 }
 
+void Leader::publish() {
+  if (view_ == publishedView_ && lookedAt_ - publishedAt_ < kOverviewInterval) return;
+  publishedView_ = view_;
+  publishedAt_ = lookedAt_;
+  Overview overview{.leads = term_ != 0, .cluster = cluster()};
+  if (overview.leads) {
+    for (const auto& [name, stored] : view_->topologies) overview.topologies.push_back(describe(name));
+  }
+  observer_.follow(std::move(overview));
+}
+
 void Leader::tend() {
-  if (!look()) return;
+  if (look()) tendTopologies();
+  publish();
+}
+
+void Leader::tendTopologies() {
   std::erase_if(kept_, [this](const auto& entry) { return !view_->topologies.contains(entry.first); });
   const std::shared_ptr<const ClusterView> first = view_;
   SlotMarket slots = market();
@@ -155,6 +172,8 @@ std::string Leader::answer(std::string_view method, std::string_view body) {
     throw RpcError{RpcError::Code::NotLeader,
                    view_->connected ? "this Nimbus does not lead" : "Nimbus has lost ZooKeeper: " + view_->problem};
   }
+  if (method == rpc::kReading) return hearReading(body);
+  if (method == rpc::kLive) return live(std::string{body});
   try {
     return Dispatch{method, body}
         .on(rpc::kHeartbeat, [this](const Heartbeat& heartbeat) { return hear(heartbeat); })
@@ -241,6 +260,19 @@ Nothing Leader::hear(const Heartbeat& heartbeat) {
     return {};
   keeperOf(stored->second.record).hear(*stored->second.record, heartbeat, lookedAt_);
   return {};
+}
+
+std::string Leader::hearReading(std::string_view reading) {
+  publish();  // its topology may be newer than the last overview
+  observer_.hear(reading);
+  return {};
+}
+
+std::string Leader::live(const std::string& name) {
+  const std::optional<LiveView> view = metrics_.view(readable(name).id, Horizon::Now, momentNow());
+  // It is on its way to the store, and a client repeats a request that gets this code.
+  if (!view) throw RpcError{RpcError::Code::NotLeader, fmt::format("Nimbus has no figures of '{}' yet", name)};
+  return liveJson(*view);
 }
 
 }  // namespace bora::internal

@@ -2,16 +2,17 @@
 #pragma once
 
 #include "coordination/cluster_store.hpp"
+#include "nimbus/observer.hpp"
 #include "nimbus/topology_keeper.hpp"
 #include "transport/code_store.hpp"
 
 namespace bora::internal {
 
-/// Every Nimbus has one, which refuses and does nothing while another leads. Not thread-safe.
+/// Every Nimbus has one, which refuses requests and writes nothing while another leads. Not thread-safe.
 class Leader {
  public:
-  Leader(const ClusterConfig& config, ClusterStore& store, const CodeStore& code)
-      : config_(config), store_(store), code_(code) {}
+  Leader(const ClusterConfig& config, ClusterStore& store, const CodeStore& code, MetricsStore& metrics)
+      : config_(config), store_(store), code_(code), metrics_(metrics), observer_(metrics) {}
 
   /// Serves `nimbus_rpc`. Throws `RpcError` or `Error`.
   std::string answer(std::string_view method, std::string_view body);
@@ -29,6 +30,9 @@ class Leader {
 
   /// Takes a fresh view. Returns whether this Nimbus leads.
   bool look();
+  /// Gives the observer an overview, if the view has changed or the last is old.
+  void publish();
+  void tendTopologies();
   void tend(const std::string& name, const StoredTopology& stored, const SlotMarket& market);
   [[nodiscard]] SlotMarket market() const;
   [[nodiscard]] const StoredTopology& find(const std::string& name) const;
@@ -43,15 +47,21 @@ class Leader {
   TopologyReport describe(const std::string& name);
   std::vector<TopologyReport> list();
   Nothing hear(const Heartbeat& heartbeat);
+  std::string hearReading(std::string_view reading);
+  std::string live(const std::string& name);
 
   const ClusterConfig& config_;
   ClusterStore& store_;
   const CodeStore& code_;
+  MetricsStore& metrics_;
+  Observer observer_;
   const Logger log_{"nimbus"};
   std::shared_ptr<const ClusterView> view_;
   std::uint64_t term_ = 0;
   TimePoint lookedAt_;
   std::string resumeAt_;
+  std::shared_ptr<const ClusterView> publishedView_;
+  TimePoint publishedAt_;
   std::map<std::string, Kept, std::less<>> kept_;  // by name
 };
 

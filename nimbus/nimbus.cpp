@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "coordination/json.hpp"
 #include "nimbus/code_replicator.hpp"
 #include "nimbus/leader.hpp"
 #include "os/files.hpp"
 
 namespace bora::internal {
 
-void runNimbus(const ClusterConfig& config, const std::function<bool()>& stopRequested) {
+void runNimbus(const ClusterConfig& config, MetricsStore& metrics, const UiReport& ui,
+               const std::function<bool()>& stopRequested) {
   const std::filesystem::path folder = config.localDir / "nimbus";
   const Descriptor lock = lockDirectory(folder, "Nimbus");
   const Secret secret = Secret::loadOrCreate(config.secretFile);
@@ -17,13 +19,14 @@ void runNimbus(const ClusterConfig& config, const std::function<bool()>& stopReq
   // The port comes first: a Nimbus that cannot be reached must not stand for leader.
   Leader* leader = nullptr;
   RpcServer server{secret, {config.host, config.nimbusPort}, [&](std::string_view method, std::string_view body) {
+                     if (method == nimbus_rpc::kUi.name) return toJson(ui);
                      std::optional<std::string> reply = code.serve(method, body);
                      return reply ? std::move(*reply) : leader->answer(method, body);
                    }};
   const Doorbell news;
   ClusterStore store{
       config, secret.zooKeeperPassword(), {.candidate = server.address(), .changed = [&] { news.ring(); }}};
-  Leader leadership{config, store, code};
+  Leader leadership{config, store, code, metrics};
   leader = &leadership;
   const CodeReplicator replicator{secret, store, code, server.address()};
 

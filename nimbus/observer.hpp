@@ -1,0 +1,50 @@
+// Feeds the `MetricsStore` on a thread of its own, so that neither large readings nor the store's readers hold up
+// heartbeats.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <thread>
+#include <variant>
+
+#include "monitor/metrics_store.hpp"
+#include "worker/clock.hpp"
+
+namespace bora::internal {
+
+Moment momentNow();
+
+/// Thread-safe. The store gets all in the order of the calls, so it knows of a topology before its first reading, and
+/// has the last by the time that it shows the end.
+class Observer {
+ public:
+  explicit Observer(MetricsStore& metrics);
+
+  void follow(Overview overview);
+  /// Takes an encoded `WorkerReading`. Throws `Error` if too many wait: the worker's next has the same totals.
+  void hear(std::string_view reading);
+
+ private:
+  struct News {
+    std::variant<Overview, std::string> content;
+    Moment time;
+  };
+
+  void run(const std::stop_token& stop);
+  void digest(News news);
+
+  MetricsStore& metrics_;
+  const Logger log_{"nimbus"};
+
+  std::mutex mutex_;
+  std::condition_variable_any arrived_;
+  std::deque<News> waiting_;
+  std::size_t waitingBytes_ = 0;
+
+  // The thread's own.
+  TimePoint quietUntil_;
+
+  std::jthread thread_;
+};
+
+}  // namespace bora::internal
