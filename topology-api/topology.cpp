@@ -36,6 +36,7 @@ void explore(const Successors& successors, std::size_t start, std::vector<bool>&
 }
 
 constexpr std::string_view kWatermarkDelay = "topology.watermark.delay.ms";
+constexpr std::string_view kAutoscaleMax = "topology.autoscale.max.executors";
 
 Config without(const Config& config, std::string_view unwanted) {
   Config rest;
@@ -61,6 +62,8 @@ ComponentSpec specify(const detail::ComponentDraft& draft, const Config& config,
   spec.config.merge(draft.config).merge(overrides);
   // A delay for the whole topology is for its spouts. A bolt that took it would ignore the watermarks from above.
   if (!spec.isSpout && !draft.config.contains(kWatermarkDelay)) spec.config = without(spec.config, kWatermarkDelay);
+  // Autoscaling for the whole topology is for its bolts. Not every spout can share its source with further tasks.
+  if (spec.isSpout && !draft.config.contains(kAutoscaleMax)) spec.config = without(spec.config, kAutoscaleMax);
   const auto deployed = deployment.executors.find(draft.id);
   const int executors = deployed == deployment.executors.end() ? draft.executors : deployed->second;
   spec.taskCount = std::min(spec.config.get("topology.tasks", executors),
