@@ -21,6 +21,7 @@
 #include "cli/topology_code.hpp"
 #include "cli/verbs.hpp"
 #include "coordination/json.hpp"
+#include "coordination/scale_bounds.hpp"
 #include "os/argv.hpp"
 #include "os/files.hpp"
 #include "topology-api/text.hpp"
@@ -172,7 +173,12 @@ ExitStatus buildAndLeave(const Arguments& arguments) {
   std::string answer;
   try {
     const auto code = loadUnpackedCode(codeFolder);
-    answer = internal::toJson(internal::graphOf(*code->build(arguments.topologyArgs, configOverrides(arguments), {})));
+    const auto build = [&](const internal::Deployment& deployment) {
+      return code->build(arguments.topologyArgs, configOverrides(arguments), deployment);
+    };
+    const internal::Graph graph = internal::graphOf(*build({}));
+    internal::checkCanGrow(graph, build);
+    answer = internal::toJson(graph);
   } catch (...) {
     file = kErrorFile;
     answer = internal::currentExceptionText();

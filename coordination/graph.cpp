@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "coordination/digest.hpp"
+#include "coordination/scale_bounds.hpp"
 #include "topology-api/config_keys.hpp"
 
 namespace bora::internal {
@@ -76,6 +77,7 @@ Graph graphOf(const Topology& topology) {
     graph.components.push_back(outline(spec));
     timeout = std::max(timeout, knownOr(spec.config, kTimeoutKey, defaultTimeout));
   }
+  addScaleBounds(topology, graph);
   graph.fingerprint = fingerprintOf(topology);
   graph.workers = knownOr(topology.config(), "topology.workers", graph.workers);
   graph.messageTimeout = std::chrono::round<std::chrono::milliseconds>(std::chrono::duration<double>{timeout});

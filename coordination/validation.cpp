@@ -142,6 +142,11 @@ void validate(const Graph& graph) {
     checkRange("a component's number of executors", component.executors, 1, component.maxTasks);
     checkPosition("a component's rank", component.rank, count);
     for (const std::size_t source : component.sources) checkPosition("a component's source", source, count);
+    if (const std::optional<ScaleBounds>& bounds = component.autoscale) {
+      checkRange("the most executors that a component scales to", bounds->most, 1, component.maxTasks);
+      checkRange("the fewest executors that a component scales to", bounds->least, 1, bounds->most);
+      checkRange("the settling time in milliseconds", bounds->settling.count(), 1'000, 86'400'000);
+    }
     tasks += component.tasks();
   }
   checkRange("the number of tasks", tasks, 1, kMaxTasks);
