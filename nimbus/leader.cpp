@@ -96,7 +96,22 @@ void Leader::publish() {
 
 void Leader::tend() {
   if (look()) tendTopologies();
+  for (const ScalingOrder& order : observer_.takeOrders()) obey(order);
   publish();
+}
+
+void Leader::obey(const ScalingOrder& order) {
+  const auto stored = view_->topologies.find(order.name);
+  if (term_ == 0 || stored == view_->topologies.end() || !stored->second.record) return;
+  try {
+    const std::optional<TopologyRecord> next = autoscaled(*stored->second.record, order, market());
+    if (!next) return;
+    write(*next);
+    for (const ScalingStep& step : order.steps) observer_.record(order.name, order.id, step);
+  } catch (const std::exception& error) {
+    log_.warn(fmt::format("cannot autoscale '{}': {}", order.name, error.what()));
+  }
+  look();
 }
 
 void Leader::tendTopologies() {

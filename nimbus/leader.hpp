@@ -33,6 +33,7 @@ class Leader {
   /// Gives the observer an overview, if the view has changed or the last is old.
   void publish();
   void tendTopologies();
+  void obey(const ScalingOrder& order);
   void tend(const std::string& name, const StoredTopology& stored, const SlotMarket& market);
   [[nodiscard]] SlotMarket market() const;
   [[nodiscard]] const StoredTopology& find(const std::string& name) const;

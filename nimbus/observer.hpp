@@ -1,5 +1,5 @@
-// Feeds the `MetricsStore` on a thread of its own, so that neither large readings nor the store's readers hold up
-// heartbeats.
+// Feeds the `MetricsStore` and the autoscalers on a thread of its own, so that neither large readings nor the store's
+// readers hold up heartbeats.
 #pragma once
 
 #include <condition_variable>
@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "monitor/metrics_store.hpp"
-#include "worker/clock.hpp"
+#include "nimbus/autoscaler.hpp"
 
 namespace bora::internal {
 
@@ -23,6 +23,10 @@ class Observer {
   void follow(Overview overview);
   /// Takes an encoded `WorkerReading`. Throws `Error` if too many wait: the worker's next has the same totals.
   void hear(std::string_view reading);
+  /// Those since the last call.
+  std::vector<ScalingOrder> takeOrders();
+  /// Logs a step that was taken, or a remark, and keeps it for the topology's view.
+  void record(const std::string& name, const std::string& id, ScalingStep step) const;
 
  private:
   struct News {
@@ -32,6 +36,7 @@ class Observer {
 
   void run(const std::stop_token& stop);
   void digest(News news);
+  void autoscale(Moment time);
 
   MetricsStore& metrics_;
   const Logger log_{"nimbus"};
@@ -40,9 +45,12 @@ class Observer {
   std::condition_variable_any arrived_;
   std::deque<News> waiting_;
   std::size_t waitingBytes_ = 0;
+  std::vector<ScalingOrder> orders_;
 
   // The thread's own.
   TimePoint quietUntil_;
+  TimePoint autoscaleAt_;
+  std::map<std::string, Autoscaler> autoscalers_;  // by topology id
 
   std::jthread thread_;
 };

@@ -99,6 +99,19 @@ TopologyRecord rebalanced(TopologyRecord record, const ChangeRequest& request, c
   return record;
 }
 
+std::optional<TopologyRecord> autoscaled(const TopologyRecord& record, const ScalingOrder& order,
+                                         const SlotMarket& market) {
+  // A drain ends as soon as it can, so a longer limit costs nothing, and a short message timeout cuts none off.
+  constexpr std::chrono::milliseconds kLeastWait = std::chrono::seconds{30};
+  if (record.id != order.id || record.generation != order.generation || record.status() != "ACTIVE" ||
+      record.nextSavepoint() != nullptr) {
+    return std::nullopt;
+  }
+  ChangeRequest request{.name = record.name, .longestWait = std::max(record.program.graph.messageTimeout, kLeastWait)};
+  for (const ScalingStep& step : order.steps) request.scale.executors[step.component] = step.to;
+  return rebalanced(record, request, market);
+}
+
 TopologyRecord activated(TopologyRecord record, bool active) {
   requireRunning(record);
   record.active = active;

@@ -2,6 +2,7 @@
 // follows from it, or throws `Error` with the reason to refuse.
 #pragma once
 
+#include "nimbus/autoscaler.hpp"
 #include "nimbus/topology_keeper.hpp"
 
 namespace bora::internal {
@@ -10,6 +11,9 @@ TopologyRecord submitted(const Submission& submission, const SlotMarket& market,
 TopologyRecord replaced(TopologyRecord record, const Program& program, const SlotMarket& market,
                         const std::optional<From>& from = {});
 TopologyRecord rebalanced(TopologyRecord record, const ChangeRequest& request, const SlotMarket& market);
+/// Unset if anything has happened to the topology since it was measured.
+std::optional<TopologyRecord> autoscaled(const TopologyRecord& record, const ScalingOrder& order,
+                                         const SlotMarket& market);
 TopologyRecord activated(TopologyRecord record, bool active);
 TopologyRecord withNote(TopologyRecord record, const NoteRequest& request, std::chrono::system_clock::time_point now);
 TopologyRecord withSavepoint(TopologyRecord record, const SavepointRequest& request);

@@ -1,0 +1,80 @@
+// Follows the demand on one component, and says when it should have other executors. A plain state machine.
+//
+// It grows above 90% busy and shrinks below 45%, both to 70%, so no step leads to its opposite. A load that comes and
+// goes still could, and so a shrink that is soon taken back makes the next one wait longer.
+#pragma once
+
+#include "nimbus/demand.hpp"
+#include "worker/clock.hpp"
+
+namespace bora::internal {
+
+class ComponentScaler {
+ public:
+  struct Wish {
+    int executors = 0;
+    /// Otherwise it is not worth a rebalance yet, but may join one.
+    bool isDue = false;
+    std::string reason{};
+  };
+
+  /// `component` has bounds.
+  explicit ComponentScaler(const GraphComponent& component);
+
+  /// The most executors that may help it.
+  [[nodiscard]] int ceiling() const;
+
+  /// Takes what was measured between two times. Returns why it cannot get what it needs, if that is news.
+  std::optional<std::string> observe(const ComponentLoad& load, const Demand& demand, TimePoint from, TimePoint to);
+  /// As of the last call of `observe`.
+  [[nodiscard]] const std::optional<Wish>& wish() const { return wish_; }
+
+  /// There is a gap in the measurements, so every wait starts again.
+  void interrupt();
+  /// Its wish has come true.
+  void granted(TimePoint now, int executors);
+  /// The workers could not start with what it wished for. It wishes no more.
+  void freeze() { isFrozen_ = true; }
+
+ private:
+  /// What a component could do with a number of executors.
+  struct Capacity {
+    int executors = 0;
+    double rate = 0;
+  };
+  /// A growth whose gain has yet to be seen.
+  struct Trial {
+    Capacity before;
+    TimePoint since = kNever;
+  };
+
+  std::optional<std::string> judgeGrowth(const ComponentLoad& load, TimePoint from, TimePoint to);
+  void reviewStall(const ComponentLoad& load);
+  void followDemand(const ComponentLoad& load, const Demand& demand, TimePoint from, TimePoint to);
+  [[nodiscard]] std::optional<Wish> wishFor(const ComponentLoad& load, const Demand& demand, TimePoint now) const;
+  [[nodiscard]] Duration shrinkWait() const { return patience_ * bounds_.settling; }
+  [[nodiscard]] bool hasLasted(TimePoint since, TimePoint now) const;
+
+  ScaleBounds bounds_;
+  int executors_;
+  bool isFrozen_ = false;
+  std::optional<Wish> wish_;
+
+  // Since when each has held without a break.
+  TimePoint watchedSince_ = kNever;
+  TimePoint overloadedSince_ = kNever;
+  TimePoint underusedSince_ = kNever;
+  /// The greatest demand towards the end of the wait for a shrink.
+  std::optional<double> peak_;
+  bool hasToldOfBound_ = false;
+
+  /// In settling times.
+  int patience_;
+  std::optional<TimePoint> shrunkAt_;
+  double lastCapacity_ = 0;
+  std::optional<Trial> trial_;
+  /// Where growth stopped helping.
+  std::optional<Capacity> stall_;
+};
+
+}  // namespace bora::internal
