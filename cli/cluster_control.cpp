@@ -104,6 +104,15 @@ class Starter {
     return daemons;
   }
 
+  /// The cluster is up, whatever comes of this.
+  [[nodiscard]] internal::UiReport uiOf(const Daemon& nimbus) const {
+    try {
+      return ask(nimbus.address, internal::nimbus_rpc::kUi, {});
+    } catch (const Error& error) {
+      return {.problem = fmt::format("Nimbus did not say where its web UI is: {}", error.what())};
+    }
+  }
+
  private:
   struct Started {
     Daemon daemon;
@@ -174,7 +183,7 @@ class Starter {
 
 }  // namespace
 
-std::size_t bringUp(const ClusterHome& home, std::optional<int> supervisors) {
+Startup bringUp(const ClusterHome& home, std::optional<int> supervisors) {
   internal::ownProgram();  // asked now, since a build that replaces the file changes the answer
   home.checkOwnership();
   internal::makePrivateDirectory(home.path());
@@ -191,7 +200,7 @@ std::size_t bringUp(const ClusterHome& home, std::optional<int> supervisors) {
     stopAll(starter.started(), wasDown);
     throw;
   }
-  return starter.started().size();
+  return {starter.started().size(), starter.uiOf(daemons[1])};
 }
 
 std::size_t bringDown(const ClusterHome& home) {

@@ -61,11 +61,12 @@ void printTable(const ClusterHome& home) {
 void up(const ClusterHome& home, const Arguments& arguments) {
   const std::optional<int> supervisors = supervisorsOf(arguments);
   handleStopSignals();
-  const std::size_t started = bringUp(home, supervisors);
+  const auto [started, ui] = bringUp(home, supervisors);
   const std::string where = internal::printable(home.path().native());
   tell(started == 0
            ? fmt::format("the cluster in '{}' is already up", where)
            : fmt::format("the cluster in '{}' is up: started {} daemon{}", where, started, started == 1 ? "" : "s"));
+  tell(ui.url.empty() ? ui.problem : fmt::format("its web UI is at {}; 'bora ui' prints a link that signs in", ui.url));
   if (arguments.has(kAsJsonOption.name)) printJson(home);
 }
 

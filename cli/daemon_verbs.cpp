@@ -1,4 +1,9 @@
 // `bora nimbus`, `bora supervisor`, and the `bora worker` that a supervisor runs.
+#include <fmt/core.h>
+
+#include <bora/task_context.hpp>
+
+#include "cli/cluster_operations.hpp"
 #include "cli/daemon.hpp"
 #include "cli/signals.hpp"
 #include "cli/topology_code.hpp"
@@ -6,6 +11,8 @@
 #include "nimbus/nimbus.hpp"
 #include "supervisor/supervisor.hpp"
 #include "transport/secret.hpp"
+#include "web/api/api.hpp"
+#include "web/server.hpp"
 #include "worker/cluster/worker_process.hpp"
 
 namespace bora::cli {
@@ -29,14 +36,39 @@ void announce(std::string_view verb, const ClusterConfig& config) {
   internal::DetachedProcess::recordSelf(processFileOf(verb, config.localDir));
 }
 
+internal::HttpOptions httpOptionsOf(const ClusterConfig& config, const internal::Secret& secret) {
+  return {.address = config.ui,
+          .machineName = config.host,
+          .allowedHosts = config.uiAllowedHosts,
+          .certificate = config.uiCertificate,
+          .key = config.uiKey,
+          .tokens = internal::HttpTokens::of(secret)};
+}
+
 ExitStatus nimbus(const Arguments& arguments) {
   handleStopSignals();
   const ClusterConfig config = ClusterConfig::load(configFileOf(arguments));
   internal::makePrivateDirectory(fs::absolute(config.secretFile).parent_path());
-  internal::Secret::loadOrCreate(config.secretFile);
+  const internal::Secret secret = internal::Secret::loadOrCreate(config.secretFile);
   announce("nimbus", config);
+
   internal::MetricsStore metrics;
-  internal::runNimbus(config, metrics, {}, stopRequested);
+  const std::unique_ptr<internal::Operations> operations = clusterOperations(config);
+  std::optional<internal::HttpServer> server;
+  internal::UiReport ui;
+  const Logger log{"ui"};
+  try {
+    ui.url = server.emplace(httpOptionsOf(config, secret), internal::apiHandler(metrics, *operations)).url();
+    log.info("serving at " + ui.url);
+    if (!server->isLoopback() && config.uiCertificate.empty()) {
+      log.warn("ui.host is not loopback and ui.https.certificate is not set, so tokens travel in clear");
+    }
+  } catch (const internal::CannotListen& error) {
+    // Topologies need their Nimbus more than it needs its UI.
+    ui.problem = fmt::format("{}; set another ui.port or ui.host", error.what());
+    log.warn(ui.problem);
+  }
+  internal::runNimbus(config, metrics, ui, stopRequested);
   return ExitStatus::Done;
 }
 
@@ -57,7 +89,8 @@ ExitStatus worker(const Arguments& arguments) {
 std::string nimbusDetails() {
   return "It takes submissions and assigns their workers to slots. Of several, one leads\n"
          "and the others stand by. It creates the cluster's secret if there is none; copy\n"
-         "that file to the other machines. SIGTERM or Ctrl-C stops it, and no worker.\n";
+         "that file to the other machines. SIGTERM or Ctrl-C stops it, and no worker.\n"
+         "It also serves the web UI, the REST API and /metrics; see 'bora ui'.\n";
 }
 
 std::string supervisorDetails() {

@@ -1,9 +1,11 @@
 // `bora run`: one worker with no peers, in this process.
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 
 #include <fmt/format.h>
 
+#include "cli/local_ui.hpp"
 #include "cli/messages.hpp"
 #include "cli/signals.hpp"
 #include "cli/status_line.hpp"
@@ -28,6 +30,25 @@ constexpr Option kFromOption{.name = "from",
                              .value = "PATH",
                              .help = "Start from this savepoint or checkpoint, if state.dir does not descend from it"};
 
+constexpr Option kUiOption{.name = "ui", .help = "Serve the web UI on loopback, and print a link that signs in"};
+constexpr Option kUiPortOption{
+    .name = "ui-port", .value = "N", .help = "The same as --ui, on this port and not a free one"};
+
+/// Unset if no UI is wanted.
+std::optional<std::uint16_t> uiPortOf(const Arguments& arguments) {
+  if (!arguments.has(kUiPortOption.name))
+    return arguments.has(kUiOption.name) ? std::optional<std::uint16_t>{0} : std::nullopt;
+  const std::string text = arguments.values(kUiPortOption.name).front();
+  std::uint16_t port = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), port);
+  if (error == std::errc{} && end == text.data() + text.size()) return port;
+  throw UsageError{fmt::format("'--ui-port' takes a number from 0 to 65535, not {}", internal::quoted(text))};
+}
+
+bool isToStop(const std::optional<LocalUi>& ui) {
+  return stopRequested() || (ui && ui->isKilled());
+}
+
 double rateBetween(const TopologyStats& before, const TopologyStats& now) {
   const double seconds = (now.elapsed - before.elapsed).count();
   return seconds > 0 ? static_cast<double>(now.spouts.emitted - before.spouts.emitted) / seconds : 0;
@@ -35,15 +56,15 @@ double rateBetween(const TopologyStats& before, const TopologyStats& now) {
 
 /// Shows progress and passes on a request to stop, until the topology has ended or failed.
 /// Returns whether it was stopped.
-bool watch(internal::LocalRun& run) {
+bool watch(internal::LocalRun& run, const std::optional<LocalUi>& ui) {
   bool draining = false;
   TopologyStats shown;
   for (auto waited = kWatchInterval; !run.waitFor(kWatchInterval) && !run.failure(); waited += kWatchInterval) {
-    if (!draining && stopRequested()) {
+    if (!draining && isToStop(ui)) {
       draining = true;
       // What bolts emit when they finish would be wrong for a run that is going to be resumed.
       run.takesCheckpoints() ? run.suspend() : run.drain();
-      tell("draining; interrupt again to stop at once");
+      tell(stopRequested() ? "draining; interrupt again to stop at once" : "killed through the web UI; draining");
     }
     if (waited % kProgressInterval != 0ms) continue;
     TopologyStats now = run.stats();
@@ -84,19 +105,27 @@ std::string summary(const internal::LocalRun& run, bool stopped) {
 
 ExitStatus runTopology(const Arguments& arguments) {
   const Config overrides = configOverrides(arguments);
+  const std::optional<std::uint16_t> uiPort = uiPortOf(arguments);
   const std::filesystem::path file = locateTopology(arguments.operands[0]);
   const auto code = loadLocalCode(file);
   const auto topology = code->build(arguments.topologyArgs, overrides, {});
   internal::LocalOptions options{.name = file.stem()};
   if (arguments.has(kFromOption.name)) options.from = arguments.values(kFromOption.name).front();
+  RecentErrors errors;
+  if (uiPort) {
+    LocalUi::prepare(*uiPort);
+    options.onError = std::bind_front(&RecentErrors::add, &errors);
+  }
 
   handleStopSignals();
   internal::LocalRun run{topology, std::move(options)};
+  std::optional<LocalUi> ui;
+  if (uiPort) tell("the web UI is at " + ui.emplace(run, errors, *topology, file.stem(), *uiPort).signInLink());
   if (const auto& restored = run.restored()) {
     tell(fmt::format("resuming from checkpoint {} in {}", restored->manifest().id,
                      internal::quoted(restored->folder().native())));
   }
-  const bool stopped = watch(run);
+  const bool stopped = watch(run, ui);
   if (const std::optional<std::string> failure = run.failure()) {
     const std::string cause = code->placed(*failure, arguments.topologyArgs, overrides);
     if (!run.waitFor(kFailureGrace)) abandon(cause);
@@ -105,6 +134,10 @@ ExitStatus runTopology(const Arguments& arguments) {
 
   std::fflush(stdout);  // results come before the summary where both go to one place
   tell(summary(run, stopped));
+  if (ui && !isToStop(ui)) {
+    tell("the web UI stays up with the final figures; interrupt to exit");
+    while (!isToStop(ui)) std::this_thread::sleep_for(kWatchInterval);
+  }
   return ExitStatus::Done;
 }
 
@@ -115,7 +148,9 @@ std::string details() {
       "Ctrl-C stops the spouts and lets the bolts finish; a second one exits at once.\n"
       "\n"
       "With -c state.dir=FOLDER it takes checkpoints there, and resumes from the last one.\n"
-      "Ctrl-C then takes a checkpoint in place of letting the bolts finish.\n";
+      "Ctrl-C then takes a checkpoint in place of letting the bolts finish.\n"
+      "\n"
+      "With --ui, a run that finishes keeps serving its final figures until Ctrl-C.\n";
   if (const auto examples = exampleNames(); !examples.empty()) {
     text += fmt::format("\nExamples: {}\n", fmt::join(examples, ", "));
   }
@@ -128,7 +163,7 @@ Verb runVerb() {
   return {.name = "run",
           .summary = "Run a topology in this process",
           .operands = {"TOPOLOGY"},
-          .options = {kSetOption, kFromOption},
+          .options = {kSetOption, kFromOption, kUiOption, kUiPortOption},
           .takesTopologyArgs = true,
           .details = details,
           .run = runTopology};
