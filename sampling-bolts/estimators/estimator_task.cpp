@@ -9,7 +9,7 @@ namespace bora::internal {
 namespace {
 
 /// Rows that are worked out only to be watched may take a hundredth of a task's time. They stop for good once they
-/// hold up its input for so long.
+/// have held up its input for so long twice running: once may be the machine's doing.
 constexpr int kPausePerPreview = 100;
 constexpr std::chrono::milliseconds kLongestPreview{100};
 
@@ -103,10 +103,11 @@ void EstimatorTask::execute(const Tuple& in, Collector& out) {
 // Without windows no row comes until the end. A goal has interim rows made anyway.
 void EstimatorTask::postEstimates() {
   const auto start = std::chrono::steady_clock::now();
-  if (!query_.windows && !link_ && start >= previewDueAt_) {
+  if (!query_.windows && !link_ && longPreviews_ < 2 && start >= previewDueAt_) {
     windows_.showGroups(nullptr);
     const auto taken = std::chrono::steady_clock::now() - start;
-    previewDueAt_ = taken > kLongestPreview ? decltype(previewDueAt_)::max() : start + kPausePerPreview * taken;
+    previewDueAt_ = start + kPausePerPreview * taken;
+    longPreviews_ = taken > kLongestPreview ? longPreviews_ + 1 : 0;
   }
   poster_.post();
 }

@@ -54,6 +54,7 @@ class EstimatorTask {
   SamplingTrace trace_;
   EstimatesPoster poster_;
   std::chrono::steady_clock::time_point previewDueAt_;
+  int longPreviews_ = 0;
   RowWriter rows_;
   PaneName pane_;  // whose results are being computed
   bool hasNewRows_ = false;
