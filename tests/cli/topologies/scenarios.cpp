@@ -88,6 +88,7 @@ const std::map<std::string, Action::Body> kActions{
     {"echo", [](const Tuple& in, BasicCollector&) { say(in.get<std::string>(0)); }},
     {"crash", [](const Tuple&, BasicCollector&) { std::raise(SIGSEGV); }},
     {"stick", stick},
+    {"throw", [](const Tuple&, BasicCollector&) { throw std::runtime_error{"no good"}; }},
     {"closed-socket", writeToClosedSocket},
     {"read-unknown-field", [](const Tuple& in, BasicCollector& out) { out.emit(in.get<std::string>("lime")); }},
     {"read-wrong-type", [](const Tuple& in, BasicCollector& out) { out.emit(in.get<double>("line")); }},
