@@ -64,7 +64,7 @@ int ComponentScaler::ceiling() const {
 
 void ComponentScaler::interrupt() {
   watchedSince_ = overloadedSince_ = underusedSince_ = kNever;
-  if (trial_) trial_->since = kNever;
+  if (trial_) trial_ = Trial{trial_->before};
   peak_.reset();
   wish_.reset();
 }
@@ -76,7 +76,7 @@ void ComponentScaler::granted(TimePoint now, int executors) {
     shrunkAt_ = now;
     return;
   }
-  if (executors >= kLeastGrowthJudged * before) trial_ = Trial{{before, lastCapacity_}};
+  if (executors >= kLeastGrowthJudged * before) trial_ = Trial{{before, capacity_.value()}};
   if (const std::optional<TimePoint> shrunkAt = std::exchange(shrunkAt_, std::nullopt)) {
     const bool isRegretted = now - *shrunkAt < kRegretWaits * shrinkWait();
     patience_ = std::clamp(isRegretted ? 2 * patience_ : patience_ / 2, kLeastPatience, kMostPatience);
@@ -89,7 +89,6 @@ bool ComponentScaler::hasLasted(TimePoint since, TimePoint now) const {
 
 std::optional<std::string> ComponentScaler::observe(const ComponentLoad& load, const Demand& demand, TimePoint from,
                                                     TimePoint to) {
-  lastCapacity_ = load.capacity();
   reviewStall(load);
   std::optional<std::string> news = judgeGrowth(load, from, to);
   followDemand(load, demand, from, to);
@@ -105,14 +104,17 @@ std::optional<std::string> ComponentScaler::observe(const ComponentLoad& load, c
 std::optional<std::string> ComponentScaler::judgeGrowth(const ComponentLoad& load, TimePoint from, TimePoint to) {
   if (!trial_) return std::nullopt;
   trial_->since = std::min(trial_->since, from);
-  const Capacity before = trial_->before;
-  // Any sign of a gain will do. At a light load, fixed costs make the capacity seem less than it is.
-  if (load.busy < kTargetBusy || load.capacity() >= kLeastGain * before.rate) trial_.reset();
+  trial_->after.add(load.capacity());
+  // With time to spare, it has all that it needs, and fixed costs make its capacity seem less than it is.
+  if (load.busy < kTargetBusy) trial_.reset();
   if (!trial_ || !hasLasted(trial_->since, to)) return std::nullopt;
+  const Capacity before = trial_->before;
+  const double after = trial_->after.value();
   trial_.reset();
-  stall_ = {executors_, load.capacity()};
+  if (after >= kLeastGain * before.rate) return std::nullopt;
+  stall_ = {executors_, after};
   return fmt::format("it gets no more executors, as {} can take {:.0f} tuples a second and {} could take {:.0f}: {}",
-                     executors_, load.capacity(), before.executors, before.rate, likelyLimit(load));
+                     executors_, after, before.executors, before.rate, likelyLimit(load));
 }
 
 void ComponentScaler::reviewStall(const ComponentLoad& load) {
@@ -123,6 +125,8 @@ void ComponentScaler::reviewStall(const ComponentLoad& load) {
 void ComponentScaler::followDemand(const ComponentLoad& load, const Demand& demand, TimePoint from, TimePoint to) {
   watchedSince_ = std::min(watchedSince_, from);
   const bool isOverloaded = demand.usable > (demand.isShed ? kOverloadedWhileShed : kOverloaded) * executors_;
+  if (overloadedSince_ == kNever) capacity_ = {};
+  if (isOverloaded) capacity_.add(load.capacity());
   overloadedSince_ = isOverloaded ? std::min(overloadedSince_, from) : kNever;
 
   // Input that is held back or shed may come at any moment.

@@ -42,9 +42,19 @@ class ComponentScaler {
     int executors = 0;
     double rate = 0;
   };
+  class Mean {
+   public:
+    void add(double value) { value_ += (value - value_) / ++count_; }
+    [[nodiscard]] double value() const { return value_; }
+
+   private:
+    double value_ = 0;
+    double count_ = 0;
+  };
   /// A growth whose gain has yet to be seen.
   struct Trial {
     Capacity before;
+    Mean after{};
     TimePoint since = kNever;
   };
 
@@ -71,7 +81,8 @@ class ComponentScaler {
   /// In settling times.
   int patience_;
   std::optional<TimePoint> shrunkAt_;
-  double lastCapacity_ = 0;
+  /// During the present overload, or the one that led to a step.
+  Mean capacity_;
   std::optional<Trial> trial_;
   /// Where growth stopped helping.
   std::optional<Capacity> stall_;

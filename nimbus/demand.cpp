@@ -96,13 +96,11 @@ class DemandModel {
     const bool isLimited = load.isSaturated() || (flow.isHeldBack && below_[position].isSaturated);
     if (!isLimited || load.rate <= 0) return flow;
 
-    const double shortfall = load.lag ? load.lag->growth + load.lag->size / catchUpSeconds_ : 0;
-    if (load.lag && load.lag->isInTuples) {
+    if (load.lag) {
+      const double shortfall = load.lag->growth + load.lag->size / catchUpSeconds_;
       flow.wanted = std::max(1 + shortfall / load.rate, 0.0);
       flow.cause = fmt::format("{:.0f} records wait at the source of {}, {:+.0f} a second", load.lag->size, name,
                                load.lag->growth);
-    } else if (load.lag && shortfall <= 0) {
-      flow.wanted = kTargetBusy;  // it is catching up, so all may stay as it is
     } else {
       flow.wanted = kHiddenDemand;
       flow.cause = flow.isHeldBack ? fmt::format("{} is held back {:.0f}% of the time", name, 100 * load.blocked)

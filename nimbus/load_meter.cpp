@@ -9,6 +9,7 @@ constexpr double kSaturated = 0.9;
 constexpr double kNearlySaturated = 0.75;
 /// In seconds. A full queue holds 100 ms of work.
 constexpr double kLongQueue = 0.05;
+constexpr double kGreatestLag = 1e18;
 
 bool isShuffled(const StreamView& input) {
   return input.grouping == "shuffle" || input.grouping == "none";
@@ -41,8 +42,9 @@ ComponentLoad loadOf(const Graph& graph, const ComponentView& component, const L
     load.blocked = std::max(load.blocked, executor.blocked);
   }
   if (!component.isSpout && std::ranges::all_of(component.inputs, isShuffled)) load.busy = component.busy;
-  if (const std::optional<double> lag = component.lagRecords ? component.lagRecords : component.lagBytes) {
-    load.lag = {.size = *lag, .isInTuples = component.lagRecords.has_value()};
+  // It is the user's own gauge, and may hold anything.
+  if (const std::optional<double> lag = component.lagRecords; lag && *lag >= 0 && *lag < kGreatestLag) {
+    load.lag = ComponentLoad::Lag{*lag, 0};
   }
   return load;
 }
@@ -75,7 +77,7 @@ std::optional<ComponentLoad::Lag> LoadMeter::lagOf(std::size_t position) const {
   double products = 0;
   const auto fit = [&](const Sample& sample) {
     const auto& earlier = sample.loads[position].lag;
-    if (!earlier || earlier->isInTuples != lag->isInTuples) return;
+    if (!earlier) return;
     const double time = sample.time - samples_.back().time;
     const double size = earlier->size - lag->size;
     count += 1;

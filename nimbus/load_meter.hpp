@@ -26,13 +26,11 @@ struct ComponentLoad {
   /// For a goal's sampler: what it keeps for a latency goal's sake. Otherwise 1.
   double keptShare = 1;
 
-  /// What waits at a spout's source, by the end.
+  /// The tuples that wait at a spout's source, by the end.
   struct Lag {
     double size = 0;
     /// In a second.
     double growth = 0;
-    /// Otherwise it is in bytes.
-    bool isInTuples = true;
   };
   std::optional<Lag> lag{};
 
