@@ -49,8 +49,8 @@ Tuples thinned(Tuples tuples, std::size_t count) {
 
 void print(const Tuples& tuples) {
   for (const internal::PeekedTuple& tuple : tuples) {
-    const std::string line = fmt::format("{}  task {}  {}  {}{}", utcText(tuple.time), tuple.task, tuple.stream,
-                                         tuple.json, tuple.isCut ? "..." : "");
+    const std::string line =
+        fmt::format("{}  task {}  {}  {}", utcText(tuple.time), tuple.task, tuple.stream, tuple.json);
     fmt::print("{}\n", internal::forTerminal(line).text);
   }
   if (std::fflush(stdout) != 0) throw Error{"cannot write to standard output"};

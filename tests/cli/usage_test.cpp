@@ -56,6 +56,12 @@ TEST(Usage, MistakesAreNamed) {
       {{"goal", "it", "means", "--latency", "200"}, "give a unit, as in 200ms"},
       {{"goal", "it", "means", "--latency", "1e300h"}, "up to a year"},
       {{"goal", "it", "means", "--cpu", "0"}, "cores above 0"},
+      {{"top", "it", "--interval", "0"}, "seconds from 0.1 to 3600, not '0'"},
+      {{"peek", "it", "split", "-n", "0"}, "from 1 to 10000"},
+      {{"log-level", "it", "-l", "debug"}, "-l takes LOGGER=LEVEL[:SECONDS], not 'debug'"},
+      {{"log-level", "it", "-l", "ROOT=loud"}, "'loud' is no log level"},
+      {{"log-level", "it", "-l", "ROOT=info:-1"}, "-l takes seconds from 0"},
+      {{"log-level", "it", "-l", "ROOT=info", "-r", "ROOT"}, "'ROOT' is named twice"},
       {{"run", "-h", "-h"}, "'--help' can be given only once"},
   };
   for (const auto& [arguments, cause] : mistakes) EXPECT_TRUE(refused(runProcess(bora(arguments)), 2, cause)) << cause;

@@ -6,6 +6,7 @@
 
 #include <gtest/gtest.h>
 
+#include "coordination/log_tail.hpp"
 #include "tests/support/temp_dir.hpp"
 
 namespace bora::internal {
@@ -82,6 +83,26 @@ TEST_F(LogArchiveTest, AnEndlessLineIsBrokenAndHidesNoOtherWorker) {
   EXPECT_TRUE(seen.ends_with("x\nother\n"));
   for (std::string more; !(more = readOn()).empty();) seen += more;
   EXPECT_EQ(std::ranges::count(seen, 'x'), 3'000'000);
+}
+
+TEST_F(LogArchiveTest, TheTailHasTheLatestWholeLinesAndMarksTheGap) {
+  for (int line = 0; line < 1'000; ++line) {
+    append(slot, "line " + std::to_string(line) + std::string(1'000, ' ') + '\n');
+    if (line % 300 == 299) slot.retireCurrentLog();
+  }
+  append(archive.folderOf(id, 2), "other\n");
+  const LogReply first = archive.tail({id, {}});
+  ASSERT_EQ(first.pieces.size(), 2);
+  const std::string& text = first.pieces[0].text;
+  EXPECT_LE(text.size(), kMaxTailBytes / 2);
+  EXPECT_TRUE(text.starts_with("[lines left out; 'bora logs' shows them]\nline 871 ")) << text.substr(0, 60);
+  EXPECT_EQ(std::ranges::count(text, '\n'), 1 + 129);
+  EXPECT_EQ(first.pieces[1].text, "other\n");
+
+  append(slot, "next\n");
+  const LogReply second = archive.tail({id, first.cursor});
+  ASSERT_EQ(second.pieces.size(), 1);
+  EXPECT_EQ(second.pieces[0].text, "next\n");
 }
 
 TEST_F(LogArchiveTest, RefusesBadIdsAndCursors) {
