@@ -19,14 +19,14 @@ constexpr std::size_t kMaxBodyBytes = std::size_t{64} << 10U;
 constexpr int kMaxBodyDepth = 8;
 constexpr seconds kLongestTime = std::chrono::days{365};
 
-const Json& objectOf(std::string_view what, const Json& json) {
+void requireObject(std::string_view what, const Json& json) {
   if (!json.is_object()) throw Error{fmt::format("{} must be a JSON object", what)};
-  return json;
 }
 
 /// A slip in a name would otherwise make a request do nothing, and succeed.
 void checkKeys(std::string_view what, const Json& json, const std::vector<std::string>& known) {
-  for (const auto& [key, value] : objectOf(what, json).items()) {
+  requireObject(what, json);
+  for (const auto& [key, value] : json.items()) {
     if (std::ranges::count(known, key) > 0) continue;
     throw Error{
         fmt::format("{} has the unknown key {}{}", what, internal::quoted(key), suggestion(abbreviated(key), known))};
@@ -43,7 +43,9 @@ Json bodyMember(const Call& call, const std::string& name) {
   if (body.is_discarded()) throw Error{"the body is not valid JSON"};
   // Storm's examples name a JSONP callback, which has no effect here.
   checkKeys("the body", body, {name, "callback"});
-  return objectOf(name, body.value(name, Json::object()));
+  Json member = body.value(name, Json::object());
+  requireObject(name, member);
+  return member;
 }
 
 /// Storm's clients send some numbers as strings.
@@ -60,8 +62,9 @@ Scale scaleOf(const Json& options) {
   checkKeys("rebalanceOptions", options, {"numWorkers", "executors"});
   Scale scale;
   if (options.contains("numWorkers")) scale.workers = numberOf("numWorkers", options.at("numWorkers"), 1, kMaxWorkers);
-  if (!options.contains("executors")) return scale;
-  for (const auto& [id, count] : objectOf("executors", options.at("executors")).items()) {
+  const Json executors = options.value("executors", Json::object());
+  requireObject("executors", executors);
+  for (const auto& [id, count] : executors.items()) {
     scale.executors[id] = numberOf(fmt::format("the executors of {}", internal::quoted(id)), count, 1, kMaxTasks);
   }
   return scale;
