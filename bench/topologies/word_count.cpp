@@ -108,7 +108,20 @@ class Count : public BasicBolt {
   std::vector<std::int64_t> marks_;
 };
 
-void build(TopologyBuilder& builder, const std::vector<std::string>& args) {
+/// Reads the metrics stream, and says at the end how many percentiles it had.
+class Watch : public BasicBolt {
+ public:
+  void declareOutputFields(OutputDeclarer& out) override { out.declare({"percentiles"}); }
+  void execute(const Tuple& in, BasicCollector& /*out*/) override {
+    if (in.get<std::string_view>("name").ends_with(".p50")) ++percentiles_;
+  }
+  void finish(BasicCollector& out) override { out.emit(percentiles_); }
+
+ private:
+  std::int64_t percentiles_ = 0;
+};
+
+void build(TopologyBuilder& builder, const Config& config, const std::vector<std::string>& args) {
   constexpr std::int64_t kMarks = 4096;
   expectArguments(args, 4, "FILE PASSES WORDS_PER_SECOND map|managed, where a rate of 0 is flat out");
   if (args[3] != "map" && args[3] != "managed") throw TopologyError{"'" + args[3] + "' is neither map nor managed"};
@@ -129,11 +142,15 @@ void build(TopologyBuilder& builder, const std::vector<std::string>& args) {
     builder.setBolt("count", Count<MapCounts>{step}, kParallelism).fieldsGrouping("split", {"word"});
   }
   builder.setBolt("print", PrintBolt{}).globalGrouping("count");
+  if (!config.get("bench.watched", false)) return;
+  builder.setSpout("metrics", MetricsSpout{std::chrono::seconds{1}});
+  builder.setBolt("watch", Watch{}).globalGrouping("metrics");
+  builder.setBolt("report", PrintBolt{}).globalGrouping("watch");
 }
 
 }  // namespace
 }  // namespace bora::bench
 
 BORA_TOPOLOGY(builder, config, args) {
-  bora::bench::build(builder, args);
+  bora::bench::build(builder, config, args);
 }

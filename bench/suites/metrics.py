@@ -1,0 +1,32 @@
+"""What metrics cost: the word count with latencies timed and all figures read each second, and with neither."""
+
+from collections.abc import Iterator
+
+from harness.bench import Bench
+from harness.errors import BenchError
+from harness.report import Row, Target
+from suites.word_count import check_and_time
+
+
+def words_per_second(bench: Bench, passes: int, watched: bool) -> float:
+    config = ["bench.watched=true"] if watched else ["topology.metrics.latencies=false"]
+    with bench.start_bora("word_count", bench.text.path, passes, 0, "map", config=config) as process:
+        records = process.finish()
+    if watched and not any(record.get("percentiles") for record in records):
+        raise BenchError("the word count gave no latencies, so their cost was not measured")
+    return check_and_time(bench, passes, [record for record in records if "words" in record])[2]
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    passes = bench.text.passes_for(bench.sizes.words)
+    speeds: dict[bool, list[float]] = {True: [], False: []}
+    for _ in bench.each_round("metrics"):
+        # In this order, a machine that speeds up or slows down favours neither.
+        turns = [(watched, words_per_second(bench, passes, watched)) for watched in (True, False, False, True)]
+        for side, rounds in speeds.items():
+            rounds.append(sum(speed for watched, speed in turns if watched == side) / 2)
+
+    yield Row("Word count with metrics, read each second", "M words/s", [speed / 1e6 for speed in speeds[True]])
+    yield Row("  neither timed nor read", "M words/s", [speed / 1e6 for speed in speeds[False]])
+    ratios = [100 * watched / bare for watched, bare in zip(speeds[True], speeds[False])]
+    yield Row("  the first, of the second", "%", ratios, (), Target("at least", 97))
