@@ -21,8 +21,8 @@ Counts& Counts::operator+=(const Counts& other) {
 namespace internal {
 namespace {
 
-/// Between the timings of one stream in one executor. Each costs about a thousandth of this.
-constexpr Duration kTimingSpacing = std::chrono::microseconds{500};
+/// Between the timings of one stream in one executor. Each costs under a thousandth of this.
+constexpr Duration kTimingSpacing = std::chrono::milliseconds{2};
 
 /// It is as long as a cheap bolt's whole `execute`.
 Duration clockCost() {
