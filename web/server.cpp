@@ -97,6 +97,7 @@ struct Site {
   Calls calls;
   /// Those that are open.
   std::vector<std::shared_ptr<Connection>> connections{};
+  bool isStopping = false;
 };
 
 /// It does one thing at a time: reads a request, waits for the handler, or writes the answer. So a client that does
@@ -117,7 +118,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void close() {
     error_code ignored;
-    socket_.close(ignored);
+    std::ignore = socket_.close(ignored);
     timer_.cancel();
     std::erase(site_.connections, shared_from_this());
   }
@@ -198,6 +199,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void written() {
+    if (site_.isStopping) return close();
     std::string{}.swap(body_);
     if (keepAlive_) {
       isIdle_ = !reader_.hasBegun();
@@ -205,7 +207,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       return serve();
     }
     error_code ignored;
-    socket_.shutdown(tcp::socket::shutdown_send, ignored);
+    std::ignore = socket_.shutdown(tcp::socket::shutdown_send, ignored);
     allow(kLingerTime);
     linger();
   }
@@ -282,8 +284,9 @@ class HttpServer::Loop {
     io_.stop();
     thread_.join();
     error_code ignored;
-    acceptor_.close(ignored);
+    std::ignore = acceptor_.close(ignored);
     // A request may be the very cause of the stop, so it gets as much of its answer as can be sent without waiting.
+    site_.isStopping = true;
     site_.calls.finish();
     io_.restart();
     io_.poll(ignored);
@@ -319,7 +322,7 @@ class HttpServer::Loop {
   void welcome(tcp::socket socket) {
     closeOnExec(socket.native_handle());
     error_code ignored;
-    socket.set_option(tcp::no_delay{true}, ignored);
+    std::ignore = socket.set_option(tcp::no_delay{true}, ignored);
     if (site_.connections.size() >= site_.limits.connections) {
       std::ranges::min(site_.connections, {}, &Connection::claim)->close();
     }

@@ -31,7 +31,7 @@ class WebServer : public testing::Test {
     // So that no test passes because of a timeout that it did not ask for.
     options.limits.requestTime = options.limits.responseTime = options.limits.idleTime = 1h;
   }
-  ~WebServer() override { gate.open(); }
+  void TearDown() override { gate.open(); }
 
   void start() {
     server.emplace(options, [this](const HttpRequest& request) { return handle(request); });
