@@ -45,10 +45,13 @@ LogLevel chosenLevel() {
 /// Decides by a logger's name, so it does not matter when the logger was made. Thread-safe.
 class Thresholds {
  public:
+  Thresholds() { adopt({}); }
+
   /// All that a line costs if no logger wants its level.
   [[nodiscard]] bool anyAdmits(LogLevel level) const { return level >= lowest_.load(std::memory_order_relaxed); }
 
   bool admits(LogLevel level, std::string_view logger) {
+    if (level < lowestOfGroup_.at(groupOf(logger)).load(std::memory_order_relaxed)) return false;
     {
       const std::shared_lock lock{mutex_};
       if (!nextExpiry_ || std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()) < *nextExpiry_) {
@@ -66,15 +69,27 @@ class Thresholds {
   }
 
  private:
+  /// Loggers are hashed to groups, so that one that is turned up makes few others take the lock.
+  static constexpr std::size_t kGroups = 256;
+
+  /// The same for a logger and for any setting that names it.
+  static std::size_t groupOf(std::string_view logger) {
+    return std::hash<std::string_view>{}(logger.substr(0, logger.find(':'))) % kGroups;
+  }
+
   void adopt(const LogLevels& levels) {
     levels_ = internal::levelsInForce(levels);
     nextExpiry_.reset();
-    LogLevel lowest = usual_;
+    // Never above the usual level: a line that is turned away early does not notice an expiry.
+    std::array<LogLevel, kGroups> lowest{};
+    lowest.fill(std::min(usual_, levelOf(internal::kRootLogger)));
     for (const auto& [logger, setting] : levels_) {
-      lowest = std::min(lowest, setting.level);
+      LogLevel& ofGroup = lowest.at(groupOf(logger));
+      ofGroup = std::min(ofGroup, setting.level);
       if (setting.until) nextExpiry_ = std::min(*setting.until, nextExpiry_.value_or(sys_seconds::max()));
     }
-    lowest_.store(lowest, std::memory_order_relaxed);
+    std::ranges::copy(lowest, lowestOfGroup_.begin());
+    lowest_.store(std::ranges::min(lowest), std::memory_order_relaxed);
   }
 
   [[nodiscard]] LogLevel levelOf(std::string_view logger) const {
@@ -86,7 +101,8 @@ class Thresholds {
   }
 
   const LogLevel usual_ = chosenLevel();
-  std::atomic<LogLevel> lowest_{usual_};
+  std::atomic<LogLevel> lowest_{};
+  std::array<std::atomic<LogLevel>, kGroups> lowestOfGroup_{};
   std::shared_mutex mutex_;
   LogLevels levels_;
   std::optional<sys_seconds> nextExpiry_;

@@ -61,6 +61,10 @@ TEST_F(Logging, ALevelIsForTheTasksOfOneComponentWheneverTheirLoggersWereMade) {
   EXPECT_EQ(passed(Logger{"a:b:6"}), 0);
   EXPECT_EQ(passed(Logger{"worker"}), 1);
 
+  applyLogLevels({{"ROOT", {LogLevel::Debug}}, {"worker", {LogLevel::Info}}});
+  EXPECT_EQ(passed(Logger{"a:b:6"}), 4);
+  EXPECT_EQ(passed(Logger{"worker"}), 3);
+
   applyLogLevels({{"ROOT", {LogLevel::Info}}});
   EXPECT_EQ(passed(early), 3);
 }
