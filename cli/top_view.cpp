@@ -117,8 +117,8 @@ Lines heading(const LiveView& view, std::size_t columns, std::string_view outage
     addSentence(lines, "STALE: a worker has not reported lately, so these figures are incomplete", columns, true);
   }
   if (!view.problem.empty()) addSentence(lines, "Problem: " + view.problem, columns, true);
-  if (const auto& worst = view.bottleneck) {
-    addSentence(lines, fmt::format("Bottleneck: {}. {}", worst->component, worst->reason), columns);
+  if (view.bottleneck) {
+    addSentence(lines, "Bottleneck: " + view.bottleneck->reason, columns);
   } else if (view.span > 0) {
     lines.push_back({"Bottleneck: none"});
   } else if (!view.workers.empty()) {

@@ -23,7 +23,8 @@ TEST(Usage, HelpListsTheVerbsOnStandardOutput) {
 TEST(Usage, AVerbExplainsItself) {
   const ProcessResult result = runProcess(bora({"help", "run"}));
   EXPECT_EQ(result.status, 0);
-  EXPECT_THAT(result.out, HasSubstr("Usage: bora run TOPOLOGY [-c KEY=VALUE]... [--from PATH] [-- ARG...]"));
+  EXPECT_THAT(result.out,
+              HasSubstr("Usage: bora run TOPOLOGY [-c KEY=VALUE]... [--from PATH] [--ui] [--ui-port N] [-- ARG...]"));
   EXPECT_THAT(result.out, HasSubstr("word_count"));
   EXPECT_EQ(runProcess(bora({"run", "--help"})).out, result.out);
 }

@@ -48,7 +48,7 @@ LiveView example() {
                        .residentBytes = 64 << 20,
                        .age = 0.5},
                       {.host = "b", .port = 6700, .state = "starting"}},
-          .bottleneck = {{"means", "It is busy 98% of the time."}}};
+          .bottleneck = {{"means", "'means' is busy 98% of the time."}}};
 }
 
 std::string shown(const LiveView& view, ScreenSize size = {}, std::string_view outage = {}) {
@@ -59,7 +59,7 @@ std::string shown(const LiveView& view, ScreenSize size = {}, std::string_view o
 
 TEST(TopView, ShowsComponentsGoalsAndWorkers) {
   EXPECT_EQ(shown(example()), R"(stocks  ACTIVE  up 3m 05s  2 workers
-Bottleneck: means. It is busy 98% of the time.
+Bottleneck: 'means' is busy 98% of the time.
 
 COMPONENT  EXEC  IN/S  OUT/S  FAIL/S     P50    P99  BUSY  BLOCKED  QUEUE    LAG  SAMPLE
 lines         1     -  1.23M    0.25  12.3ms   1.5s   10%      85%      -  45.6k       -

@@ -28,7 +28,7 @@ TEST(Top, PrintsOnceInAPipe) {
   std::string table;
   EXPECT_TRUE(eventually([&] {
     table = cluster.require({"top", "it"}).out;
-    return table.find("Bottleneck: slow") != std::string::npos;
+    return table.find("Bottleneck: 'slow'") != std::string::npos;
   })) << table;
   EXPECT_THAT(table, ContainsRegex("\nslow \\* +2 +[1-9]"));
   EXPECT_THAT(table, ContainsRegex("\n127.0.0.1:[0-9]+ +[0-9]+% +[.0-9]+MiB +active"));
@@ -53,7 +53,7 @@ TEST(Top, GivesTheTerminalBackHoweverItEnds) {
   }
 
   Process top{bora(kTop), onTerminal(cluster)};
-  top.awaitErr("Bottleneck: slow");
+  top.awaitErr("Bottleneck: 'slow'");
   {
     const Frozen nimbus{cluster.daemonPids("nimbus").at(0)};
     top.awaitErr("STALE: these figures are");
