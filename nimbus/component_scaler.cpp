@@ -17,9 +17,9 @@ constexpr double kRounding = 0.05;
 /// No single measurement is trusted further.
 constexpr int kGreatestGrowth = 8;
 
-// In settling times.
-constexpr int kLeastPatience = 2;
-constexpr int kMostPatience = 64;
+/// For this long, views still show some of a load that has gone.
+constexpr std::chrono::seconds kViewSpan{5};
+constexpr int kMostPatience = 32;
 /// A growth takes back a shrink if it comes within this many of the shrink's waits.
 constexpr int kRegretWaits = 4;
 
@@ -55,7 +55,7 @@ std::string likelyLimit(const ComponentLoad& load) {
 }  // namespace
 
 ComponentScaler::ComponentScaler(const GraphComponent& component)
-    : bounds_(component.autoscale.value()), executors_(component.executors), patience_(kLeastPatience) {}
+    : bounds_(component.autoscale.value()), executors_(component.executors) {}
 
 int ComponentScaler::ceiling() const {
   if (isFrozen_) return executors_;
@@ -79,8 +79,16 @@ void ComponentScaler::granted(TimePoint now, int executors) {
   if (executors >= kLeastGrowthJudged * before) trial_ = Trial{{before, capacity_.value()}};
   if (const std::optional<TimePoint> shrunkAt = std::exchange(shrunkAt_, std::nullopt)) {
     const bool isRegretted = now - *shrunkAt < kRegretWaits * shrinkWait();
-    patience_ = std::clamp(isRegretted ? 2 * patience_ : patience_ / 2, kLeastPatience, kMostPatience);
+    patience_ = std::clamp(isRegretted ? 2 * patience_ : patience_ / 2, 1, kMostPatience);
   }
+}
+
+Duration ComponentScaler::peakSpan() const {
+  return patience_ * bounds_.settling;
+}
+
+Duration ComponentScaler::shrinkWait() const {
+  return std::max<Duration>(peakSpan(), kViewSpan) + peakSpan();
 }
 
 bool ComponentScaler::hasLasted(TimePoint since, TimePoint now) const {
@@ -89,7 +97,12 @@ bool ComponentScaler::hasLasted(TimePoint since, TimePoint now) const {
 
 std::optional<std::string> ComponentScaler::observe(const ComponentLoad& load, const Demand& demand, TimePoint from,
                                                     TimePoint to) {
-  reviewStall(load);
+  // With time to spare it has all that it needs, and fixed costs make its capacity seem less than it is.
+  if (std::max(load.busy, demand.wanted / executors_) < kTargetBusy) {
+    trial_.reset();
+  } else {
+    reviewStall(load);
+  }
   std::optional<std::string> news = judgeGrowth(load, from, to);
   followDemand(load, demand, from, to);
   wish_ = wishFor(load, demand, to);
@@ -105,9 +118,7 @@ std::optional<std::string> ComponentScaler::judgeGrowth(const ComponentLoad& loa
   if (!trial_) return std::nullopt;
   trial_->since = std::min(trial_->since, from);
   trial_->after.add(load.capacity());
-  // With time to spare, it has all that it needs, and fixed costs make its capacity seem less than it is.
-  if (load.busy < kTargetBusy) trial_.reset();
-  if (!trial_ || !hasLasted(trial_->since, to)) return std::nullopt;
+  if (!hasLasted(trial_->since, to)) return std::nullopt;
   const Capacity before = trial_->before;
   const double after = trial_->after.value();
   trial_.reset();
@@ -118,7 +129,7 @@ std::optional<std::string> ComponentScaler::judgeGrowth(const ComponentLoad& loa
 }
 
 void ComponentScaler::reviewStall(const ComponentLoad& load) {
-  if (!stall_ || stall_->executors != executors_ || load.busy < kTargetBusy) return;
+  if (!stall_ || stall_->executors != executors_) return;
   if (load.capacity() > kNewSituation * stall_->rate || kNewSituation * load.capacity() < stall_->rate) stall_.reset();
 }
 
@@ -134,8 +145,7 @@ void ComponentScaler::followDemand(const ComponentLoad& load, const Demand& dema
   const bool isUnderused =
       !demand.isHeldBack && !demand.isShed && need < kUnderused * executors_ && executorsFor(need) < executors_;
   underusedSince_ = isUnderused ? std::min(underusedSince_, from) : kNever;
-  // The start of the wait may have the end of a higher load.
-  const bool isNearEnd = isUnderused && to - underusedSince_ > shrinkWait() / 2;
+  const bool isNearEnd = isUnderused && to - underusedSince_ > shrinkWait() - peakSpan();
   peak_ = isNearEnd ? std::optional{std::max(peak_.value_or(0), need)} : std::nullopt;
   if (need < kTargetBusy * executors_) hasToldOfBound_ = false;
 }

@@ -62,7 +62,9 @@ class ComponentScaler {
   void reviewStall(const ComponentLoad& load);
   void followDemand(const ComponentLoad& load, const Demand& demand, TimePoint from, TimePoint to);
   [[nodiscard]] std::optional<Wish> wishFor(const ComponentLoad& load, const Demand& demand, TimePoint now) const;
-  [[nodiscard]] Duration shrinkWait() const { return patience_ * bounds_.settling; }
+  /// The end of the wait for a shrink, whose peak it is sized for. The start may have the end of a higher load.
+  [[nodiscard]] Duration peakSpan() const;
+  [[nodiscard]] Duration shrinkWait() const;
   [[nodiscard]] bool hasLasted(TimePoint since, TimePoint now) const;
 
   ScaleBounds bounds_;
@@ -74,12 +76,12 @@ class ComponentScaler {
   TimePoint watchedSince_ = kNever;
   TimePoint overloadedSince_ = kNever;
   TimePoint underusedSince_ = kNever;
-  /// The greatest demand towards the end of the wait for a shrink.
+  /// The greatest demand in the `peakSpan`.
   std::optional<double> peak_;
   bool hasToldOfBound_ = false;
 
-  /// In settling times.
-  int patience_;
+  /// The `peakSpan`, in settling times.
+  int patience_ = 1;
   std::optional<TimePoint> shrunkAt_;
   /// During the present overload, or the one that led to a step.
   Mean capacity_;

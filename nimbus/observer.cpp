@@ -49,7 +49,7 @@ std::vector<ScalingOrder> Observer::takeOrders() {
 void Observer::record(const std::string& name, const std::string& id, ScalingStep step) const {
   const std::string subject = fmt::format("autoscaling '{}': {}", name, internal::quoted(step.component));
   if (step.from == step.to) {
-    log_.warn(fmt::format("{} stays at {} executors: {}", subject, step.from, step.reason));
+    log_.warn(fmt::format("{} stays at {}: {}", subject, step.from, step.reason));
   } else {
     log_.info(fmt::format("{} goes from {} to {} executors: {}", subject, step.from, step.to, step.reason));
   }
