@@ -146,8 +146,7 @@ class Reader {
 };
 
 void checkTasks(const ExecutorReading& executor) {
-  const bool isRange =
-      executor.firstTask <= executor.lastTask && executor.lastTask <= kMaxTasks;
+  const bool isRange = executor.firstTask <= executor.lastTask && executor.lastTask <= kMaxTasks;
   if (!isRange) throw ValueError{fmt::format("it has the tasks {} to {}", executor.firstTask, executor.lastTask)};
 }
 

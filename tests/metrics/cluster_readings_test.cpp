@@ -45,9 +45,17 @@ TEST_F(Sending, GivesUpOnANimbusThatIsAbsentOrSilent) {
   EXPECT_TRUE(eventually([this] { return tries_ == 2; }));
 }
 
-TEST(ClusterMetrics, TheLastRoundHasTheFinalCountsOfAllWorkers) {
+TEST(ClusterMetrics, NimbusAndTheLastRoundHaveTheFinalCountsOfAllWorkers) {
   const TestCluster cluster{1};
   cluster.require({"submit", BORA_WATCHED_COUNT, "--name", "watched", "--wait", "--", cluster.file("figures")});
+  std::map<std::string, Json> totals;
+  const Json view = cluster.json({"top", "watched", "--once"});
+  for (const Json& component : view.at("components")) totals[component.at("id")] = component.at("totals");
+  EXPECT_EQ(totals["numbers"].at("acked"), 20'000);
+  EXPECT_EQ(totals["sink"].at("executed"), 20'000);
+  // The last round came a moment before the end.
+  EXPECT_EQ(totals["append"].at("executed"), linesOf(readFile(cluster.file("figures"))).size());
+
   std::map<std::string, std::vector<std::int64_t>> figures;
   for (const std::string& line : linesOf(readFile(cluster.file("figures")))) {
     const Json row = Json::parse(line);
