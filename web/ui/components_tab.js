@@ -58,7 +58,7 @@ function oneComponent(scene, component, chosenSeries) {
   return [
     h("div.toolbar", {},
       h("h2", {}, id),
-      h("span.faint", {}, [isSpout ? "Spout" : "Bolt", format.plural(executorCount, "executor"),
+      h("span.faint", {}, [format.kindOf(component), format.plural(executorCount, "executor"),
         format.plural(taskCount, "task")].join(" · ")),
       overview.isAdmin && component.outputs.length > 0 &&
         h("a", { href: topologyLink(view.name, "peek", { component: id }) }, "Peek at its tuples"),
@@ -156,7 +156,7 @@ function headline(component) {
       note: latency ? `median; p99 ${format.latency(latency.p99)}` : "no tuple was timed" },
     isSpout ? { label: "Pending", value: format.count(component.pending), note: "trees" }
       : { label: "Queue", value: format.bytes(component.queueBytes),
-        note: `a wait of ${format.latency(component.queueDelay)}` },
+        note: component.queueDelay > 0 ? `a wait of ${format.latency(component.queueDelay)}` : "no wait" },
     { label: "CPU", value: format.cores(component.cores), note: "cores" },
     skew !== null && { label: "Skew", value: `${skew.toFixed(2)}×`, note: "busiest task ÷ mean" },
     watermarkLag !== null && { label: "Watermark lag", value: format.latency(watermarkLag),

@@ -81,6 +81,11 @@ export function capitalized(word) {
   return word.charAt(0).toUpperCase() + word.slice(1).toLowerCase();
 }
 
+/** @param {ComponentView} component */
+export function kindOf({ isSpout, sampling }) {
+  return isSpout ? "Spout" : sampling ? "Estimator" : "Bolt";
+}
+
 /** @param {{host: string, port: number}} place */
 export function address({ host, port }) {
   if (!host) return "this process";

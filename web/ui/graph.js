@@ -160,17 +160,16 @@ function drawEdge({ input }, { edges, isAcross }, index, fastest) {
  */
 function drawNode(view, component, centre) {
   if (!centre) return null;
-  const { id, isSpout, sampling, errors } = component;
+  const { id, isSpout, errors } = component;
   const isBottleneck = view.bottleneck?.component === id;
   const latency = isSpout ? component.completeLatency : component.executeLatency;
-  const kind = isSpout ? "Spout" : sampling ? "Estimator" : "Bolt";
   const props = { href: componentLink(view.name, id), title: id, "data-component": id,
     class: isBottleneck && "bottleneck" };
   return h("foreignObject", { key: id, x: centre.x - NODE.width / 2, y: centre.y - NODE.height / 2, ...NODE },
     h("a.node", props,
       h("span.line", {}, h("strong", {}, id), h("span.faint", {}, `×${component.executorCount}`)),
       h("span.line", {},
-        isBottleneck ? h("b.warn", {}, mark("warn"), "Bottleneck") : h("span.faint", {}, kind),
+        isBottleneck ? h("b.warn", {}, mark("warn"), "Bottleneck") : h("span.faint", {}, format.kindOf(component)),
         errors > 0 && h("span.bad", {}, errors < 100 ? format.plural(errors, "error") : "99+ errors")),
       h("span.line", {},
         h("span", {}, component.blocked > Math.max(component.busy, 0.1)

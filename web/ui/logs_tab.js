@@ -23,9 +23,8 @@ export function logsTab() {
       if (isPaused) return;
       const page = await api.logs(view.name, cursor);
       if (isPaused) return;
-      const added = page.items.flatMap((piece) => piece.text.replace(/\n$/, "").split("\n").map((text) =>
-        ({ key: seen++, worker: piece.host && format.address(piece), text: shortened(text) })));
-      lines = [...lines ?? [], ...added].slice(-MAX_LINES);
+      const added = page.items.flatMap(linesOf).sort((a, b) => a.time - b.time);
+      lines = [...lines ?? [], ...added.map((line) => ({ ...line, key: seen++ }))].slice(-MAX_LINES);
       cursor = page.cursor;
     },
 
@@ -44,9 +43,17 @@ export function logsTab() {
   };
 }
 
-/** @param {string} text */
-function shortened(text) {
-  return text.length > MAX_LINE_LENGTH ? `${text.slice(0, MAX_LINE_LENGTH)}…` : text;
+/**
+ * Their times interleave the workers of a page. A line that has none, or an earlier one, stays after the line before.
+ * @param {LogPiece} piece
+ */
+function linesOf(piece) {
+  const worker = piece.host && format.address(piece);
+  let time = 0;
+  return piece.text.replace(/\n$/, "").split("\n").map((text) => {
+    time = Math.max(time, Date.parse(/^\d{4}-\d\d-\d\dT\S+/.exec(text)?.[0] ?? "") || 0);
+    return { time, worker, text: text.length > MAX_LINE_LENGTH ? `${text.slice(0, MAX_LINE_LENGTH)}…` : text };
+  });
 }
 
 /**

@@ -11,6 +11,8 @@ import { badge, card, figures, mishaps } from "./widgets.js";
 
 /** The page's margins and the card's padding, in pixels. */
 const AROUND_GRAPH = 80;
+/** Lines below this would only crowd the axis. */
+const NOTABLY_BUSY = 0.03;
 
 /** @returns {import("./topology_page.js").Tab} */
 export function overviewTab() {
@@ -51,7 +53,7 @@ function headline({ flow, components, workers }) {
 function verdict({ bottleneck, status, isStale, span }) {
   const canTell = status === "ACTIVE" && !isStale && span > 0;
   return h("div.badges.verdict", {}, bottleneck
-    ? [h("span", {}, bottleneck.reason), badge("warn", `Bottleneck: ${bottleneck.component}`)]
+    ? [badge("warn", `Bottleneck: ${bottleneck.component}`), h("span", {}, bottleneck.reason)]
     : canTell && badge("good", "No bottleneck"));
 }
 
@@ -73,7 +75,7 @@ function latency(scene) {
   const spouts = scene.view.components.filter(({ isSpout }) => isSpout);
   const bolts = scene.view.components.filter(({ isSpout }) => !isSpout);
   return scene.view.flow.totals.acked > 0
-    ? latencyChart("Complete latency", scene.history, spouts)
+    ? latencyChart(`Complete latency${spouts.length > 1 ? " of the slowest spout" : ""}`, scene.history, spouts)
     : latencyChart("Execute latency of the slowest bolt", scene.history, bolts);
 }
 
@@ -98,7 +100,8 @@ function busiest({ view, history }) {
     const samples = history.samples([component], ({ busy }) => busy);
     return { label: component.id, samples, total: samples.reduce((sum, { value }) => sum + (value ?? 0), 0) };
   });
-  const top = [...all].sort((a, b) => b.total - a.total).slice(0, MAX_SERIES);
+  const top = [...all].sort((a, b) => b.total - a.total).slice(0, MAX_SERIES)
+    .filter(({ samples }, rank) => rank === 0 || samples.some(({ value }) => (value ?? 0) >= NOTABLY_BUSY));
   const series = all.filter((each) => top.includes(each));
   return chart({ title: "Busy time", format: format.share, period: history.period(), top: 1.05, series });
 }
