@@ -17,3 +17,9 @@ bora_cluster_module(web
   SOURCES ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp doorkeeper.cpp server.cpp tls.cpp tokens.cpp wire.cpp
   USES transport
   LINKS Boost::headers fmt::fmt OpenSSL::SSL Threads::Threads)
+
+# The program carries copies of these libraries, so their notices go with it. dagre's bundle has the last two in it.
+foreach(package libjs-dygraphs node-dagre-layout node-graphlibrary node-lodash)
+  install(FILES /usr/share/doc/${package}/copyright OPTIONAL
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/bora/licenses RENAME ${package}.txt)
+endforeach()
