@@ -27,7 +27,7 @@ class Logging : public testing::Test {
     applyLogLevels({{"ROOT", {LogLevel::Info}}});
     news();
   }
-  ~Logging() override { testing::internal::GetCapturedStderr(); }
+  void TearDown() override { testing::internal::GetCapturedStderr(); }
 
   std::string news() {
     RecentLog recent = recentLog(cursor_);
