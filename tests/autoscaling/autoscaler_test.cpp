@@ -69,7 +69,7 @@ TEST_P(Seeded, SizesAWholeChainInOneRebalance) {
 }
 
 TEST_P(Seeded, NoSteadyLoadMakesItSwing) {
-  for (double rate = 30; rate < 1'500; rate *= 1.3) {
+  for (int rate = 30; rate < 1'500; rate += 3 * rate / 10) {
     Simulation it{{waiting()}, Hidden, GetParam()};
     it.run(rate, 12min);
     EXPECT_EQ(it.run(rate, 10min), 0) << rate;
