@@ -1,5 +1,6 @@
 """Uses the web UI as an operator would: in a browser, against a real cluster and a real local run."""
 
+import contextlib
 import json
 import os
 import re
@@ -313,6 +314,20 @@ class Cluster(Pages):
         self.assertEqual(browser.texts(".alerts"), [""])
         self.see_numbers_move()
 
+    def test_it_says_when_a_worker_is_silent(self) -> None:
+        browser = self.browser
+        self.open_topology()
+        self.open_tab("Workers")
+        worker = int(wait_for("a pid", lambda: number_in(browser.texts("tbody td:nth-child(4)")[0])))
+        os.kill(worker, signal.SIGSTOP)
+        try:
+            browser.find("main .notice", "A worker has not been heard from")
+            browser.find(".freshness", "Stale")
+        finally:
+            with contextlib.suppress(ProcessLookupError):  # its supervisor may have replaced it
+                os.kill(worker, signal.SIGCONT)
+        browser.find(".freshness", "Live")
+
     def test_signing_in_and_out(self) -> None:
         browser = self.browser
         self.has_failing_requests = True
@@ -338,16 +353,28 @@ class Cluster(Pages):
 
 
 class LocalRun(Pages):
-    def test_a_local_run_can_be_watched_and_ended(self) -> None:
-        browser = self.browser
+    def start(self, topology: str, argument: str) -> subprocess.Popen[bytes]:
         log = Path(self.enterContext(tempfile.TemporaryDirectory())) / "log"
-        command = [os.environ["BORA_PROGRAM"], "run", os.environ["MARKET"], "--ui", "--", MARKUP]
-        run = self.enterContext(subprocess.Popen(command, stderr=self.enterContext(log.open("w"))))
+        command = [os.environ["BORA_PROGRAM"], "run", topology, "--ui", "--", argument]
+        run = self.enterContext(
+            subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=self.enterContext(log.open("w"))))
         self.addCleanup(run.kill)
         link = wait_for("the link", lambda: re.search(r"(http://\S+)/#token=(\w{64})", log.read_text()))
         self.url, self.token = link[1], link[2]
-
         self.sign_in()
+        return run
+
+    def test_a_finished_run_shows_its_whole_life(self) -> None:
+        lines = Path(self.enterContext(tempfile.TemporaryDirectory())) / "lines"
+        lines.write_text("to be or not\n" * 1234)
+        self.start("word_count", str(lines))
+        self.browser.find(".card header", "of the whole run")
+        self.browser.find('[data-figure="Acked"] .note', "1,234 in all")
+        self.browser.find('[data-figure="Complete latency"] .note', "median")
+
+    def test_a_local_run_can_be_watched_and_ended(self) -> None:
+        browser = self.browser
+        run = self.start(os.environ["MARKET"], MARKUP)
         browser.find(".crumbs", "Local run")
         self.see_numbers_move()
         browser.find(VERDICT, "Bottleneck: enrich")
@@ -361,7 +388,7 @@ class LocalRun(Pages):
 
         self.has_failing_requests = True
         self.confirm("Kill")
-        self.assertEqual(run.wait(PATIENCE_SECONDS), 0, log.read_text())
+        self.assertEqual(run.wait(PATIENCE_SECONDS), 0)
         browser.find(".alerts", "The run may have ended")
 
 

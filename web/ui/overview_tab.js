@@ -30,6 +30,11 @@ export function overviewTab() {
 }
 
 /** @param {LiveView} view */
+export function hasEnded({ status }) {
+  return status === "FINISHED" || status === "FAILED";
+}
+
+/** @param {LiveView} view */
 function headline({ flow, components, workers }) {
   const spouts = components.filter(({ isSpout }) => isSpout);
   /** @type {<Item>(items: Item[], figure: (item: Item) => number) => number} */
@@ -50,7 +55,9 @@ function headline({ flow, components, workers }) {
 }
 
 /** @param {LiveView} view */
-function verdict({ bottleneck, status, isStale, span }) {
+function verdict(view) {
+  if (hasEnded(view)) return "It has ended, so these figures are of the whole run.";
+  const { bottleneck, status, isStale, span } = view;
   const canTell = status === "ACTIVE" && !isStale && span > 0;
   return h("div.badges.verdict", {}, bottleneck
     ? [badge("warn", `Bottleneck: ${bottleneck.component}`), h("span", {}, bottleneck.reason)]

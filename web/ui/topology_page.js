@@ -8,7 +8,7 @@ import { errorsTab } from "./errors_tab.js";
 import * as format from "./format.js";
 import { TopologyHistory } from "./history.js";
 import { logsTab } from "./logs_tab.js";
-import { overviewTab } from "./overview_tab.js";
+import { hasEnded, overviewTab } from "./overview_tab.js";
 import { peekTab } from "./peek_tab.js";
 import { CLUSTER_LINK, topologyLink } from "./routes.js";
 import { autoscalingTab, checkpointsTab, workersTab } from "./runtime_tabs.js";
@@ -155,7 +155,9 @@ export class TopologyPage {
     return tab.draw(this.#scene(view, overview));
   }
 
+  /** The last seconds of a topology that has ended would be all zeros, so its overview is of the whole run. */
   #wantedWindow() {
+    if (this.#open.kind?.path === "" && this.#view && hasEnded(this.#view)) return ":all-time";
     return this.#open.options.get("window") ?? "";
   }
 
@@ -178,9 +180,10 @@ function isOffered(kind, overview) {
 }
 
 /** @param {LiveView} view */
-function summary({ uptime, workers, components, restarts }) {
+function summary(view) {
+  const { uptime, workers, components, restarts } = view;
   return [
-    `Up ${format.duration(uptime)}`,
+    !hasEnded(view) && `Up ${format.duration(uptime)}`,
     format.plural(workers.length, "worker"),
     format.plural(components.reduce((sum, { executorCount }) => sum + executorCount, 0), "executor"),
     restarts > 0 && format.plural(restarts, "restart"),
