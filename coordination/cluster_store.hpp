@@ -40,6 +40,8 @@ struct ClusterView {
   /// By id. Unreadable ones are left out.
   std::map<std::string, SupervisorRecord, std::less<>> supervisors{};
   /// The candidates in order: the leader, then those that would follow it.
+  std::vector<CandidateRecord> candidates{};
+  /// Their addresses.
   std::vector<Address> nimbuses{};
   /// 0 unless this store's own candidate leads. It is new each time that it takes or regains the lead.
   std::uint64_t term = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "coordination/json.hpp"
+#include "coordination/this_daemon.hpp"
 
 namespace bora::internal::zk {
 namespace {
@@ -13,9 +14,9 @@ std::string_view sequenceOf(std::string_view name) {
   return digits.size() == 10 && digits.find_first_not_of("0123456789") == std::string_view::npos ? digits : "";
 }
 
-std::optional<Address> addressIn(std::string_view data) {
+std::optional<CandidateRecord> recordIn(std::string_view data) {
   try {
-    return fromJson<CandidateRecord>(data).address;
+    return fromJson<CandidateRecord>(data);
   } catch (const Error&) {
     return std::nullopt;  // It keeps its place: it may be a newer release that leads.
   }
@@ -33,7 +34,7 @@ std::vector<Election::Node> Election::readNodes(Session& session) const {
   const std::vector<Reply> replies = readChildren(session, folder_, names);
   std::vector<Node> nodes;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (replies[i].status != Status::NoNode) nodes.push_back({names[i], addressIn(replies[i].data)});
+    if (replies[i].status != Status::NoNode) nodes.push_back({names[i], recordIn(replies[i].data)});
   }
   return nodes;
 }
@@ -43,19 +44,19 @@ Election::Outcome Election::follow(Session& session) {
   if (candidate_ && std::ranges::none_of(nodes, [&](const Node& node) { return isOwn(node); })) {
     // Only once, or two live processes that claim one address would remove each other for ever.
     for (const Node& node : nodes) {
-      if (!hasStood_ && node.address == candidate_)
+      if (!hasStood_ && node.record && node.record->address == candidate_)
         session.commit({Operation::Kind::Remove, child(folder_, node.name)});
     }
     hasStood_ = true;
     const Operation stand{Operation::Kind::CreateSequential, child(folder_, prefix_),
-                          toJson(CandidateRecord{*candidate_})};
+                          toJson(CandidateRecord{*candidate_, thisDaemon()})};
     expectOk(session.commit(stand).status, folder_);
     nodes = readNodes(session);
   }
 
   Outcome outcome;
   for (const Node& node : nodes) {
-    if (node.address) outcome.candidates.push_back(*node.address);
+    if (node.record) outcome.candidates.push_back(*node.record);
   }
   if (!nodes.empty() && isOwn(nodes.front())) outcome.ownLead = child(folder_, nodes.front().name);
   return outcome;

@@ -13,7 +13,7 @@ class Election {
  public:
   struct Outcome {
     /// In order. Unreadable ones are left out.
-    std::vector<Address> candidates;
+    std::vector<CandidateRecord> candidates;
     /// The path of this session's node if that leads, and otherwise empty.
     std::string ownLead;
   };
@@ -27,7 +27,7 @@ class Election {
  private:
   struct Node {
     std::string name;
-    std::optional<Address> address;
+    std::optional<CandidateRecord> record;
   };
 
   std::vector<Node> readNodes(Session& session) const;

@@ -157,15 +157,28 @@ void members(OneOf<TopologyRecord> auto& value, const auto& visit) {
   visit("savepoints", value.savepoints, kMayBeAbsent);
 }
 
+void members(OneOf<DaemonFacts> auto& value, const auto& visit) {
+  visit("version", value.version);
+  visit("startedAt", value.startedAt);
+}
+
+void members(OneOf<MachineFacts> auto& value, const auto& visit) {
+  visit("memoryBytes", value.memoryBytes);
+  visit("cores", value.cores);
+}
+
 void members(OneOf<SupervisorRecord> auto& value, const auto& visit) {
   visit("id", value.id);
   visit("address", value.address);
   visit("slotPorts", value.slotPorts);
   visit("topologies", value.topologies);
+  visit("daemon", value.daemon, kMayBeAbsent);
+  visit("machine", value.machine, kMayBeAbsent);
 }
 
 void members(OneOf<CandidateRecord> auto& value, const auto& visit) {
   visit("address", value.address);
+  visit("daemon", value.daemon, kMayBeAbsent);
 }
 
 void members(OneOf<ProgressRecord> auto& value, const auto& visit) {

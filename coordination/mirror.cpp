@@ -109,7 +109,9 @@ bool Mirror::readChanges() {
 
 void Mirror::readElection() {
   Election::Outcome outcome = election_.follow(session_);
-  view_.nimbuses = std::move(outcome.candidates);
+  view_.candidates = std::move(outcome.candidates);
+  view_.nimbuses.clear();
+  for (const CandidateRecord& candidate : view_.candidates) view_.nimbuses.push_back(candidate.address);
   ownLead_ = std::move(outcome.ownLead);
 }
 

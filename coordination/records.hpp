@@ -182,6 +182,24 @@ struct TopologyRecord {
   friend bool operator==(const TopologyRecord&, const TopologyRecord&) = default;
 };
 
+/// For operators alone: nothing is decided by it.
+struct DaemonFacts {
+  /// Of Bora. Empty if the daemon has not said.
+  std::string version{};
+  /// By its own clock.
+  std::chrono::sys_seconds startedAt{};
+
+  friend bool operator==(const DaemonFacts&, const DaemonFacts&) = default;
+};
+
+/// For operators alone: workers are placed by slots.
+struct MachineFacts {
+  std::uint64_t memoryBytes = 0;
+  std::uint32_t cores = 0;
+
+  friend bool operator==(const MachineFacts&, const MachineFacts&) = default;
+};
+
 /// Ephemeral: it goes with its supervisor's session.
 struct SupervisorRecord {
   /// 32 random hex digits, kept in its local folder.
@@ -191,6 +209,8 @@ struct SupervisorRecord {
   std::vector<std::uint16_t> slotPorts;
   /// The ids of the topologies that have, or are about to have, a process here, or a state folder to remove.
   std::vector<std::string> topologies;
+  DaemonFacts daemon{};
+  MachineFacts machine{};
 
   friend bool operator==(const SupervisorRecord&, const SupervisorRecord&) = default;
 };
@@ -198,6 +218,7 @@ struct SupervisorRecord {
 /// Ephemeral: a Nimbus that stands for leadership.
 struct CandidateRecord {
   Address address;
+  DaemonFacts daemon{};
 };
 
 /// How far a spout has got in one split.

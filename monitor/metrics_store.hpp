@@ -17,6 +17,10 @@ struct Overview {
   bool leads = false;
   ClusterReport cluster{};
   std::vector<TopologyReport> topologies{};
+  /// The records of `cluster.nimbuses`.
+  std::vector<CandidateRecord> candidates{};
+  /// By topology id: how many Nimbuses hold its code.
+  std::map<std::string, std::size_t> codeCopies{};
 };
 
 /// Thread-safe. Totals never go back: what a worker had counted stays when it is replaced.

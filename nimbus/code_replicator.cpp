@@ -16,6 +16,7 @@ CodeReplicator::CodeReplicator(const Secret& secret, const ClusterStore& store, 
         while (!stopped.wait_for(lock, stop, 500ms, [&] { return stop.stop_requested(); })) {
           try {
             catchUp(stop);
+            countCopies(stop);
           } catch (const std::exception& error) {
             Logger{"nimbus"}.warn(error.what());
           }
@@ -46,6 +47,37 @@ void CodeReplicator::catchUp(const std::stop_token& stop) {
     }
   }
   if (allKnown) code_.removeUnused(wanted, kKeepUnused);
+}
+
+void CodeReplicator::countCopies(const std::stop_token& stop) {
+  const std::shared_ptr<const ClusterView> view = store_.view();
+  const auto now = std::chrono::steady_clock::now();
+  if (view->term == 0 || now < countAt_) return;
+  countAt_ = now + 2s;
+  std::map<std::string, std::size_t> copies;
+  for (const auto& [name, stored] : view->topologies) {
+    if (stored.record) copies.try_emplace(stored.record->program.code);
+  }
+  for (const Address& nimbus : view->nimbuses) {
+    if (nimbus == self_ || copies.empty()) continue;
+    try {
+      RpcClient client{secret_, nimbus};
+      for (auto& [hash, count] : copies) {
+        if (!stop.stop_requested() && hasBundle(client, hash, 1s)) ++count;
+      }
+    } catch (const Error& error) {
+      Logger{"nimbus"}.debug(fmt::format("the code at {} is not counted: {}", nimbus.text(), error.what()));
+    }
+  }
+  const std::lock_guard lock{mutex_};
+  copiesElsewhere_ = std::move(copies);
+}
+
+std::size_t CodeReplicator::copiesOf(const std::string& hash) const {
+  const std::size_t own = code_.contains(hash) ? 1 : 0;
+  const std::lock_guard lock{mutex_};
+  const auto found = copiesElsewhere_.find(hash);
+  return own + (found == copiesElsewhere_.end() ? 0 : found->second);
 }
 
 }  // namespace bora::internal

@@ -1,6 +1,7 @@
 // Keeps a copy of every topology's code on this Nimbus, so that it can take over, and removes the rest.
 #pragma once
 
+#include <mutex>
 #include <thread>
 
 #include "coordination/cluster_store.hpp"
@@ -13,13 +14,20 @@ class CodeReplicator {
  public:
   CodeReplicator(const Secret& secret, const ClusterStore& store, CodeStore& code, Address self);
 
+  /// How many Nimbuses hold this bundle. Only the leader asks the others, every few seconds. Thread-safe.
+  [[nodiscard]] std::size_t copiesOf(const std::string& hash) const;
+
  private:
   void catchUp(const std::stop_token& stop);
+  void countCopies(const std::stop_token& stop);
 
   Secret secret_;
   const ClusterStore& store_;
   CodeStore& code_;
   Address self_;
+  std::chrono::steady_clock::time_point countAt_;
+  mutable std::mutex mutex_;
+  std::map<std::string, std::size_t> copiesElsewhere_;  // by hash, under `mutex_`
   std::jthread thread_;
 };
 

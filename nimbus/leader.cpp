@@ -87,9 +87,12 @@ void Leader::publish() {
   if (view_ == publishedView_ && lookedAt_ - publishedAt_ < kOverviewInterval) return;
   publishedView_ = view_;
   publishedAt_ = lookedAt_;
-  Overview overview{.leads = term_ != 0, .cluster = cluster()};
+  Overview overview{.leads = term_ != 0, .cluster = cluster(), .candidates = view_->candidates};
   if (overview.leads) {
-    for (const auto& [name, stored] : view_->topologies) overview.topologies.push_back(describe(name));
+    for (const auto& [name, stored] : view_->topologies) {
+      overview.topologies.push_back(describe(name));
+      if (stored.record) overview.codeCopies[stored.record->id] = replicator_.copiesOf(stored.record->program.code);
+    }
   }
   observer_.follow(std::move(overview));
 }

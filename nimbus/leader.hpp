@@ -2,6 +2,7 @@
 #pragma once
 
 #include "coordination/cluster_store.hpp"
+#include "nimbus/code_replicator.hpp"
 #include "nimbus/observer.hpp"
 #include "nimbus/topology_keeper.hpp"
 #include "transport/code_store.hpp"
@@ -11,8 +12,9 @@ namespace bora::internal {
 /// Every Nimbus has one, which refuses requests and writes nothing while another leads. Not thread-safe.
 class Leader {
  public:
-  Leader(const ClusterConfig& config, ClusterStore& store, const CodeStore& code, MetricsStore& metrics)
-      : config_(config), store_(store), code_(code), metrics_(metrics), observer_(metrics) {}
+  Leader(const ClusterConfig& config, ClusterStore& store, const CodeStore& code, const CodeReplicator& replicator,
+         MetricsStore& metrics)
+      : config_(config), store_(store), code_(code), replicator_(replicator), metrics_(metrics), observer_(metrics) {}
 
   /// Serves `nimbus_rpc`. Throws `RpcError` or `Error`.
   std::string answer(std::string_view method, std::string_view body);
@@ -54,6 +56,7 @@ class Leader {
   const ClusterConfig& config_;
   ClusterStore& store_;
   const CodeStore& code_;
+  const CodeReplicator& replicator_;
   MetricsStore& metrics_;
   Observer observer_;
   const Logger log_{"nimbus"};

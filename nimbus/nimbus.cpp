@@ -26,9 +26,9 @@ void runNimbus(const ClusterConfig& config, MetricsStore& metrics, const UiRepor
   const Doorbell news;
   ClusterStore store{
       config, secret.zooKeeperPassword(), {.candidate = server.address(), .changed = [&] { news.ring(); }}};
-  Leader leadership{config, store, code, metrics};
-  leader = &leadership;
   const CodeReplicator replicator{secret, store, code, server.address()};
+  Leader leadership{config, store, code, replicator, metrics};
+  leader = &leadership;
 
   const Logger log{"nimbus"};
   log.info(fmt::format("listening at {}", server.address().text()));

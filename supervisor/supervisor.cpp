@@ -7,6 +7,7 @@
 #include "coordination/cluster_store.hpp"
 #include "coordination/json.hpp"
 #include "coordination/log_tail.hpp"
+#include "coordination/this_daemon.hpp"
 #include "supervisor/ports.hpp"
 #include "supervisor/query_relay.hpp"
 #include "supervisor/state_sweeper.hpp"
@@ -155,7 +156,8 @@ class Supervisor {
     // Nimbus keeps a killed topology's record for as long as it is named here.
     survive([&] { ids.merge(sweeper_.sweep(*view_, ids)); });
     if (ids == advertised_) return;
-    store_.advertise({id_, server_.address(), config_.slotPorts, {ids.begin(), ids.end()}});
+    store_.advertise(
+        {id_, server_.address(), config_.slotPorts, {ids.begin(), ids.end()}, thisDaemon(), thisMachine()});
     advertised_ = std::move(ids);
   }
 

@@ -28,6 +28,7 @@ using Clock = std::chrono::steady_clock;
 constexpr std::string_view kBegin = "code.begin";
 constexpr std::string_view kPut = "code.put";
 constexpr std::string_view kGet = "code.get";
+constexpr std::string_view kHas = "code.has";  // hash -> one byte if it is there, or else nothing
 constexpr std::string_view kExtension = ".bundle";
 constexpr std::size_t kChunkBytes = std::size_t{1} << 20U;
 constexpr std::chrono::seconds kChunkTimeout{15};
@@ -151,10 +152,11 @@ bool CodeStore::contains(std::string_view hash) const {
 }
 
 std::optional<std::string> CodeStore::serve(std::string_view method, std::string_view body) {
-  if (method != kBegin && method != kPut && method != kGet) return std::nullopt;
+  if (method != kBegin && method != kPut && method != kGet && method != kHas) return std::nullopt;
   const std::string_view hash = body.substr(0, Sha256::kHexDigits);
   const fs::path path = pathOf(hash);
   body.remove_prefix(hash.size());
+  if (method == kHas) return contains(hash) ? "1" : "";
   if (method == kBegin) return state_->begin(path, hash, takeField(body));
   if (method == kGet) return State::get(path, hash, takeField(body));
   state_->put(body);
@@ -192,6 +194,10 @@ void CodeStore::removeUnused(const std::set<std::string>& wanted, std::chrono::s
     const auto written = fs::last_write_time(path, gone);
     if (!gone && fs::file_time_type::clock::now() - written >= age) fs::remove(path, gone);
   }
+}
+
+bool hasBundle(RpcClient& server, std::string_view hash, std::chrono::milliseconds timeout) {
+  return !server.call(kHas, hash, timeout).empty();
 }
 
 void uploadBundle(RpcClient& server, const fs::path& bundle, std::string_view hash) {

@@ -29,7 +29,7 @@ class CodeStore {
   [[nodiscard]] bool contains(std::string_view hash) const;
   [[nodiscard]] std::filesystem::path pathOf(std::string_view hash) const;
 
-  /// The server's side of `uploadBundle` and `fetch`. Returns nothing for other methods.
+  /// The server's side of `uploadBundle`, `hasBundle` and `fetch`. Returns nothing for other methods.
   std::optional<std::string> serve(std::string_view method, std::string_view body);
 
   /// Copies a bundle from another store's server. Throws `RpcError` or `Error`.
@@ -43,6 +43,9 @@ class CodeStore {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// Throws `RpcError`.
+bool hasBundle(RpcClient& server, std::string_view hash, std::chrono::milliseconds timeout);
 
 /// Sends nothing if the server has it already, which then counts as new. Throws `RpcError` or `Error`.
 void uploadBundle(RpcClient& server, const std::filesystem::path& bundle, std::string_view hash);

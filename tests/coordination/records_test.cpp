@@ -45,6 +45,10 @@ TEST(Records, FormatOneIsStillRead) {
   EXPECT_EQ(fromJson<TopologyRecord>(kStoredTopology), expected);
   EXPECT_EQ(fromJson<SupervisorRecord>(kStoredSupervisor), sampleSupervisor());
   EXPECT_EQ(fromJson<CandidateRecord>(kStoredCandidate).address.text(), "node-1:6627");
+  const auto described = fromJson<SupervisorRecord>(R"({"daemon":{"version":"0.1.0","startedAt":1700000000},
+"machine":{"memoryBytes":4096,"cores":2},)" + kStoredSupervisor.substr(1));
+  EXPECT_EQ(described.daemon, (DaemonFacts{"0.1.0", sampleRecord().submittedAt}));
+  EXPECT_EQ(described.machine, (MachineFacts{4096, 2}));
   const auto progress = fromJson<ProgressRecord>(kStoredProgress);
   EXPECT_EQ(progress.component + ' ' + progress.split + ' ' + progress.value, "lines in.txt:0 42");
 }

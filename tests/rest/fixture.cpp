@@ -58,6 +58,10 @@ ExecutorReading boltReading(int firstTask, std::uint64_t times) {
                        .traffic = {.emitted = 300 * times, .transferred = 600 * times}}}};
 }
 
+DaemonFacts startedBefore(Moment now, std::chrono::hours span) {
+  return {"1.2.3", std::chrono::floor<std::chrono::seconds>(now) - span};
+}
+
 TopologyReport words(Moment now) {
   return {
       .name = "words",
@@ -117,12 +121,16 @@ void RecordingOperations::setLogLevels(const TopologyReport& topology, const Log
 }
 
 RestTest::RestTest()
-    : overview{.leads = true,
-               .cluster = {.nimbuses = {{"first", 6627}, {"second", 6627}},
-                           .supervisors = {{"s1", {"one", 6628}, {6700, 6701, 6702}, {"id1"}},
-                                           {"s2", {"two", 6628}, {6700, 6701}, {"id1"}}},
-                           .freeSlots = 3},
-               .topologies = {words(start)}} {
+    : overview{
+          .leads = true,
+          .cluster = {.nimbuses = {{"first", 6627}, {"second", 6627}},
+                      .supervisors =
+                          {{"s1", {"one", 6628}, {6700, 6701, 6702}, {"id1"}, startedBefore(start, 2h), {1U << 30U, 4}},
+                           {"s2", {"two", 6628}, {6700, 6701}, {"id1"}}},
+                      .freeSlots = 3},
+          .topologies = {words(start)},
+          .candidates = {{{"first", 6627}, startedBefore(start, 3h)}, {{"second", 6627}, startedBefore(start, 4h)}},
+          .codeCopies = {{"id1", 2}}} {
   follow();
   for (const std::size_t worker : {0U, 1U}) {
     store.hear(reading(worker, 1), start - 2s);

@@ -210,7 +210,7 @@ TEST_F(Refusals, OfAStandbyNameTheLeader) {
   EXPECT_TRUE(isRefusal(send("GET", "/api/v1/topology/summary"), 503, "the leader is first:6627"));
   EXPECT_TRUE(isRefusal(send("POST", kTopology + "/kill/0"), 503, "the leader is first:6627"));
   EXPECT_EQ(send("GET", "/metrics").status, 200);
-  EXPECT_FALSE(get("/api/v1/nimbus/summary").at("nimbuses").at(0).contains("nimbusUpTime"));
+  EXPECT_EQ(get("/api/v1/nimbus/summary").at("nimbuses").size(), 2U);
   EXPECT_TRUE(holds(get("/api/bora/v1/overview"),
                     R"({"leads": false, "topologies": [], "cluster": {"supervisors": [{"slotsUsed": null}, {}]}})"));
 

@@ -35,17 +35,20 @@ TEST_F(StormRoutes, GiveSettingsTheirTypesAndKeepSecretsBack) {
 TEST_F(StormRoutes, ListNimbuses) {
   const Json nimbuses = get("/api/v1/nimbus/summary").at("nimbuses");
   ASSERT_TRUE(holds(nimbuses, R"([{"host": "first", "port": 6627, "status": "Leader"},
-                                  {"host": "second", "port": 6627, "status": "Not a Leader"}])"));
-  EXPECT_TRUE(nimbuses[0].at("version").is_string());
-  EXPECT_TRUE(nimbuses[0].at("nimbusUpTime").is_string());
-  EXPECT_TRUE(nimbuses[0].at("nimbusUpTimeSeconds").is_number_integer());
-  EXPECT_FALSE(nimbuses[1].contains("nimbusUpTimeSeconds"));
+                                  {"host": "second", "port": 6627, "status": "Not a Leader", "version": "1.2.3"}])"));
+  EXPECT_TRUE(nimbuses[0].at("nimbusUpTime").get<std::string>().starts_with("3h "));
+  EXPECT_TRUE(nimbuses[1].at("nimbusUpTimeSeconds").is_number_integer());
+  EXPECT_EQ(nimbuses[1].at("nimbusUpTimeSeconds").get<int>() / 3'600, 4);
 }
 
 TEST_F(StormRoutes, ListSupervisorsAndTheirWorkers) {
   EXPECT_TRUE(holds(get("/api/v1/supervisor/summary"), R"({"supervisors": [
-    {"id": "s1", "host": "one", "slotsTotal": 3, "slotsUsed": 1, "slotsFree": 2, "usedMem": 64.0, "usedCpu": 0.0},
-    {"id": "s2", "host": "two", "slotsTotal": 2, "slotsUsed": 1}]})"));
+    {"id": "s1", "host": "one", "slotsTotal": 3, "slotsUsed": 1, "slotsFree": 2, "usedMem": 64.0, "usedCpu": 0.0,
+     "version": "1.2.3", "totalMem": 1024.0, "totalCpu": 400.0},
+    {"id": "s2", "host": "two", "slotsTotal": 2, "slotsUsed": 1, "uptimeSeconds": 0}]})"));
+  const Json first = get("/api/v1/supervisor/summary").at("supervisors").at(0);
+  EXPECT_TRUE(first.at("uptime").get<std::string>().starts_with("2h "));
+  EXPECT_EQ(first.at("uptimeSeconds").get<int>() / 3'600, 2);
   EXPECT_TRUE(holds(get("/api/v1/supervisor?id=s1&host=two"), R"({"supervisors": [{"id": "s1"}], "workers": [
     {"supervisorId": "s1", "host": "one", "port": 6700, "topologyId": "id1", "topologyName": "words",
      "executorsTotal": 2, "componentNumTasks": {"lines": 1, "split it": 2},
@@ -57,7 +60,7 @@ TEST_F(StormRoutes, ListSupervisorsAndTheirWorkers) {
 TEST_F(StormRoutes, ListTopologiesAndWorkers) {
   const Json topologies = get("/api/v1/topology/summary").at("topologies");
   ASSERT_TRUE(holds(topologies, R"([{"id": "id1", "encodedId": "id1", "name": "words", "status": "ACTIVE",
-                                     "tasksTotal": 5, "workersTotal": 2, "executorsTotal": 3}])"));
+                                     "tasksTotal": 5, "workersTotal": 2, "executorsTotal": 3, "replicationCount": 2}])"));
   EXPECT_GE(topologies[0].at("uptimeSeconds"), 3'600);
   EXPECT_TRUE(topologies[0].at("uptime").get<std::string>().starts_with("1h "));
   EXPECT_TRUE(holds(get("/api/v1/topology-workers/id1"),

@@ -100,8 +100,7 @@ void checkAccess(Access access, const HttpRequest& request, const Overview& know
   throw Unavailable{fmt::format("this Nimbus is a standby; the leader is {}", known.cluster.nimbuses.front().text())};
 }
 
-HttpResponse answer(const HttpRequest& request, const MetricsStore& metrics, Operations& operations,
-                    std::chrono::duration<double> uptime) {
+HttpResponse answer(const HttpRequest& request, const MetricsStore& metrics, Operations& operations) {
   try {
     auto [route, operands] = routeOf(request);
     const std::shared_ptr<const Overview> known = metrics.overview();
@@ -111,8 +110,7 @@ HttpResponse answer(const HttpRequest& request, const MetricsStore& metrics, Ope
                          .metrics = metrics,
                          .operations = operations,
                          .overview = *known,
-                         .now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()),
-                         .serverUptime = uptime});
+                         .now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now())});
   } catch (const Refusal& refusal) {
     return errorReply(refusal.status, refusal.what());
   } catch (const Unavailable& error) {
@@ -126,9 +124,7 @@ HttpResponse answer(const HttpRequest& request, const MetricsStore& metrics, Ope
 }  // namespace api
 
 HttpHandler apiHandler(const MetricsStore& metrics, Operations& operations) {
-  return [&metrics, &operations, start = std::chrono::steady_clock::now()](const HttpRequest& request) {
-    return api::answer(request, metrics, operations, std::chrono::steady_clock::now() - start);
-  };
+  return [&metrics, &operations](const HttpRequest& request) { return api::answer(request, metrics, operations); };
 }
 
 }  // namespace bora::internal

@@ -49,7 +49,6 @@ struct Call {
   /// One for the whole call.
   const Overview& overview;
   Moment now;
-  std::chrono::duration<double> serverUptime;
 
   /// Empty if the query lacks it.
   [[nodiscard]] std::string parameter(const std::string& name) const;

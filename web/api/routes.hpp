@@ -14,7 +14,7 @@ HttpResponse supervisorPage(const Call& call);
 HttpResponse topologySummary(const Call& call);
 HttpResponse topologyWorkers(const Call& call);
 /// The fields that a topology has in the summary and on its own page.
-Json topologyHeading(const TopologyReport& topology, Moment now);
+Json topologyHeading(const TopologyReport& topology, const Call& call);
 Json workerSummaries(const TopologyReport& topology, const LiveView& view);
 
 // storm_topology.cpp

@@ -32,7 +32,12 @@ Json settingJson(std::string_view key, const std::string& text) {
   return items;
 }
 
-Json supervisorJson(const SupervisorRecord& supervisor, const Overview& known, const std::vector<LiveView>& views) {
+/// 0 if the start is not known.
+double secondsSince(std::chrono::sys_seconds start, Moment now) {
+  return start == std::chrono::sys_seconds{} ? 0 : std::chrono::duration<double>{now - start}.count();
+}
+
+Json supervisorJson(const SupervisorRecord& supervisor, const Call& call, const std::vector<LiveView>& views) {
   double bytes = 0;
   double cores = 0;
   for (const LiveView& view : views) {
@@ -43,21 +48,27 @@ Json supervisorJson(const SupervisorRecord& supervisor, const Overview& known, c
     }
   }
   const std::size_t total = supervisor.slotPorts.size();
-  const std::size_t used = usedSlots(known, supervisor);
+  const std::size_t used = usedSlots(call.overview, supervisor);
+  const double uptime = secondsSince(supervisor.daemon.startedAt, call.now);
   return {{"id", supervisor.id},
           {"host", supervisor.address.host},
+          {"version", supervisor.daemon.version},
+          {"uptime", uptimeText(uptime)},
+          {"uptimeSeconds", wholeSeconds(uptime)},
           {"slotsTotal", total},
           {"slotsUsed", used},
           {"slotsFree", total - std::min(used, total)},
+          {"totalMem", static_cast<double>(supervisor.machine.memoryBytes) / kBytesPerMegabyte},
+          {"totalCpu", supervisor.machine.cores * 100.0},
           {"usedMem", bytes / kBytesPerMegabyte},
           {"usedCpu", cores * 100}};
 }
 
 }  // namespace
 
-Json topologyHeading(const TopologyReport& topology, Moment now) {
-  const bool isDated = topology.submittedAt != std::chrono::sys_seconds{};
-  const double uptime = isDated ? std::chrono::duration<double>{now - topology.submittedAt}.count() : 0;
+Json topologyHeading(const TopologyReport& topology, const Call& call) {
+  const double uptime = secondsSince(topology.submittedAt, call.now);
+  const auto copies = call.overview.codeCopies.find(topology.id);
   return {{"id", idOf(topology)},
           {"encodedId", urlEncoded(idOf(topology))},
           {"name", topology.name},
@@ -66,7 +77,8 @@ Json topologyHeading(const TopologyReport& topology, Moment now) {
           {"uptimeSeconds", wholeSeconds(uptime)},
           {"tasksTotal", taskCount(topology)},
           {"workersTotal", topology.workers.size()},
-          {"executorsTotal", topology.graph.executorCount()}};
+          {"executorsTotal", topology.graph.executorCount()},
+          {"replicationCount", copies == call.overview.codeCopies.end() ? 0 : copies->second}};
 }
 
 Json workerSummaries(const TopologyReport& topology, const LiveView& view) {
@@ -125,16 +137,14 @@ HttpResponse clusterConfiguration(const Call& call) {
 
 HttpResponse nimbusSummary(const Call& call) {
   Json nimbuses = Json::array();
-  for (const Address& address : call.overview.cluster.nimbuses) {
-    const bool leads = nimbuses.empty();
-    Json nimbus{{"host", address.host}, {"port", address.port}, {"status", leads ? "Leader" : "Not a Leader"}};
-    // A Nimbus knows these of itself alone.
-    if (leads && call.overview.leads) {
-      nimbus["version"] = BORA_VERSION;
-      nimbus["nimbusUpTime"] = uptimeText(call.serverUptime.count());
-      nimbus["nimbusUpTimeSeconds"] = wholeSeconds(call.serverUptime.count());
-    }
-    nimbuses.push_back(std::move(nimbus));
+  for (const auto& [address, daemon] : call.overview.candidates) {
+    const double uptime = secondsSince(daemon.startedAt, call.now);
+    nimbuses.push_back({{"host", address.host},
+                        {"port", address.port},
+                        {"status", nimbuses.empty() ? "Leader" : "Not a Leader"},
+                        {"version", daemon.version},
+                        {"nimbusUpTime", uptimeText(uptime)},
+                        {"nimbusUpTimeSeconds", wholeSeconds(uptime)}});
   }
   return reply({{"nimbuses", std::move(nimbuses)}});
 }
@@ -143,7 +153,7 @@ HttpResponse supervisorSummary(const Call& call) {
   const std::vector<LiveView> views = call.presentViews();
   Json supervisors = Json::array();
   for (const SupervisorRecord& supervisor : call.overview.cluster.supervisors) {
-    supervisors.push_back(supervisorJson(supervisor, call.overview, views));
+    supervisors.push_back(supervisorJson(supervisor, call, views));
   }
   return reply({{"supervisors", std::move(supervisors)}, {"schedulerDisplayResource", false}});
 }
@@ -158,7 +168,7 @@ HttpResponse supervisorPage(const Call& call) {
   std::set<std::string> chosen;
   for (const SupervisorRecord& supervisor : call.overview.cluster.supervisors) {
     if (id.empty() ? supervisor.address.host != host : supervisor.id != id) continue;
-    supervisors.push_back(supervisorJson(supervisor, call.overview, views));
+    supervisors.push_back(supervisorJson(supervisor, call, views));
     chosen.insert(supervisor.id);
   }
   if (chosen.empty()) {
@@ -178,7 +188,7 @@ HttpResponse supervisorPage(const Call& call) {
 HttpResponse topologySummary(const Call& call) {
   Json topologies = Json::array();
   for (const TopologyReport& topology : call.overview.topologies) {
-    topologies.push_back(topologyHeading(topology, call.now));
+    topologies.push_back(topologyHeading(topology, call));
   }
   return reply({{"topologies", std::move(topologies)}, {"schedulerDisplayResource", false}});
 }

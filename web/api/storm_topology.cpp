@@ -241,7 +241,7 @@ HttpResponse topologyPage(const Call& call) {
     row["tasks"] = component.taskCount;
     (component.isSpout ? spouts : bolts).push_back(std::move(row));
   }
-  return reply(merged(topologyHeading(topology, call.now),
+  return reply(merged(topologyHeading(topology, call),
                       {{"window", asked.name},
                        {"windowHint", asked.pretty},
                        {"msgTimeout", std::chrono::ceil<std::chrono::seconds>(topology.graph.messageTimeout).count()},
