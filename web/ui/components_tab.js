@@ -54,7 +54,7 @@ function allComponents(scene) {
  */
 function oneComponent(scene, component, chosenSeries) {
   const { view, history, overview } = scene;
-  const { id, isSpout, executorCount, taskCount } = component;
+  const { id, executorCount, taskCount } = component;
   return [
     h("div.toolbar", {},
       h("h2", {}, id),
