@@ -18,6 +18,8 @@ constexpr double kHeldBack = 0.2;
 constexpr double kLongQueue = 0.05;
 /// The busiest task has half as much again as its share.
 constexpr double kSkewed = 1.5;
+/// The share of a tree's time for which one bolt holds its input.
+constexpr double kMostOfTree = 0.5;
 
 /// Null if none has been heard from.
 const ExecutorView* busiestOf(const ComponentView& component) {
@@ -26,7 +28,8 @@ const ExecutorView* busiestOf(const ComponentView& component) {
 }
 
 /// Among all that feed `bolt`, directly or not, the one that is held back most. Null if none is.
-const ComponentView* heldBackBy(const ComponentView& bolt, const std::vector<ComponentView>& components) {
+const ComponentView* heldBackBy(const ComponentView& bolt, const std::vector<ComponentView>& components,
+                                bool onlySpouts = false) {
   const ComponentView* worst = nullptr;
   std::vector<const ComponentView*> reached{&bolt};
   for (std::size_t next = 0; next < reached.size(); ++next) {
@@ -34,6 +37,7 @@ const ComponentView* heldBackBy(const ComponentView& bolt, const std::vector<Com
       const auto source = std::ranges::find(components, input.component, &ComponentView::id);
       if (source == components.end() || std::ranges::count(reached, &*source) > 0) continue;
       reached.push_back(&*source);
+      if (onlySpouts && !source->isSpout) continue;
       if (source->blocked >= (worst != nullptr ? worst->blocked : kHeldBack)) worst = &*source;
     }
   }
@@ -53,6 +57,10 @@ std::string busyText(const ComponentView& component, const ExecutorView& busiest
   return fmt::format("The busiest executor of {} is busy {:.0f}% of the time", name, 100 * busiest.busy);
 }
 
+std::string heldBackText(const ComponentView& source) {
+  return fmt::format("{} is held back {:.0f}% of the time", internal::quoted(source.id), 100 * source.blocked);
+}
+
 /// Empty if it keeps up.
 std::string reasonForBolt(const ComponentView& bolt, const ExecutorView& busiest, const ComponentView* heldBack) {
   const bool hasQueue = bolt.queueDelay >= kLongQueue;
@@ -60,10 +68,7 @@ std::string reasonForBolt(const ComponentView& bolt, const ExecutorView& busiest
   std::string reason = busyText(bolt, busiest);
   if (busiest.executeLatency) reason += fmt::format(", at {} a tuple", timeText(busiest.executeLatency->mean));
   if (hasQueue) reason += fmt::format("; its input waits {}", timeText(bolt.queueDelay));
-  if (heldBack != nullptr) {
-    reason +=
-        fmt::format("; {} is held back {:.0f}% of the time", internal::quoted(heldBack->id), 100 * heldBack->blocked);
-  }
+  if (heldBack != nullptr) reason += "; " + heldBackText(*heldBack);
   if (bolt.skew && *bolt.skew >= kSkewed) {
     reason += fmt::format("; the input is skewed, as one of its {} tasks gets {:.0f}% of it", bolt.taskCount,
                           100 * *bolt.skew / bolt.taskCount);
@@ -86,24 +91,46 @@ std::string reasonForSpout(const ComponentView& spout, const ExecutorView& busie
   return fmt::format("{}, and {}; the bolts keep up with it.", busyText(spout, busiest), sign);
 }
 
+std::optional<Bottleneck> busiestAmong(const std::vector<ComponentView>& components, bool amongSpouts) {
+  std::optional<Bottleneck> found;
+  double toBeat = kBusy;
+  for (const ComponentView& component : components) {
+    const ExecutorView* const busiest = busiestOf(component);
+    if (component.isSpout != amongSpouts || busiest == nullptr || busiest->busy < toBeat) continue;
+    std::string reason = amongSpouts ? reasonForSpout(component, *busiest)
+                                     : reasonForBolt(component, *busiest, heldBackBy(component, components));
+    if (reason.empty()) continue;
+    found = Bottleneck{component.id, std::move(reason)};
+    toBeat = busiest->busy;
+  }
+  return found;
+}
+
+/// A bolt that works on other threads, or in another process, seems idle while a spout waits for its acks.
+std::optional<Bottleneck> slowestToAckAmong(const std::vector<ComponentView>& components) {
+  std::optional<Bottleneck> found;
+  double toBeat = 0;
+  for (const ComponentView& bolt : components) {
+    if (!bolt.processLatency) continue;
+    const double afterExecute = bolt.processLatency->mean - bolt.executeLatency.value_or(Percentiles{}).mean;
+    if (afterExecute <= toBeat) continue;
+    const ComponentView* const spout = heldBackBy(bolt, components, /*onlySpouts=*/true);
+    if (spout == nullptr || !spout->completeLatency || afterExecute < kMostOfTree * spout->completeLatency->mean)
+      continue;
+    found = Bottleneck{bolt.id, fmt::format("{} acks its inputs {} after it gets them, and a tree takes {}; {}.",
+                                            internal::quoted(bolt.id), timeText(bolt.processLatency->mean),
+                                            timeText(spout->completeLatency->mean), heldBackText(*spout))};
+    toBeat = afterExecute;
+  }
+  return found;
+}
+
 }  // namespace
 
 std::optional<Bottleneck> bottleneckAmong(const std::vector<ComponentView>& components) {
-  for (const bool amongSpouts : {false, true}) {
-    std::optional<Bottleneck> found;
-    double toBeat = kBusy;
-    for (const ComponentView& component : components) {
-      const ExecutorView* const busiest = busiestOf(component);
-      if (component.isSpout != amongSpouts || busiest == nullptr || busiest->busy < toBeat) continue;
-      std::string reason = amongSpouts ? reasonForSpout(component, *busiest)
-                                       : reasonForBolt(component, *busiest, heldBackBy(component, components));
-      if (reason.empty()) continue;
-      found = Bottleneck{component.id, std::move(reason)};
-      toBeat = busiest->busy;
-    }
-    if (found) return found;
-  }
-  return std::nullopt;
+  if (auto bolt = busiestAmong(components, /*amongSpouts=*/false)) return bolt;
+  if (auto bolt = slowestToAckAmong(components)) return bolt;
+  return busiestAmong(components, /*amongSpouts=*/true);
 }
 
 }  // namespace bora::internal

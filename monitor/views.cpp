@@ -1,6 +1,7 @@
 #include "monitor/views.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "coordination/json_members.hpp"
 #include "monitor/bottleneck.hpp"
@@ -151,8 +152,9 @@ class ComponentViewer {
     }
     for (const auto& [name, value] : gauges_) {
       view_.metrics.push_back({name, "gauge", value});
-      if (view_.isSpout && name == kLagGauge) view_.lagRecords = value;
-      if (view_.isSpout && name == kLagBytesGauge) view_.lagBytes = value;
+      if (!view_.isSpout || !std::isfinite(value)) continue;
+      if (name == kLagGauge) view_.lagRecords = value;
+      if (name == kLagBytesGauge) view_.lagBytes = value;
     }
     for (const auto& [name, values] : book_.own.histograms) {
       view_.metrics.push_back({name, "histogram", static_cast<double>(values.count()), percentilesOf(values)});
@@ -236,12 +238,13 @@ void addWorkers(LiveView& view, const TopologyBook& book, Horizon horizon) {
 
 LiveView viewOf(const TopologyBook& book, Horizon horizon, Moment now) {
   const TopologyReport& report = book.report();
+  const bool isDated = report.submittedAt != std::chrono::sys_seconds{};  // a broken record is not
   LiveView view{.name = report.name,
                 .id = report.id,
                 .status = report.status,
                 .problem = report.problem,
                 .time = now,
-                .uptime = std::max(secondsOf(now - report.submittedAt), 0.0),
+                .uptime = isDated ? std::max(secondsOf(now - report.submittedAt), 0.0) : 0,
                 .restarts = report.restarts,
                 .scaling = book.scaling()};
   addComponents(view, book, horizon);

@@ -283,6 +283,29 @@ TEST_F(Bottlenecks, IsASpoutThatCannotKeepUpWithItsSource) {
   EXPECT_THAT(view().bottleneck.value().reason, AllOf(HasSubstr("'lines' is busy"), HasSubstr("5000 records")));
 }
 
+TEST_F(Bottlenecks, IsAnIdleBoltOnlyIfASpoutWaitsForItsAcks) {
+  const auto bottleneckWith = [&](const std::string& life, double blocked, double process) {
+    WorkerReading reading = readingOf(life, {spoutAt(1, {.blocked = blocked}), boltAt(1)});
+    reading.executors[1].inputs[0].latencies.process.add(process, 100);
+    step(reading);
+    return view().bottleneck;
+  };
+  EXPECT_EQ(bottleneckWith("a", 0.9, 0.009).value().reason,
+            "'count' acks its inputs 9 ms after it gets them, and a tree takes 10 ms; "
+            "'lines' is held back 90% of the time.");
+  EXPECT_FALSE(bottleneckWith("b", 0, 0.009));
+  EXPECT_FALSE(bottleneckWith("c", 0.9, 0.003));
+}
+
+TEST_F(Store, ShowsNoLagThatIsNoNumberAndNoUptimeWithoutADate) {
+  WorkerReading reading = readingOf("a", {spoutAt(1)});
+  reading.executors[0].own.gauges = {{"lag", HUGE_VAL}, {"lag.bytes", 5}};
+  step(reading);
+  EXPECT_FALSE(view().components.at(0).lagRecords);
+  EXPECT_EQ(view().components.at(0).lagBytes, 5);
+  EXPECT_EQ(view().uptime, 0);
+}
+
 TEST_F(Bottlenecks, MentionsSkew) {
   assign(1, 2);
   WorkerReading reading = readingOf("a", {spoutAt(1), boltAt(1, {.tuples = 90, .busy = 0.9}), boltAt(1, {10}, 2)});
