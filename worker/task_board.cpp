@@ -1,5 +1,6 @@
 #include "worker/task_board.hpp"
 
+#include "metrics/watching.hpp"
 #include "worker/worker_board.hpp"
 
 namespace bora::internal {
@@ -9,6 +10,7 @@ void TaskBoard::post(std::string_view topic, std::string bytes) {
 }
 
 std::vector<Note> TaskBoard::read(std::string_view topic) const {
+  if (topic == kWatchedTopic) return std::vector<Note>(board_.isWatched ? 1 : 0);
   if (author_ != Note::kOperator) board_.demand.addTopic(topic);
   return board_.notes.read(topic, Clock::now());
 }

@@ -1,6 +1,7 @@
 // One worker's part of its topology's `Board`.
 #pragma once
 
+#include <atomic>
 #include <set>
 
 #include "worker/load_table.hpp"
@@ -39,6 +40,8 @@ struct WorkerBoard {
   LoadTable loads;
   Demand demand;
   PeerReadings peers;
+  /// See `kWatchedTopic`.
+  std::atomic<bool> isWatched = false;
 };
 
 }  // namespace bora::internal

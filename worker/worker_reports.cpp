@@ -33,6 +33,7 @@ std::vector<Load> Worker::loads() const {
 }
 
 WorkerReading Worker::reading() const {
+  board_->isWatched = true;
   WorkerReading reading{.life = life_,
                         .pid = ::getpid(),
                         .elapsed = Clock::now() - startedAt_,

@@ -242,16 +242,34 @@ std::optional<Time> WindowTask::finishStep(const Key& key, Collector& out) {
   return std::nullopt;
 }
 
+void WindowTask::showGroup(const Key& key, const GroupWindows& group, Collector* out) {
+  writer_.aim(key, out);
+  for (const auto& [window, content] : group.open) {
+    writer_.write(group, window, PaneWriter::Timing::Early, content.partial, nullptr);
+  }
+}
+
 bool WindowTask::showGroups(Collector* out) {
   bool hasGroups = false;
   groups_.forEach([&](const Key& key, const GroupWindows& group) {
-    writer_.aim(key, out);
-    for (const auto& [window, content] : group.open) {
-      writer_.write(group, window, PaneWriter::Timing::Early, content.partial, nullptr);
-    }
+    showGroup(key, group, out);
     hasGroups = true;
   });
   return hasGroups;
+}
+
+bool WindowTask::previewGroups(std::chrono::steady_clock::time_point deadline) {
+  // There is no other way out of `forEach`.
+  struct OutOfTime : std::exception {};
+  try {
+    groups_.forEach([&](const Key& key, const GroupWindows& group) {
+      if (std::chrono::steady_clock::now() > deadline) throw OutOfTime{};
+      showGroup(key, group, nullptr);
+    });
+  } catch (const OutOfTime&) {
+    return false;
+  }
+  return true;
 }
 
 void WindowTask::finish(Collector& out) {

@@ -16,6 +16,8 @@ class WindowTask {
   /// For a global window: gives each group's pane so far, in an order that depends only on the keys, and changes
   /// nothing. With no `out`, only the aggregators see them. Returns whether there was a group.
   bool showGroups(Collector* out);
+  /// Like `showGroups` with no `out`, but it breaks off at `deadline`. Returns whether it came to the end.
+  bool previewGroups(std::chrono::steady_clock::time_point deadline);
 
  private:
   /// The fields of a key, where one that is unset is always null.
@@ -37,6 +39,7 @@ class WindowTask {
   /// Brings the group's timers up to date, and erases it if nothing is left.
   void settle(const Key& key, GroupWindows& group);
   void erase(const Key& key, const GroupWindows& group);
+  void showGroup(const Key& key, const GroupWindows& group, Collector* out);
   /// Advances a group to its next deadline, and returns the one after, or else erases the group.
   std::optional<Time> finishStep(const Key& key, Collector& out);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "metrics/watching.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -78,6 +79,15 @@ EstimatesPoster::Held* EstimatesPoster::placeFor(const PaneName& pane, double po
   }
   *place = {key_, {.group = textOf(pane.group)}};
   return &*place;
+}
+
+void EstimatesPoster::forgetRows() {
+  largest_.clear();
+  note_.lastRows.reset();
+}
+
+bool EstimatesPoster::isWatched() const {
+  return !board_.read(kWatchedTopic).empty();
 }
 
 bool EstimatesPoster::isDue() {

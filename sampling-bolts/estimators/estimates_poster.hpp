@@ -23,7 +23,10 @@ class EstimatesPoster {
   }
   /// `results` has the values of `resultFields`.
   void sawRow(const PaneName& pane, const Values& results, double population, double error, bool isReliable);
+  /// For rows that are only a part of the groups', and so tell neither the largest nor the worst error.
+  void forgetRows();
 
+  [[nodiscard]] bool isWatched() const;
   [[nodiscard]] bool hasNewRows() const { return !largest_.empty(); }
   [[nodiscard]] bool isDue();
   void post();

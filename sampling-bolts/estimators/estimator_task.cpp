@@ -8,8 +8,9 @@
 namespace bora::internal {
 namespace {
 
-/// Rows that are worked out only to be watched may take a hundredth of a task's time. They stop for good once they
-/// have held up its input for so long twice running: once may be the machine's doing.
+/// Rows that are worked out only to be watched may take a hundredth of a task's time. A pass is broken off once it
+/// has held up the input for so long, as restored groups may be any number. They stop for good if that happens twice
+/// running: once may be the machine's doing.
 constexpr int kPausePerPreview = 100;
 constexpr std::chrono::milliseconds kLongestPreview{100};
 
@@ -103,11 +104,11 @@ void EstimatorTask::execute(const Tuple& in, Collector& out) {
 // Without windows no row comes until the end. A goal has interim rows made anyway.
 void EstimatorTask::postEstimates() {
   const auto start = std::chrono::steady_clock::now();
-  if (!query_.windows && !link_ && longPreviews_ < 2 && start >= previewDueAt_) {
-    windows_.showGroups(nullptr);
-    const auto taken = std::chrono::steady_clock::now() - start;
-    previewDueAt_ = start + kPausePerPreview * taken;
-    longPreviews_ = taken > kLongestPreview ? longPreviews_ + 1 : 0;
+  if (!query_.windows && !link_ && longPreviews_ < 2 && start >= previewDueAt_ && poster_.isWatched()) {
+    const bool isWhole = windows_.previewGroups(start + kLongestPreview);
+    previewDueAt_ = start + kPausePerPreview * (std::chrono::steady_clock::now() - start);
+    longPreviews_ = isWhole ? 0 : longPreviews_ + 1;
+    if (!isWhole) poster_.forgetRows();
   }
   poster_.post();
 }

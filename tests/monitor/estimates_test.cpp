@@ -3,8 +3,9 @@
 #include <bora/estimator.hpp>
 
 #include "sampling-bolts/manager/notes.hpp"
+#include "tests/metrics/local_readings.hpp"
 #include "tests/monitor/made_up.hpp"
-#include "tests/support/scripted.hpp"
+#include "tests/support/temp_dir.hpp"
 
 namespace bora::test {
 namespace {
@@ -34,7 +35,7 @@ class Estimating : public MadeUp {
     builder.setBolt("count", estimator, 2).fieldsGrouping(rate ? "sample" : "lines", {"key"});
     Config config;
     config.set("topology.seed", 1);
-    cluster_.emplace(builder, config);
+    run_.emplace(builder, config);
   }
 
   void hearNotes(std::vector<NoteReading> notes) {
@@ -43,18 +44,11 @@ class Estimating : public MadeUp {
     step(reading);
   }
 
-  void hearBoard() {
-    std::vector<NoteReading> notes;
-    for (const std::string_view prefix : {kGoalReportTopic, kEstimatesTopic}) {
-      const std::string topic = std::string{prefix} + "count";
-      for (const Note& note : cluster_->board().read(topic)) notes.push_back({topic, note.author, note.bytes});
-    }
-    hearNotes(std::move(notes));
-  }
+  void hearBoard() { hearNotes(run_->readings().back().notes); }
 
   [[nodiscard]] std::vector<EstimateSeries> series() const { return store_.history("id", {}).at(1).estimates; }
 
-  std::optional<LocalCluster> cluster_;
+  std::optional<MeasuredRun> run_;
   int readings_ = 0;
 };
 
@@ -69,7 +63,7 @@ NoteReading noteOf(const std::map<std::string, double>& counts, Time windowEnd) 
 
 TEST_F(Estimating, BehindAPlainSamplerShowsTheRowsOfTheLargestGroups) {
   start(Estimator{}.groupBy({"key"}).window(Tumbling{10s}).count().mean("x"), 0.25, 30'000);
-  cluster_->wait();
+  run_->awaitEnd();
   hearBoard();
   hearBoard();
   const SamplingView sampling = bolt().sampling.value();
@@ -92,21 +86,70 @@ TEST_F(Estimating, BehindAPlainSamplerShowsTheRowsOfTheLargestGroups) {
   EXPECT_NEAR(all[0].points.at(0).value, 5'000, 600);
 }
 
-TEST_F(Estimating, WithoutWindowsShowsRowsBeforeTheEnd) {
+TEST_F(Estimating, WithoutWindowsShowsRowsBeforeTheEndOnceItIsWatched) {
   start(Estimator{}.groupBy({"key"}).count(), 0.5, INT64_MAX);
+  const auto notes = [&] { return Topic<Estimates>{"count"}.read(run_->board()); };
+  ASSERT_TRUE(eventually([&] { return notes().size() == 2; }));
+  for (const Estimates& note : notes()) EXPECT_THAT(note.rows, testing::IsEmpty());
+
   EXPECT_TRUE(eventually([&] {
     hearBoard();
     const std::vector<EstimateSeries> all = series();
     return !all.empty() && all[0].group == "hot" && all[0].points.back().value > 100 && !all[0].points.back().windowEnd;
   }));
-  EXPECT_EQ(cluster_->stats().components.at("count").emitted, 0U);
+  EXPECT_EQ(run_->stats().components.at("count").emitted, 0U);
+}
+
+/// The rows of an estimator without windows. If it is watched, it has shown interim rows on the way.
+std::vector<std::string> finalRows(const std::string& provider, bool isWatched) {
+  constexpr std::int64_t kTuples = 20'000;
+  std::atomic<std::int64_t> allowed = isWatched ? 1'000 : kTuples;
+  std::vector<std::string> rows;
+  TopologyBuilder builder;
+  builder.setSpout(
+      "lines", ScriptedSpout{{.fields = {"key", "x"}, .next = [&, next = std::int64_t{0}](SpoutCollector& out) mutable {
+                                if (next == kTuples) return out.finish();
+                                if (next == allowed) return;
+                                out.emit(next % 20, next * next % 1'009);
+                                ++next;
+                              }}});
+  builder.setBolt("sample", BernoulliSampler{0.5}).shuffleGrouping("lines");
+  builder.setBolt("count", Estimator{}.groupBy({"key"}).mean("x").quantile("x", 0.9)).fieldsGrouping("sample", {"key"});
+  builder
+      .setBolt("rows", ScriptedBasicBolt{{.execute = [&](const Tuple& in,
+                                                         BasicCollector& /*out*/) { rows.push_back(in.toJson()); }}})
+      .shuffleGrouping("count");
+  const TempDir folder;
+  Config config;
+  config.set("topology.seed", 1).set("topology.state.provider", provider).set("state.work.dir", folder.path().string());
+  config.set("state.cache.bytes", 1'000);  // so that a pass reads groups from the disk
+
+  MeasuredRun run{builder, config};
+  if (isWatched) {
+    EXPECT_TRUE(eventually([&] {
+      // Only an input makes a task look at the clock.
+      allowed = std::min(allowed + 5, kTuples - 1);
+      const std::vector<NoteReading> notes = run.readings().back().notes;
+      return !notes.empty() && Topic<Estimates>::decode(notes[0].bytes).value().rows.size() == Estimates::kMaxRows;
+    }));
+    allowed = kTuples;
+  }
+  run.awaitEnd();
+  return rows;
+}
+
+TEST(InterimRows, ChangeNoResult) {
+  const std::vector<std::string> unwatched = finalRows("memory", false);
+  ASSERT_EQ(unwatched.size(), 20U);
+  EXPECT_EQ(finalRows("memory", true), unwatched);
+  EXPECT_EQ(finalRows("rocksdb", true), unwatched);
 }
 
 TEST_F(Estimating, WithAGoalShowsHowItIsMet) {
   start(Estimator{}.groupBy({"key"}).window(Tumbling{10s}).mean("x").within(0.2), std::nullopt, 30'000);
-  cluster_->wait();
+  run_->awaitEnd();
   hearBoard();
-  const GoalStatus status = goalStatus(cluster_->board(), "count").value();
+  const GoalStatus status = goalStatus(run_->board(), "count").value();
   const SamplingView sampling = bolt().sampling.value();
   EXPECT_EQ(sampling.rate, status.rate);
   EXPECT_EQ(sampling.error, status.error);
