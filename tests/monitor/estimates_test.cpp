@@ -2,6 +2,8 @@
 #include <bora/bernoulli_sampler.hpp>
 #include <bora/estimator.hpp>
 
+#include "operators/aggregate/query.hpp"
+#include "operators/aggregate/window_task.hpp"
 #include "sampling-bolts/manager/notes.hpp"
 #include "tests/metrics/local_readings.hpp"
 #include "tests/monitor/made_up.hpp"
@@ -100,6 +102,13 @@ TEST_F(Estimating, WithoutWindowsShowsRowsBeforeTheEndOnceItIsWatched) {
   EXPECT_EQ(run_->stats().components.at("count").emitted, 0U);
 }
 
+Config storing(const std::string& provider, const TempDir& folder) {
+  Config config;
+  config.set("topology.seed", 1).set("topology.state.provider", provider).set("state.work.dir", folder.path().string());
+  config.set("state.cache.bytes", 1'000);  // so that a pass reads groups from the disk
+  return config;
+}
+
 /// The rows of an estimator without windows. If it is watched, it has shown interim rows on the way.
 std::vector<std::string> finalRows(const std::string& provider, bool isWatched) {
   constexpr std::int64_t kTuples = 20'000;
@@ -120,11 +129,7 @@ std::vector<std::string> finalRows(const std::string& provider, bool isWatched) 
                                                          BasicCollector& /*out*/) { rows.push_back(in.toJson()); }}})
       .shuffleGrouping("count");
   const TempDir folder;
-  Config config;
-  config.set("topology.seed", 1).set("topology.state.provider", provider).set("state.work.dir", folder.path().string());
-  config.set("state.cache.bytes", 1'000);  // so that a pass reads groups from the disk
-
-  MeasuredRun run{builder, config};
+  MeasuredRun run{builder, storing(provider, folder)};
   if (isWatched) {
     EXPECT_TRUE(eventually([&] {
       // Only an input makes a task look at the clock.
@@ -143,6 +148,36 @@ TEST(InterimRows, ChangeNoResult) {
   ASSERT_EQ(unwatched.size(), 20U);
   EXPECT_EQ(finalRows("memory", true), unwatched);
   EXPECT_EQ(finalRows("rocksdb", true), unwatched);
+}
+
+TEST(InterimRows, APassThatIsBrokenOffLeavesTheGroupsWhole) {
+  for (const char* const provider : {"memory", "rocksdb"}) {
+    const detail::WindowQuery query{.windows = GlobalWindow{}, .groupBy = {"n"}, .aggregates = {{}}};
+    std::optional<WindowTask> task;
+    int panes = 0;
+    const auto declare = [&](OutputDeclarer& out) { declareWindowQuery(query, out, {}); };
+    const auto prepare = [&](TaskContext& context) {
+      task.emplace(query, context, WindowHost{.onPane = [&](const PaneName& /*pane*/) { ++panes; }});
+    };
+    const auto execute = [&](const Tuple& in, Collector& out) {
+      task->execute(in, out);
+      out.ack(in);
+    };
+    const auto finish = [&](Collector& /*out*/) {
+      EXPECT_FALSE(task->previewGroups(std::chrono::steady_clock::time_point::min()));
+      EXPECT_EQ(panes, 0);
+      EXPECT_TRUE(task->previewGroups(std::chrono::steady_clock::time_point::max()));
+      task.reset();
+    };
+    TopologyBuilder builder;
+    builder.setSpout("numbers", numbers(50));
+    builder
+        .setBolt("count", ScriptedBolt{{.declare = declare, .prepare = prepare, .execute = execute, .finish = finish}})
+        .fieldsGrouping("numbers", {"n"});
+    const TempDir folder;
+    MeasuredRun{builder, storing(provider, folder)}.awaitEnd();
+    EXPECT_EQ(panes, 50) << provider;
+  }
 }
 
 TEST_F(Estimating, WithAGoalShowsHowItIsMet) {

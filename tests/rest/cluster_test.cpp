@@ -1,7 +1,12 @@
 // The routes of a real Nimbus, over HTTP.
+#include <csignal>
+
+#include "coordination/json.hpp"
 #include "tests/cluster/test_cluster.hpp"
+#include "tests/coordination/relay.hpp"
 #include "tests/rest/holds.hpp"
 #include "tests/web/client.hpp"
+#include "transport/rpc.hpp"
 
 namespace bora::test {
 namespace {
@@ -22,7 +27,7 @@ class RestOnACluster : public testing::Test {
   }
 
   [[nodiscard]] Answer send(const std::string& path, const Words& options = {}) const {
-    return fetch(ui_.at("url").get<std::string>() + "/api/v1" + path, ui_.at("token"), options);
+    return fetch(url + "/api/v1" + path, token, options);
   }
   [[nodiscard]] Json get(const std::string& path) const { return Json::parse(send(path).body); }
   [[nodiscard]] Json post(const std::string& path, const std::string& body = "") const {
@@ -36,9 +41,8 @@ class RestOnACluster : public testing::Test {
   }
 
   TestCluster cluster;
-
- private:
-  Json ui_ = cluster.json({"ui"});
+  std::string url = cluster.json({"ui"}).at("url");
+  std::string token = cluster.json({"ui"}).at("token");
 };
 
 TEST_F(RestOnACluster, CountsEqualThoseOfABoundedRun) {
@@ -91,6 +95,38 @@ TEST_F(RestOnACluster, ActionsTakeEffect) {
   ASSERT_TRUE(holds(post(topology + "/kill/0"), R"({"status": "success"})"));
   EXPECT_TRUE(comesToHold("/topology/summary", R"({"topologies": []})"));
   EXPECT_EQ(send(topology).status, 404);
+}
+
+TEST_F(RestOnACluster, AStandbyNamesTheLeaderAndThenTakesItsPlace) {
+  const std::string port = "nimbus.thrift.port: " + std::to_string(internal::freePort()) + '\n';
+  const Process standby{bora({"nimbus", "--config", cluster.writeConfig("standby", port)}), cluster.options()};
+  submit({"stay"});
+  ASSERT_TRUE(comesToHold("/topology/sorted", kTrueCounts));
+  ASSERT_TRUE(comesToHold("/topology/summary", R"({"topologies": [{"replicationCount": 2}]})"));
+  const Json supervisor = get("/supervisor/summary").at("supervisors").at(0);
+  EXPECT_GT(supervisor.at("totalMem"), supervisor.at("usedMem"));
+  EXPECT_GE(supervisor.at("totalCpu"), 100);
+  const Json second = get("/nimbus/summary").at("nimbuses").at(1);
+  EXPECT_EQ(second.at("version"), get("/cluster/summary").at("stormVersion"));
+
+  const std::string readOnly = cluster.json({"ui", "--read-only"}).at("token");
+  const auto scrape = [&] { return fetch(url + "/metrics", readOnly).body; };
+  internal::RpcClient client{internal::Secret::load(cluster.home() / "secret"),
+                             {second.at("host").get<std::string>(), second.at("port").get<std::uint16_t>()}};
+  url = internal::call(client, internal::nimbus_rpc::kUi, {}, kPatience).url;
+  EXPECT_TRUE(comesToHold("/topology/sorted", Json{{"errorMessage", "this Nimbus is a standby; the leader is " +
+                                                                        cluster.config().nimbusSeeds.at(0).text()}}
+                                                  .dump()));
+  EXPECT_EQ(post("/topology/sorted/kill/0").at("error"), "503 Service Unavailable");
+  EXPECT_TRUE(scrape().ends_with("\nbora_leader 0\n")) << scrape();
+
+  ASSERT_EQ(::kill(cluster.daemonPids("nimbus").at(0), SIGKILL), 0);
+  EXPECT_TRUE(comesToHold("/topology/sorted", kTrueCounts));
+  EXPECT_TRUE(comesToHold("/topology/summary", R"({"topologies": [{"replicationCount": 1}]})"));
+  EXPECT_NE(scrape().find(R"(bora_trees_acked_total{topology="sorted",component="numbers",stream="default"} 10000)"),
+            std::string::npos);
+  ASSERT_TRUE(holds(post("/topology/sorted/deactivate"), R"({"status": "success"})"));
+  EXPECT_TRUE(comesToHold("/topology/sorted", R"({"status": "INACTIVE"})"));
 }
 
 }  // namespace
