@@ -124,6 +124,19 @@ bool hasChangedGoals(NimbusClient& nimbus, const std::string& name) {
   }
 }
 
+/// Nobody can check that a bolt gives the same results with other executors, or after a restart, so the user is told.
+void tellOfAutoscaling(const internal::Graph& graph) {
+  std::vector<std::string> ranges;
+  for (const internal::GraphComponent& component : graph.components) {
+    if (const std::optional<internal::ScaleBounds>& bounds = component.autoscale) {
+      ranges.push_back(fmt::format("{} ({} to {})", internal::quoted(component.id), bounds->least, bounds->most));
+    }
+  }
+  if (ranges.empty()) return;
+  tell(fmt::format("autoscaling sets the executors of {}", fmt::join(ranges, ", ")));
+  tell("each step restarts every bolt, and only managed state is kept; setNumTasks fixes a bolt's number of tasks");
+}
+
 TopologyReport awaitStart(TopologyWatch& watch, const Accepted& accepted, std::chrono::milliseconds patience) {
   std::optional<std::chrono::steady_clock::time_point> startedAt;
   return watch.await("started", patience, [&](const TopologyReport& report) {
@@ -195,6 +208,7 @@ ExitStatus submit(const Arguments& arguments) {
     } else if (!follows) {
       tell(fmt::format("'{}' is {}", report.name, report.status));
     }
+    tellOfAutoscaling(report.graph);
     if (follows) watch.followToEnd();
   } catch (const TopologyFailed& failure) {
     throw Error{failure.what() + hintAboutPaths(arguments, failure.what())};
