@@ -16,6 +16,9 @@ constexpr double kUnderused = 0.45;
 constexpr double kRounding = 0.05;
 /// No single measurement is trusted further.
 constexpr int kGreatestGrowth = 8;
+/// Without a lag, a backlog that is being worked off looks like too few executors. After a fourfold rise it is gone in
+/// twice the time in which it arose.
+constexpr int kCatchUpSettlings = 3;
 
 /// For this long, views still show some of a load that has gone.
 constexpr std::chrono::seconds kViewSpan{5};
@@ -26,6 +29,9 @@ constexpr int kRegretWaits = 4;
 /// The gain of a smaller growth would be lost in the noise.
 constexpr double kLeastGrowthJudged = 1.25;
 constexpr double kLeastGain = 1.12;
+/// Of a growth that did not help, a component keeps this much, so that it shows when the cause has gone. The rest is
+/// worth a rebalance only if it is as much again.
+constexpr int kKeptGrowth = 2;
 /// A stalled component whose capacity has changed by this factor has another problem now.
 constexpr double kNewSituation = 1.5;
 /// The busiest executor over the mean.
@@ -72,6 +78,7 @@ void ComponentScaler::interrupt() {
 void ComponentScaler::granted(TimePoint now, int executors) {
   const int before = std::exchange(executors_, executors);
   trial_.reset();
+  mayBeCatchingUp_ = true;
   if (executors < before) {
     shrunkAt_ = now;
     return;
@@ -123,7 +130,8 @@ std::optional<std::string> ComponentScaler::judgeGrowth(const ComponentLoad& loa
   const double after = trial_->after.value();
   trial_.reset();
   if (after >= kLeastGain * before.rate) return std::nullopt;
-  stall_ = {executors_, after};
+  const int kept = std::max(kKeptGrowth * before.executors, bounds_.least);
+  stall_ = {executors_ >= 2 * kept ? kept : executors_, after};
   return fmt::format("it gets no more executors, as {} can take {:.0f} tuples a second and {} could take {:.0f}: {}",
                      executors_, after, before.executors, before.rate, likelyLimit(load));
 }
@@ -139,6 +147,7 @@ void ComponentScaler::followDemand(const ComponentLoad& load, const Demand& dema
   if (overloadedSince_ == kNever) capacity_ = {};
   if (isOverloaded) capacity_.add(load.capacity());
   overloadedSince_ = isOverloaded ? std::min(overloadedSince_, from) : kNever;
+  mayBeCatchingUp_ = mayBeCatchingUp_ && isOverloaded;
 
   // Input that is held back or shed may come at any moment.
   const double need = std::max(demand.wanted, load.busy * executors_);
@@ -154,9 +163,12 @@ std::optional<ComponentScaler::Wish> ComponentScaler::wishFor(const ComponentLoa
                                                               TimePoint now) const {
   if (isFrozen_) return std::nullopt;
   Wish wish{executors_};
-  if (overloadedSince_ != kNever && !trial_) {
+  if (stall_ && stall_->executors < executors_) {
+    wish = {stall_->executors, true, "its last growth did not help"};
+  } else if (overloadedSince_ != kNever && !trial_) {
+    const int settlings = mayBeCatchingUp_ && demand.isGuessed ? kCatchUpSettlings : 1;
     const int most = std::min(ceiling(), kGreatestGrowth * executors_);
-    wish = {std::min(executorsFor(demand.usable), most), hasLasted(overloadedSince_, now),
+    wish = {std::min(executorsFor(demand.usable), most), now - overloadedSince_ >= settlings * bounds_.settling,
             figures(load, demand, demand.wanted)};
   } else if (peak_) {
     wish = {executorsFor(*peak_), now - underusedSince_ >= shrinkWait(), figures(load, demand, *peak_)};

@@ -79,6 +79,8 @@ class ComponentScaler {
   /// The greatest demand in the `peakSpan`.
   std::optional<double> peak_;
   bool hasToldOfBound_ = false;
+  /// It has been overloaded ever since its last step, perhaps only by the backlog from before that.
+  bool mayBeCatchingUp_ = false;
 
   /// The `peakSpan`, in settling times.
   int patience_ = 1;
@@ -86,7 +88,7 @@ class ComponentScaler {
   /// During the present overload, or the one that led to a step.
   Mean capacity_;
   std::optional<Trial> trial_;
-  /// Where growth stopped helping.
+  /// What it keeps of a growth that did not help.
   std::optional<Capacity> stall_;
 };
 

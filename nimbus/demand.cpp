@@ -13,9 +13,9 @@ namespace {
 
 /// A spout that is blocked for more of its time is held back.
 constexpr double kHeldBack = 0.25;
-/// Where nothing shows how much input waits, this triples a saturated component. Two such steps cover a fourfold rise
-/// and the backlog that it leaves.
-constexpr double kHiddenDemand = 3 * kTargetBusy;
+/// Where nothing shows how much input waits, a saturated component grows fivefold. That one step covers a fourfold
+/// rise from any load that it could bear before, with time to spare for the backlog.
+constexpr double kHiddenDemand = 5 * kTargetBusy;
 constexpr double kLeastKeptShare = 1e-6;
 /// Means of ones need not be one.
 constexpr double kAllKept = 0.999;
@@ -26,6 +26,7 @@ struct Outflow {
   double usable = 1;
   bool isHeldBack = false;
   bool isShed = false;
+  bool isGuessed = false;
   std::string cause{};
 };
 
@@ -55,8 +56,9 @@ class DemandModel {
     std::vector<Demand> demands(components_.size());
     for (const std::size_t position : order) {
       const Outflow flow = components_[position].isSpout ? fromSource(position) : fromInputs(position);
-      demands[position] = {workOf(position) * flow.wanted, workOf(position) * flow.usable, flow.isHeldBack, flow.isShed,
-                           flow.cause};
+      const double work = workOf(position);
+      demands[position] = {work * flow.wanted, work * flow.usable, flow.isHeldBack,
+                           flow.isShed,        flow.isGuessed,     flow.cause};
       outflows_[position] = withoutShedding(position, flow);
     }
     return demands;
@@ -103,6 +105,7 @@ class DemandModel {
                                load.lag->growth);
     } else {
       flow.wanted = kHiddenDemand;
+      flow.isGuessed = true;
       flow.cause = flow.isHeldBack ? fmt::format("{} is held back {:.0f}% of the time", name, 100 * load.blocked)
                                    : fmt::format("{} has no time to spare", name);
       flow.cause += ", which hides the true demand";
@@ -124,6 +127,7 @@ class DemandModel {
       flow.usable += rate * input.usable;
       flow.isHeldBack = flow.isHeldBack || input.isHeldBack;
       flow.isShed = flow.isShed || input.isShed;
+      flow.isGuessed = flow.isGuessed || input.isGuessed;
       if (const double rise = rate * (input.wanted - 1); !input.cause.empty() && rise > greatestRise) {
         greatestRise = rise;
         flow.cause = input.cause;

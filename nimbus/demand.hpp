@@ -22,6 +22,8 @@ struct Demand {
   bool isHeldBack = false;
   /// Whether a sampler above it sheds load.
   bool isShed = false;
+  /// Whether it rests on a spout that is limited and does not tell how much input waits.
+  bool isGuessed = false;
   /// Why it is not what was measured, in a clause. Empty if it is.
   std::string cause{};
 };

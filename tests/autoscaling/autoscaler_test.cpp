@@ -44,7 +44,7 @@ TEST_P(Seeded, SettlesWithinThreeStepsOfAFourfoldRiseAndFall) {
       SCOPED_TRACE(testing::Message() << "lag " << static_cast<int>(lag) << ", rate " << rate);
       Simulation it{{waiting()}, lag, GetParam()};
       EXPECT_EQ(it.run(rate, 2min), 0);
-      EXPECT_THAT(it.run(4 * rate, 8min), isBetween(1, lag == Records ? 2 : 3));
+      EXPECT_THAT(it.run(4 * rate, 8min), isBetween(1, 2));
       EXPECT_EQ(it.run(4 * rate, 8min), 0);
       EXPECT_LT(it.backlog, rate);
       EXPECT_THAT(it.busy(), isBetween(0.38, 0.97));
@@ -52,6 +52,20 @@ TEST_P(Seeded, SettlesWithinThreeStepsOfAFourfoldRiseAndFall) {
       EXPECT_THAT(it.executors(), isBetween(2, 3));
     }
   }
+}
+
+TEST_P(Seeded, TakesNoBacklogForAReasonToGrowAgain) {
+  Simulation it{{waiting()}, Hidden, GetParam()};
+  EXPECT_EQ(it.run(640, 1min), 1);
+  it.backlog = 20'000;  // about a minute's worth of what it can spare
+  EXPECT_EQ(it.run(640, 10min), 0);
+  EXPECT_LT(it.backlog, 640);
+}
+
+TEST_P(Seeded, GuessesAgainIfTheOverloadLasts) {
+  Simulation it{{waiting()}, Hidden, GetParam()};
+  EXPECT_EQ(it.run(3'000, 3min), 2);
+  EXPECT_EQ(it.executors(), 50);
 }
 
 TEST_P(Seeded, SizesAWholeChainInOneRebalance) {
@@ -93,8 +107,10 @@ TEST_P(Seeded, StopsGrowingForAHotKeyUntilItIsGone) {
   SimulatedBolt keyed = waiting();
   keyed.hotShare = 0.9;
   Simulation it{{keyed}, Hidden, GetParam()};
-  EXPECT_EQ(it.run(300, 20min), 1);
+  EXPECT_EQ(it.run(300, 20min), 2);
   EXPECT_THAT(it.remarks, ElementsAre(says("as with a hot key")));
+  EXPECT_THAT(it.steps.back(), says("its last growth did not help"));
+  EXPECT_EQ(it.executors(), 4);
 
   it.bolts[0].hotShare = 0;
   it.run(1'000, 30min);
@@ -115,7 +131,8 @@ TEST_P(Seeded, StopsGrowingWhenTheMachinesAreFull) {
   SimulatedBolt computing = waiting();
   computing.cores = 4;
   Simulation it{{computing}, Hidden, GetParam()};
-  EXPECT_EQ(it.run(900, 30min), 2);
+  EXPECT_EQ(it.run(900, 30min), 3);
+  EXPECT_EQ(it.executors(), 20);
   EXPECT_THAT(it.remarks, ElementsAre(says("get 4.0 cores in all")));
 }
 
@@ -135,7 +152,8 @@ TEST_P(Seeded, StopsGrowingForAHotKeyBelowASampler) {
   keyed.hotShare = 0.95;
   Simulation it{{cheap("mean.sampler"), keyed, cheap("mean")}, Hidden, GetParam()};
   it.shedsForLatency = true;
-  EXPECT_EQ(it.run(300, 20min), 1);
+  EXPECT_EQ(it.run(300, 20min), 2);
+  EXPECT_EQ(it.executors(1), 4);
   EXPECT_THAT(it.remarks, ElementsAre(says("as with a hot key")));
 }
 
