@@ -125,7 +125,9 @@ std::optional<Loads> Autoscaler::measure(const LiveView& view, TimePoint now) {
   }
   sliceStart_ = std::min(sliceStart_, now);
   if (now - sliceStart_ < std::min<Duration>(shortestSettling_ / kSlicesInSettling, kLongestSlice)) return std::nullopt;
-  return meter_.take();
+  Loads loads = meter_.take();
+  markJams(graph_, loads);
+  return loads;
 }
 
 void Autoscaler::weigh(const Loads& loads, Moment time, TimePoint now, Decision& decision) {

@@ -43,8 +43,9 @@ int executorsFor(double demand) {
 }
 
 std::string figures(const ComponentLoad& load, const Demand& demand, double need) {
-  return fmt::format("{:.0f}% busy at {:.0f} tuples a second{}{}; the demand is the work of {:.1f} executors",
-                     100 * load.busy, load.rate, demand.cause.empty() ? "" : ", and ", demand.cause, need);
+  return fmt::format("{:.0f}% busy at {:.0f} tuples a second{}{}{}; the demand is the work of {:.1f} executors",
+                     100 * load.busy, load.rate, load.isJammed ? ", with its queues full in turn" : "",
+                     demand.cause.empty() ? "" : ", and ", demand.cause, need);
 }
 
 std::string likelyLimit(const ComponentLoad& load) {
@@ -55,7 +56,8 @@ std::string likelyLimit(const ComponentLoad& load) {
   if (load.cores > kComputes) {
     return fmt::format("its executors get {:.1f} cores in all, as when the machines have no more", load.cores);
   }
-  return "its executors seem to wait for something that they share";
+  if (load.isJammed) return "its executors have time, as with short queues or a low topology.max.spout.pending";
+  return "its executors seem to wait for something that they share, or for a core";
 }
 
 }  // namespace
@@ -98,6 +100,11 @@ Duration ComponentScaler::shrinkWait() const {
   return std::max<Duration>(peakSpan(), kViewSpan) + peakSpan();
 }
 
+double ComponentScaler::reach() const {
+  const auto notFewer = jams_.lower_bound(executors_);
+  return notFewer == jams_.begin() ? 1 : std::prev(notFewer)->second;
+}
+
 bool ComponentScaler::hasLasted(TimePoint since, TimePoint now) const {
   return since != kNever && now - since >= bounds_.settling;
 }
@@ -105,7 +112,7 @@ bool ComponentScaler::hasLasted(TimePoint since, TimePoint now) const {
 std::optional<std::string> ComponentScaler::observe(const ComponentLoad& load, const Demand& demand, TimePoint from,
                                                     TimePoint to) {
   // With time to spare it has all that it needs, and fixed costs make its capacity seem less than it is.
-  if (std::max(load.busy, demand.wanted / executors_) < kTargetBusy) {
+  if (std::max(load.used(), demand.wanted / executors_) < kTargetBusy) {
     trial_.reset();
   } else {
     reviewStall(load);
@@ -149,8 +156,9 @@ void ComponentScaler::followDemand(const ComponentLoad& load, const Demand& dema
   overloadedSince_ = isOverloaded ? std::min(overloadedSince_, from) : kNever;
   mayBeCatchingUp_ = mayBeCatchingUp_ && isOverloaded;
 
+  if (load.isJammed) jams_[executors_] = load.busy;
+  const double need = std::max(demand.wanted, load.busy * executors_ / reach());
   // Input that is held back or shed may come at any moment.
-  const double need = std::max(demand.wanted, load.busy * executors_);
   const bool isUnderused =
       !demand.isHeldBack && !demand.isShed && need < kUnderused * executors_ && executorsFor(need) < executors_;
   underusedSince_ = isUnderused ? std::min(underusedSince_, from) : kNever;

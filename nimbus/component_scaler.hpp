@@ -65,6 +65,8 @@ class ComponentScaler {
   /// The end of the wait for a shrink, whose peak it is sized for. The start may have the end of a higher load.
   [[nodiscard]] Duration peakSpan() const;
   [[nodiscard]] Duration shrinkWait() const;
+  /// How busy it can get before it jams, as far as that is known.
+  [[nodiscard]] double reach() const;
   [[nodiscard]] bool hasLasted(TimePoint since, TimePoint now) const;
 
   ScaleBounds bounds_;
@@ -81,6 +83,9 @@ class ComponentScaler {
   bool hasToldOfBound_ = false;
   /// It has been overloaded ever since its last step, perhaps only by the backlog from before that.
   bool mayBeCatchingUp_ = false;
+
+  /// How busy it was when it last jammed, by its executors then.
+  std::map<int, double> jams_;
 
   /// The `peakSpan`, in settling times.
   int patience_ = 1;

@@ -11,8 +11,6 @@
 namespace bora::internal {
 namespace {
 
-/// A spout that is blocked for more of its time is held back.
-constexpr double kHeldBack = 0.25;
 /// Where nothing shows how much input waits, a saturated component grows fivefold. That one step covers a fourfold
 /// rise from any load that it could bear before, with time to spare for the backlog.
 constexpr double kHiddenDemand = 5 * kTargetBusy;
@@ -66,7 +64,7 @@ class DemandModel {
 
  private:
   [[nodiscard]] double workOf(std::size_t position) const {
-    return loads_[position].busy * components_[position].executors;
+    return loads_[position].used() * components_[position].executors;
   }
 
   /// With the component itself.

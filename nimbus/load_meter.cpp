@@ -41,7 +41,8 @@ ComponentLoad loadOf(const Graph& graph, const ComponentView& component, const L
     load.busy = std::max(load.busy, executor.busy);
     load.blocked = std::max(load.blocked, executor.blocked);
   }
-  if (!component.isSpout && std::ranges::all_of(component.inputs, isShuffled)) load.busy = component.busy;
+  load.isKeyed = !std::ranges::all_of(component.inputs, isShuffled);
+  if (!component.isSpout && !load.isKeyed) load.busy = component.busy;
   // It is the user's own gauge, and may hold anything.
   if (const std::optional<double> lag = component.lagRecords; lag && *lag >= 0 && *lag < kGreatestLag) {
     load.lag = ComponentLoad::Lag{*lag, 0};
@@ -52,7 +53,25 @@ ComponentLoad loadOf(const Graph& graph, const ComponentView& component, const L
 }  // namespace
 
 bool ComponentLoad::isSaturated() const {
-  return busy > (queueDelay > kLongQueue ? kNearlySaturated : kSaturated);
+  return used() > (queueDelay > kLongQueue ? kNearlySaturated : kSaturated);
+}
+
+void markJams(const Graph& graph, Loads& loads) {
+  if (std::ranges::any_of(loads, &ComponentLoad::isSaturated)) return;
+  for (std::size_t source = 0; source < loads.size(); ++source) {
+    if (loads[source].blocked <= kHeldBack || loads[source].blocked + loads[source].busy <= kSaturated) continue;
+    std::optional<std::size_t> busiest;
+    bool liesFurtherDown = false;
+    for (std::size_t position = 0; position < loads.size(); ++position) {
+      if (!loads[position].rateFrom.contains(source)) continue;
+      liesFurtherDown = liesFurtherDown || loads[position].blocked > kHeldBack;
+      if (!busiest || loads[position].busy > loads[*busiest].busy) busiest = position;
+    }
+    if (!busiest || liesFurtherDown) continue;
+    // In a jam, one executor or another is always at work.
+    ComponentLoad& load = loads[*busiest];
+    load.isJammed = load.isKeyed && load.meanBusy * graph.components[*busiest].executors > kSaturated;
+  }
 }
 
 bool LoadMeter::add(const Graph& graph, const LiveView& view, double time) {
@@ -108,6 +127,7 @@ Loads LoadMeter::take() {
       }
       for (const auto& [source, rate] : load.rateFrom) mean.rateFrom[source] += rate / count;
     }
+    mean.isKeyed = samples_.back().loads[position].isKeyed;
     mean.lag = lagOf(position);
   }
   lastTaken_ = std::move(samples_.back());

@@ -34,14 +34,28 @@ struct ComponentLoad {
   };
   std::optional<Lag> lag{};
 
+  /// Whether each tuple must go to a certain executor.
+  bool isKeyed = false;
+  /// Whether it holds its source back although no executor is always busy. See `markJams`.
+  bool isJammed = false;
+
+  /// The share of what it can take that it takes.
+  [[nodiscard]] double used() const { return isJammed ? 1 : busy; }
   /// Whether it has no time to spare. A full queue shows that even where credit comes a little late.
   [[nodiscard]] bool isSaturated() const;
   /// The `rate` at which it would have none.
-  [[nodiscard]] double capacity() const { return busy > 0 ? rate / busy : 0; }
+  [[nodiscard]] double capacity() const { return busy > 0 ? rate / used() : 0; }
 };
 
 /// In the order of the graph's components.
 using Loads = std::vector<ComponentLoad>;
+
+/// A component that is blocked for more of its time is held back.
+inline constexpr double kHeldBack = 0.25;
+
+/// The queues of a slow bolt hold only a few tuples. Under a fields grouping, its source then waits at one that is full
+/// while others run dry. This finds such a bolt where nothing else explains the wait.
+void markJams(const Graph& graph, Loads& loads);
 
 class LoadMeter {
  public:

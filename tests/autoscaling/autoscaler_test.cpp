@@ -127,6 +127,30 @@ TEST_P(Seeded, GrowsByTheBusiestExecutorUnderMildSkew) {
   EXPECT_THAT(it.remarks, IsEmpty());
 }
 
+TEST_P(Seeded, FollowsAKeyedBoltThatJamsBeforeItIsBusy) {
+  SimulatedBolt keyed = waiting();
+  keyed.hotShare = 0;
+  keyed.jams = true;
+  for (const Simulation::Lag lag : {Hidden, Records}) {
+    Simulation it{{keyed}, lag, GetParam()};
+    EXPECT_THAT(it.run(480, 12min), isBetween(1, 3));
+    EXPECT_THAT(it.steps, testing::Contains(says("with its queues full in turn")));
+    EXPECT_EQ(it.run(480, 8min), 0);
+    EXPECT_LT(it.backlog, 480);
+    EXPECT_THAT(it.run(120, 8min), isBetween(1, 3));
+    EXPECT_THAT(it.executors(), isBetween(2, 5));
+  }
+}
+
+TEST(Autoscaler, SoonLearnsThatAPendingLimitIsNoJam) {
+  SimulatedBolt keyed = waiting();
+  keyed.hotShare = 0;
+  Simulation it{{keyed}, Hidden, 1};
+  it.pendingLimit = 120;
+  EXPECT_EQ(it.run(900, 15min), 2);
+  EXPECT_THAT(it.remarks, ElementsAre(says("topology.max.spout.pending")));
+}
+
 TEST_P(Seeded, StopsGrowingWhenTheMachinesAreFull) {
   SimulatedBolt computing = waiting();
   computing.cores = 4;

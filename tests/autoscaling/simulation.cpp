@@ -1,6 +1,7 @@
 #include "tests/autoscaling/simulation.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace bora::internal {
 namespace {
@@ -12,6 +13,8 @@ constexpr double kTickSeconds = 0.5;
 constexpr std::size_t kTicksInView = 10;
 constexpr auto kPause = 2s;
 constexpr double kNoise = 0.2;
+/// About as on a cluster, where two executors get 75% busy and three 65%.
+constexpr double kJamExponent = -0.35;
 constexpr double kSpoutCost = 1e-6;
 /// It sorts before every bolt's.
 constexpr const char* kSpout = "a-spout";
@@ -58,7 +61,10 @@ void Simulation::flow(double rate) {
     latencyShare = allWouldTake > (latencyShare < 1 ? 0.9 : 1) ? 0.8 / allWouldTake : 1;
     scale(sampled, latencyShare);
   }
-  const double taken = std::min({offered, pendingLimit, 1 / busiestOf(tick)});
+  double taken = std::min({offered, pendingLimit, 1 / busiestOf(tick)});
+  for (std::size_t i = 0; i < bolts.size(); ++i) {
+    if (bolts[i].jams) taken = std::min(taken, std::pow(bolts[i].executors, kJamExponent) / tick[i + 1].busiest);
+  }
   backlog = (offered - taken) * kTickSeconds;
   scale(tick, taken);
   if (taken < offered) tick.front().blocked = 1 - tick.front().busiest;

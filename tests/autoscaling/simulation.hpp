@@ -21,6 +21,8 @@ struct SimulatedBolt {
   std::optional<double> hotShare{};
   /// The most that its executors get, if it computes. Unset if it waits.
   std::optional<double> cores{};
+  /// Whether its queues are so short that each further executor adds less.
+  bool jams = false;
 };
 
 class Simulation {
