@@ -1,5 +1,6 @@
 // Autoscaling on a real cluster, with tidal.cpp.
 #include <fstream>
+#include <future>
 #include <iostream>
 #include <numeric>
 
@@ -23,17 +24,28 @@ constexpr int kHighPace = 4 * kLowPace;
 /// Six settling times.
 constexpr auto kCalm = 12s;
 
-class ClusterAutoscaling : public testing::Test {
- protected:
-  [[nodiscard]] Words submission(const std::string& kind) const {
-    return {"submit", paths().build + "/tests/autoscaling/tidal.so", "--name", "it", "--", cluster.folder().path(),
-            kind};
+/// One topology, which is named after its kind.
+class Tidal {
+ public:
+  Tidal(const TestCluster& cluster, std::string kind)
+      : cluster_(cluster),
+        kind_(std::move(kind)),
+        nimbus_(internal::Secret::load(cluster.config().secretFile), cluster.config().nimbusSeeds.at(0)) {
+    std::filesystem::create_directory(cluster.file(kind_));
   }
+
+  [[nodiscard]] Words submission() const {
+    return {"submit", paths().build + "/tests/autoscaling/tidal.so", "--name", kind_, "--", cluster_.file(kind_),
+            kind_};
+  }
+
+  [[nodiscard]] const LiveView& view() const { return view_; }
+  [[nodiscard]] std::string file(const std::string& name) const { return cluster_.file(kind_ + '/' + name); }
 
   void setPace(int pace) const {
     const auto now = std::chrono::floor<std::chrono::microseconds>(std::chrono::system_clock::now());
     // A little ahead, so that the spout has not yet gone past it at the old pace.
-    std::ofstream{cluster.file("pace"), std::ios::app}
+    std::ofstream{file("pace"), std::ios::app}
         << std::to_string((now + 500ms).time_since_epoch().count()) + ' ' + std::to_string(pace) + '\n';
   }
 
@@ -42,26 +54,27 @@ class ClusterAutoscaling : public testing::Test {
     return eventually(
         [&] {
           std::this_thread::sleep_for(250ms);
-          view = internal::liveViewFromJson(nimbus.call(internal::nimbus_rpc::kLive, "it", kPatience));
+          view_ = internal::liveViewFromJson(nimbus_.call(internal::nimbus_rpc::kLive, kind_, kPatience));
           return condition();
         },
         2 * kPatience);
   }
 
   [[nodiscard]] const ComponentView& component(const std::string& id) const {
-    return *std::ranges::find(view.components, id, &ComponentView::id);
+    return *std::ranges::find(view_.components, id, &ComponentView::id);
   }
 
   [[nodiscard]] std::vector<ScalingStep> steps() const {
-    std::vector<ScalingStep> taken = view.scaling;
+    std::vector<ScalingStep> taken = view_.scaling;
     std::erase_if(taken, [](const ScalingStep& step) { return step.from == step.to; });
     return taken;
   }
 
   [[nodiscard]] std::string story() const {
     std::string text;
-    for (const ScalingStep& step : view.scaling) {
-      text += step.component + ' ' + std::to_string(step.from) + " -> " + std::to_string(step.to) + ": " + step.reason;
+    for (const ScalingStep& step : view_.scaling) {
+      text += kind_ + ": " + step.component + ' ' + std::to_string(step.from) + " -> " + std::to_string(step.to) +
+              ": " + step.reason;
       text += '\n';
     }
     return text;
@@ -72,17 +85,19 @@ class ClusterAutoscaling : public testing::Test {
     std::size_t known = steps().size();
     std::optional<internal::Moment> calmSince;
     return await([&] {
-      const bool keepsUp = view.status == "ACTIVE" && std::abs(component("wait").rates.executed - pace) < 0.25 * pace &&
+      const bool keepsUp = view_.status == "ACTIVE" &&
+                           std::abs(component("wait").rates.executed - pace) < 0.25 * pace &&
                            component("wait").busy < 0.9;
       if (std::exchange(known, steps().size()) != steps().size()) calmSince.reset();
-      if (keepsUp && !calmSince) calmSince = view.time;
+      if (keepsUp && !calmSince) calmSince = view_.time;
       const bool isTrimmed = component("wait").busy > 0.4;
-      return keepsUp && isTrimmed && view.time - *calmSince >= kCalm;
+      return keepsUp && isTrimmed && view_.time - *calmSince >= kCalm;
     });
   }
 
-  void followsARiseAndAFall(const std::string& kind) {
-    cluster.require(submission(kind));
+  void followsARiseAndAFall() {
+    SCOPED_TRACE(kind_);
+    cluster_.require(submission());
     setPace(kLowPace);
     ASSERT_TRUE(await([&] { return component("wait").totals.executed > 2 * kLowPace; }));
 
@@ -96,73 +111,100 @@ class ClusterAutoscaling : public testing::Test {
     EXPECT_LE(steps().size() - up, 3) << story();
     for (std::size_t i = up; i < steps().size(); ++i) EXPECT_LT(steps()[i].to, steps()[i].from) << story();
     std::cout << story();
-
-    setPace(-1);
-    ASSERT_TRUE(await([&] { return view.status == "FINISHED"; }));
-    expectEachOnce();
+    expectEachOnceAtTheEnd();
   }
 
-  void expectEachOnce() const {
+  void growsAndShrinks() {
+    SCOPED_TRACE(kind_);
+    cluster_.require(submission());
+    setPace(kHighPace);
+    ASSERT_TRUE(await([&] { return !steps().empty(); })) << story();
+    setPace(1);
+    ASSERT_TRUE(await([&] { return steps().back().to < steps().back().from; })) << story();
+    std::cout << story();
+    expectEachOnceAtTheEnd();
+  }
+
+  void expectEachOnceAtTheEnd() {
+    setPace(-1);
+    ASSERT_TRUE(await([&] { return view_.status == "FINISHED"; }));
     std::vector<std::size_t> seen;
-    for (const std::string& line : linesOf(readFile(cluster.file("seen")))) seen.push_back(std::stoul(line));
+    for (const std::string& line : linesOf(readFile(file("seen")))) seen.push_back(std::stoul(line));
     std::ranges::sort(seen);
-    std::vector<std::size_t> all(std::stoul(readFile(cluster.file("total"))));
+    std::vector<std::size_t> all(std::stoul(readFile(file("total"))));
     std::iota(all.begin(), all.end(), 0);
     EXPECT_EQ(seen, all);
     EXPECT_EQ(component("tide").totals.acked, all.size());
     EXPECT_EQ(component("wait").totals.executed, all.size());
   }
 
-  TestCluster cluster{1};
-  internal::RpcClient nimbus{internal::Secret::load(cluster.config().secretFile), cluster.config().nimbusSeeds.at(0)};
-  LiveView view;
+ private:
+  const TestCluster& cluster_;
+  std::string kind_;
+  internal::RpcClient nimbus_;
+  LiveView view_;
 };
 
-TEST_F(ClusterAutoscaling, FollowsARiseAndAFallWhoseDemandIsHidden) {
-  followsARiseAndAFall("hidden");
-  EXPECT_THAT(story(), HasSubstr("hides the true demand"));
-  EXPECT_THAT(readFile(cluster.home() / "cluster" / "nimbus.log"),
-              HasSubstr("autoscaling 'it': 'wait' goes from 2 to"));
-}
+class ClusterAutoscaling : public testing::Test {
+ protected:
+  const TestCluster cluster{1};
+};
 
-TEST_F(ClusterAutoscaling, FollowsARiseAndAFallByTheSourcesLag) {
-  followsARiseAndAFall("lag");
-  EXPECT_THAT(story(), HasSubstr("records wait at the source of 'tide'"));
+// They mostly wait, and so run side by side.
+TEST_F(ClusterAutoscaling, FollowsARiseAndAFall) {
+  Tidal hidden{cluster, "hidden"};
+  Tidal lag{cluster, "lag"};
+  Tidal counted{cluster, "counted"};
+  std::array runs{std::async(std::launch::async, &Tidal::followsARiseAndAFall, &hidden),
+                  std::async(std::launch::async, &Tidal::followsARiseAndAFall, &lag),
+                  std::async(std::launch::async, &Tidal::growsAndShrinks, &counted)};
+  for (std::future<void>& run : runs) run.get();
+
+  EXPECT_THAT(hidden.story(), HasSubstr("hides the true demand"));
+  EXPECT_THAT(lag.story(), HasSubstr("records wait at the source of 'tide'"));
+  EXPECT_THAT(readFile(cluster.home() / "cluster" / "nimbus.log"),
+              HasSubstr("autoscaling 'hidden': 'wait' goes from 2 to"));
 }
 
 TEST_F(ClusterAutoscaling, ShedsThenScalesThenReturnsToExact) {
-  const auto rate = [&] { return component("mean").sampling.value_or(internal::SamplingView{}).rate; };
-  cluster.require(submission("goal"));
-  setPace(kHighPace);
-  ASSERT_TRUE(await([&] { return rate() < 0.7; }));
-  EXPECT_THAT(steps(), testing::IsEmpty());
+  Tidal it{cluster, "goal"};
+  const auto rate = [&] { return it.component("mean").sampling.value_or(internal::SamplingView{}).rate; };
+  cluster.require(it.submission());
+  it.setPace(kHighPace);
+  ASSERT_TRUE(it.await([&] { return rate() < 0.7; }));
+  EXPECT_THAT(it.steps(), testing::IsEmpty());
 
-  ASSERT_TRUE(settlesAt(kHighPace)) << story();
-  EXPECT_TRUE(await([&] { return rate() == 1; }));
-  EXPECT_LE(steps().size(), 3) << story();
-  EXPECT_THAT(story(), HasSubstr("to meet a latency goal"));
-  std::cout << story();
+  ASSERT_TRUE(it.settlesAt(kHighPace)) << it.story();
+  EXPECT_TRUE(it.await([&] { return rate() == 1; }));
+  EXPECT_LE(it.steps().size(), 3) << it.story();
+  EXPECT_THAT(it.story(), HasSubstr("to meet a latency goal"));
+  std::cout << it.story();
 }
 
-TEST_F(ClusterAutoscaling, RefusesBoundsThatABoltCannotGrowTo) {
-  EXPECT_TRUE(refused(cluster.run(submission("split")), 1, "cannot grow to topology.autoscale.max.executors"));
+TEST_F(ClusterAutoscaling, SubmitSaysWhatScalesAndRefusesWhatCannot) {
+  const std::string told = cluster.require(Tidal{cluster, "hidden"}.submission()).err;
+  EXPECT_THAT(told, HasSubstr("autoscaling sets the executors of 'wait' (1 to 24)\n"));
+  EXPECT_THAT(told, HasSubstr("only managed state is kept"));
+  EXPECT_TRUE(
+      refused(cluster.run(Tidal{cluster, "split"}.submission()), 1, "cannot grow to topology.autoscale.max.executors"));
 }
 
 TEST_F(ClusterAutoscaling, LeavesABoltAloneOnceItsGrowthIsUndone) {
-  cluster.require(submission("keyed"));
-  setPace(kHighPace);
-  ASSERT_TRUE(await([&] { return view.scaling.size() == 2; })) << story();
-  EXPECT_THAT(view.scaling.back().reason, HasSubstr("the last step was undone")) << story();
-  EXPECT_EQ(component("wait").executorCount, 1);
-  EXPECT_TRUE(await([&] { return component("wait").rates.executed > 0; }));
+  Tidal it{cluster, "keyed"};
+  cluster.require(it.submission());
+  it.setPace(kHighPace);
+  ASSERT_TRUE(it.await([&] { return it.view().scaling.size() == 2; })) << it.story();
+  EXPECT_THAT(it.view().scaling.back().reason, HasSubstr("the last step was undone")) << it.story();
+  EXPECT_EQ(it.component("wait").executorCount, 1);
+  EXPECT_TRUE(it.await([&] { return it.component("wait").rates.executed > 0; }));
 }
 
 TEST_F(ClusterAutoscaling, AShortRunKeepsItsExactTotals) {
-  cluster.folder().write("pace", "1000000 10\n2000000 -1\n");
-  cluster.require(submission("hidden"));
-  ASSERT_TRUE(await([&] { return view.status == "FINISHED"; }));
-  EXPECT_EQ(component("tide").totals.emitted, 10);
-  expectEachOnce();
+  Tidal it{cluster, "hidden"};
+  std::ofstream{it.file("pace")} << "1000000 10\n2000000 -1\n";
+  cluster.require(it.submission());
+  it.expectEachOnceAtTheEnd();
+  EXPECT_EQ(it.component("tide").totals.emitted, 10);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // A paced spout before a bolt that waits. The args are a folder, and one of:
 //   hidden  nothing shows how much input waits
 //   lag     the spout tells its lag
+//   counted as lag, but on two workers and exactly once: the bolt counts each number in state, and tells at the end
 //   goal    an estimator with a latency goal follows
 //   keyed   the bolt keeps state by key, which it can do only as a single task
 //   split   an estimator follows whose groups a second task would split
@@ -25,7 +26,10 @@ class Tide : public bora::Spout {
  public:
   Tide(std::string folder, bool tellsLag) : folder_(std::move(folder)), tellsLag_(tellsLag) {}
 
-  void declareOutputFields(bora::OutputDeclarer& out) override { out.declare({"n"}); }
+  void declareOutputFields(bora::OutputDeclarer& out) override {
+    out.declare({"n"});
+    out.declareRewindable();
+  }
 
   void open(bora::TaskContext& context) override {
     if (tellsLag_) lag_ = &context.metrics().gauge("lag");
@@ -73,6 +77,10 @@ class Tide : public bora::Spout {
   std::uint64_t next_ = 0;
 };
 
+void noteSeen(const std::string& folder, std::int64_t n) {
+  std::ofstream{folder + "/seen", std::ios::app} << std::to_string(n) + '\n';
+}
+
 class Wait : public bora::BasicBolt {
  public:
   Wait(std::string folder, bool isKeyed) : folder_(std::move(folder)), isKeyed_(isKeyed) {}
@@ -83,7 +91,7 @@ class Wait : public bora::BasicBolt {
   void execute(const bora::Tuple& in, bora::BasicCollector& out) override {
     std::this_thread::sleep_for(kWait);
     const auto n = in.get<std::int64_t>(0);
-    std::ofstream{folder_ + "/seen", std::ios::app} << std::to_string(n) + '\n';
+    noteSeen(folder_, n);
     out.emit(n);
   }
 
@@ -92,12 +100,37 @@ class Wait : public bora::BasicBolt {
   bool isKeyed_;
 };
 
+class Count : public bora::BasicBolt {
+ public:
+  explicit Count(std::string folder) : folder_(std::move(folder)) {}
+  void prepare(bora::TaskContext& context) override { counts_ = context.state().value<std::int64_t>("counts"); }
+  void execute(const bora::Tuple& in, bora::BasicCollector& /*out*/) override {
+    std::this_thread::sleep_for(kWait);
+    ++counts_[in.get<std::int64_t>(0)];
+  }
+  void finish(bora::BasicCollector& /*out*/) override {
+    counts_.forEach([&](const bora::Key& n, std::int64_t count) {
+      for (; count > 0; --count) noteSeen(folder_, n.get<std::int64_t>());
+    });
+  }
+
+ private:
+  std::string folder_;
+  bora::ValueState<std::int64_t> counts_;
+};
+
 }  // namespace
 
 BORA_TOPOLOGY(builder, config, args) {
   const std::string& kind = args.at(1);
   config.set("topology.autoscale.max.executors", 24).set("topology.autoscale.settling.secs", 2);
-  builder.setSpout("tide", Tide{args.at(0), kind == "lag"}).setTickInterval(20ms).setWatermarkDelay(0ms);
+  const bool tellsLag = kind == "lag" || kind == "counted";
+  builder.setSpout("tide", Tide{args.at(0), tellsLag}).setTickInterval(20ms).setWatermarkDelay(0ms);
+  if (kind == "counted") {
+    config.set("topology.guarantee", "exactly-once").set("topology.workers", 2);
+    builder.setBolt("wait", Count{args.at(0)}, 2).fieldsGrouping("tide", {"n"});
+    return;
+  }
   builder.setBolt("wait", Wait{args.at(0), kind == "keyed"}, kind == "keyed" ? 1 : 2).shuffleGrouping("tide");
   auto mean = bora::Estimator{}.window(bora::Tumbling{1s}).mean("n");
   if (kind == "goal") builder.setBolt("mean", mean.withLatency(1s)).globalGrouping("wait");
