@@ -175,6 +175,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void answer(const Asset& asset) { write(200, asset.contentType, asset.bytes); }
 
   void answer(HttpRequest request) {
+    // Its change would be made, and its answer never sent.
+    if (site_.isStopping) throw HttpRefusal{503, "the server is stopping"};
     hasShownToken_ = true;
     site_.calls.start(std::move(request), [self = shared_from_this()](HttpResponse response) {
       self->awaitsHandler_ = false;
@@ -253,6 +255,18 @@ tcp::acceptor listenAt(asio::io_context& io, const Address& address) {
   }
 }
 
+/// With TLS, clients refuse a name that the certificate lacks, so the URL has one that it holds if there is any.
+std::string urlFor(const HttpOptions& options, const tcp::endpoint& bound, asio::ssl::context* tls) {
+  const std::string& own = bound.address().is_unspecified() ? options.machineName : options.address.host;
+  if (tls == nullptr) return fmt::format("http://{}:{}", own, bound.port());
+  std::vector<std::string> names{own};
+  names.insert(names.end(), options.allowedHosts.begin(), options.allowedHosts.end());
+  if (own == "127.0.0.1") names.emplace_back("localhost");
+  const auto certified =
+      std::ranges::find_if(names, [&](const std::string& name) { return isCertifiedFor(tls->native_handle(), name); });
+  return fmt::format("https://{}:{}", certified == names.end() ? own : *certified, bound.port());
+}
+
 DoorRules rulesFor(const HttpOptions& options, const asio::ip::address& bound, bool usesTls) {
   std::vector<std::string> hosts;
   if (!bound.is_loopback()) {
@@ -271,9 +285,7 @@ class HttpServer::Loop {
       : tls_(tlsFor(options)),
         acceptor_(listenAt(io_, options.address)),
         bound_(acceptor_.local_endpoint()),
-        url_(fmt::format("{}://{}:{}", tls_ ? "https" : "http",
-                         bound_.address().is_unspecified() ? options.machineName : options.address.host,
-                         bound_.port())),
+        url_(urlFor(options, bound_, tls_.get())),
         site_{options.limits, Doorkeeper{rulesFor(options, bound_.address(), tls_ != nullptr)},
               Calls{io_, std::move(handler), options.limits.calls}} {
     accept();

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 #include <fmt/core.h>
 
@@ -55,6 +56,12 @@ void configureTls(SSL_CTX* context, const std::filesystem::path& certificate, co
     fail(keyName + " holds no private key in PEM form without a passphrase");
   }
   if (!isLoaded || SSL_CTX_check_private_key(context) != 1) fail(keyName + " is not the key of the certificate");
+}
+
+bool isCertifiedFor(const SSL_CTX* context, const std::string& host) {
+  X509* const certificate = SSL_CTX_get0_certificate(context);
+  return X509_check_ip_asc(certificate, host.c_str(), 0) == 1 ||
+         X509_check_host(certificate, host.data(), host.size(), 0, nullptr) == 1;
 }
 
 }  // namespace bora::internal

@@ -27,11 +27,11 @@ std::uint16_t portOf(const std::string& url) {
   return static_cast<std::uint16_t>(std::stoi(url.substr(url.rfind(':') + 1)));
 }
 
-void makeCertificate(const TempDir& folder, const std::string& name) {
-  const ProcessResult made = runProcess(
-      {"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc", "-subj", "/CN=test",
-       "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", name + ".key", "-out", name + ".crt"},
-      {.directory = folder.path()});
+void makeCertificate(const TempDir& folder, const std::string& name, const std::string& hosts) {
+  const ProcessResult made =
+      runProcess({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-noenc", "-subj",
+                  "/CN=test", "-addext", "subjectAltName=" + hosts, "-keyout", name + ".key", "-out", name + ".crt"},
+                 {.directory = folder.path()});
   if (made.status != 0) throw std::runtime_error{made.err};
 }
 

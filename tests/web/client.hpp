@@ -21,8 +21,8 @@ Answer fetch(const std::string& url, const std::string& token = "", const std::v
 
 std::uint16_t portOf(const std::string& url);
 
-/// Makes NAME.crt, which is self-signed and for 127.0.0.1, and NAME.key.
-void makeCertificate(const TempDir& folder, const std::string& name);
+/// Makes NAME.crt, which is self-signed and has `hosts` as its subjectAltName, and NAME.key.
+void makeCertificate(const TempDir& folder, const std::string& name, const std::string& hosts = "IP:127.0.0.1");
 
 /// Every wait has a limit, and throws when it passes.
 class Socket {

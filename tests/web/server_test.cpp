@@ -302,15 +302,21 @@ TEST_F(WebServer, SlowCallsHoldUpNobodyUpToTheirLimit) {
   EXPECT_EQ(fetch(url + "/metrics", admin).status, 200);
 }
 
-TEST_F(WebServer, AnswersACallThatIsUnderWayWhenItStops) {
+TEST_F(WebServer, AnswersACallThatIsUnderWayWhenItStopsAndBeginsNoOther) {
   start();
+  Socket late{url};
+  late.send(request("GET /"));
+  late.readUntil("<p>page");
   Socket client{url};
   client.send(request("POST /api/slow"));
   ASSERT_TRUE(eventually([&] { return calls == 1; }));
   const std::jthread stopper{[&] { server.reset(); }};
   EXPECT_TRUE(eventually([&] { return fetch(url + "/").status == 0; }));
+  late.send(request("POST /api/late"));
   gate.open();
   EXPECT_THAT(client.readToEnd(), EndsWith("<slow>"));
+  EXPECT_THAT(late.readToEnd(), HasSubstr("the server is stopping"));
+  EXPECT_EQ(calls, 1);
 }
 
 TEST_F(WebServer, SpeaksOnlyRecentTlsWhenItHasACertificate) {
@@ -328,6 +334,19 @@ TEST_F(WebServer, SpeaksOnlyRecentTlsWhenItHasACertificate) {
   const ProcessResult old = runProcess(
       {"openssl", "s_client", "-connect", url.substr(url.rfind('/') + 1), "-tls1_1", "-cipher", "DEFAULT@SECLEVEL=0"});
   EXPECT_THAT(old.err, HasSubstr("alert protocol version"));
+}
+
+TEST_F(WebServer, ItsUrlHasANameThatTheCertificateHolds) {
+  useTls();
+  options.allowedHosts = {"proxy.example", "bora.inner.example"};
+  for (const auto& [certified, host] : {std::pair{"DNS:proxy.example,IP:127.0.0.1", "127.0.0.1"},
+                                        {"DNS:localhost,DNS:*.inner.example", "bora.inner.example"},
+                                        {"DNS:localhost", "localhost"},
+                                        {"DNS:other.example", "127.0.0.1"}}) {
+    makeCertificate(folder, "own", certified);
+    start();
+    EXPECT_THAT(url, StartsWith(std::string{"https://"} + host + ':')) << certified;
+  }
 }
 
 TEST_F(WebServer, NamesABadCertificateOrKeyBeforeATakenPort) {
