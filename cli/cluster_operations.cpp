@@ -35,7 +35,8 @@ std::string seconds(std::chrono::duration<double> time) {
   return fmt::format("{:g}", time.count());
 }
 
-/// Not even the paths of the secret and the TLS key are among them.
+/// A key is shown only if it is named here, so that a new one cannot give a secret away. Not even the paths of the
+/// secret and the TLS key are among them.
 Config::Entries settingsOf(const ClusterConfig& config) {
   return {{"storm.zookeeper.servers", listed(config.zooKeepers)},
           {"storm.zookeeper.root", config.zooKeeperRoot},

@@ -20,6 +20,24 @@ Json orNull(const std::string& text) {
   return text.empty() ? Json{} : Json(text);
 }
 
+/// For JSON in which no member is named by a user.
+Json inSnakeCase(Json json) {
+  if (json.is_array()) {
+    for (Json& item : json) item = inSnakeCase(std::move(item));
+  }
+  if (!json.is_object()) return json;
+  Json renamed = Json::object();
+  for (const auto& member : json.items()) {
+    std::string name;
+    for (const char letter : member.key()) {
+      name += letter >= 'A' && letter <= 'Z' ? std::string{'_', static_cast<char>(letter - 'A' + 'a')}
+                                             : std::string{letter};
+    }
+    renamed[name] = inSnakeCase(std::move(member.value()));
+  }
+  return renamed;
+}
+
 Json countsJson(const Counts& counts) {
   return {{"emitted", counts.emitted}, {"executed", counts.executed},  {"acked", counts.acked},
           {"failed", counts.failed},   {"timed_out", counts.timedOut}, {"errors", counts.errors},
@@ -208,8 +226,8 @@ std::string logLevelsJson(const internal::LogLevels& levels) {
   return dump(json);
 }
 
-std::string indentedJson(std::string_view json) {
-  return dump(Json::parse(json));
+std::string topJson(std::string_view liveJson) {
+  return dump(inSnakeCase(Json::parse(liveJson)));
 }
 
 std::string signInJson(const std::string& url, const std::string& token, const std::string& link) {

@@ -17,8 +17,8 @@ std::string errorsJson(const std::vector<internal::ErrorReport>& errors);
 std::string logLineJson(const internal::Address& worker, std::string_view line);
 std::string peekedJson(const std::vector<internal::PeekedTuple>& tuples);
 std::string logLevelsJson(const internal::LogLevels& levels);
-/// Well-formed JSON, written as the rest is.
-std::string indentedJson(std::string_view json);
+/// Takes a well-formed `LiveView` as the REST API has it, and spells its members' names as the other listings do.
+std::string topJson(std::string_view liveJson);
 std::string signInJson(const std::string& url, const std::string& token, const std::string& link);
 
 /// By estimator. One that has not reported has none.

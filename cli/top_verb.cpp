@@ -63,7 +63,7 @@ ExitStatus top(const Arguments& arguments) {
   const std::string json = liveJsonOf(nimbus, name);
   LiveView view = internal::liveViewFromJson(json);
   if (arguments.has(kJsonOption.name)) {
-    fmt::print("{}\n", indentedJson(json));
+    fmt::print("{}\n", topJson(json));
   } else if (arguments.has(kOnceOption.name) || !FullScreen::isPossible()) {
     for (const ScreenLine& line : topLines(view, {.columns = screenSize().columns})) fmt::print("{}\n", line.text);
   } else {

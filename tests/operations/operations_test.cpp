@@ -1,6 +1,7 @@
 // What the web API asks of a real cluster.
 #include <future>
 #include <set>
+#include <sstream>
 
 #include "cli/cluster_cursor.hpp"
 #include "cli/cluster_operations.hpp"
@@ -99,6 +100,30 @@ TEST_F(ClusterOperations, WhatIsSilentHidesNothingElse) {
   }
   const Frozen nimbus{cluster.daemonPids("nimbus").at(0)};
   EXPECT_THROW(operations->logLevels(topology), internal::Unavailable);
+}
+
+TEST(ClusterConfiguration, ShowsEveryKeyOfTheManualThatIsNotWithheld) {
+  const TempDir folder;
+  const auto configOf = [&](const std::string& lines) {
+    return internal::ClusterConfig::load(folder.write("bora.yaml", "bora.secret.file: secret\n" + lines));
+  };
+  internal::Secret::loadOrCreate(configOf("").secretFile);
+  // The first is part of each server's address.
+  std::set<std::string> keys{"storm.zookeeper.port", "bora.secret.file", "ui.https.key"};
+  for (const auto& [key, value] : cli::clusterOperations(configOf(""))->configuration()) {
+    EXPECT_TRUE(keys.insert(key).second) << key;
+    EXPECT_THAT([&] { configOf(key + ": {}"); }, ThrowsMessage<Error>(HasSubstr(key + " takes ")));
+  }
+
+  std::string section = readFile(paths().source + "/docs/cluster.md");
+  section.erase(0, section.find("## `bora.yaml`"));
+  std::set<std::string> documented;
+  for (const std::string& line : linesOf(section.substr(0, section.find("\n## ")))) {
+    if (!line.starts_with("| `")) continue;
+    std::istringstream cell{line.substr(0, line.find(" |"))};
+    for (std::string gap, key; std::getline(cell, gap, '`') && std::getline(cell, key, '`');) documented.insert(key);
+  }
+  EXPECT_EQ(keys, documented);
 }
 
 TEST(ClusterCursor, OneThatIsNotUnderstoodIsEmpty) {

@@ -1,6 +1,7 @@
 // `bora top`, `peek`, `log-level` and `ui`, against a real cluster.
 #include <set>
 
+#include "cli/nimbus_client.hpp"
 #include "tests/operations/observed.hpp"
 
 namespace bora::test {
@@ -33,7 +34,10 @@ TEST(Top, PrintsOnceInAPipe) {
   EXPECT_THAT(table, ContainsRegex("\nslow \\* +2 +[1-9]"));
   EXPECT_THAT(table, ContainsRegex("\n127.0.0.1:[0-9]+ +[0-9]+% +[.0-9]+MiB +active"));
   EXPECT_THAT(table, Not(HasSubstr("\033")));
-  EXPECT_EQ(cluster.json({"top", "it"}).at("components").at(1).at("executorCount"), 2);
+  const Json slow = cluster.json({"top", "it"}).at("components").at(1);
+  EXPECT_EQ(slow.at("executor_count"), 2);
+  EXPECT_EQ(slow.at("totals").at("timed_out"), 0);
+  EXPECT_THAT(slow.dump(), Not(ContainsRegex("[A-Z][a-z]*\":")));
   EXPECT_TRUE(refused(cluster.run({"top", "other"}), 3, "'other'"));
 
   const ProcessResult once = runProcess(bora({"top", "it", "--once"}), onTerminal(cluster));
@@ -62,6 +66,27 @@ TEST(Top, GivesTheTerminalBackHoweverItEnds) {
   const ProcessResult result = top.wait();
   EXPECT_EQ(result.status, 3);
   EXPECT_THAT(result.err, HasSubstr(kGivesItBack + "bora: "));
+}
+
+TEST(Top, FollowsANewLeaderThatServesNoUi) {
+  const ObservedCluster cluster;
+  // Its UI's port is the leader's, so it has none.
+  const std::string file = cluster.writeConfig(
+      "standby", "nimbus.thrift.port: 0\nui.port: " + std::to_string(cluster.config().ui.port) + '\n');
+  const Process standby{bora({"nimbus", "--config", file}), cluster.options()};
+  const internal::ClusterConfig config = cluster.config();
+  cli::NimbusClient nimbus{config, internal::Secret::load(config.secretFile)};
+  ASSERT_TRUE(eventually([&] { return nimbus.cluster().nimbuses.size() == 2; }));
+  const std::string client =
+      cluster.folder().write("client.yaml", "nimbus.seeds: ['" + nimbus.cluster().nimbuses.at(1).text() + "']\n");
+
+  Process top{bora(kTop), onTerminal(cluster)};
+  top.awaitErr("Bottleneck: 'slow'");
+  ::kill(cluster.daemonPids("nimbus").at(0), SIGKILL);
+  top.awaitErr("STALE: these figures are");
+  cluster.require({"deactivate", "it", "--config", client});
+  top.awaitErr("it  INACTIVE");
+  EXPECT_TRUE(refused(cluster.run({"ui", "--config", client}), 1, "serves no web UI: cannot serve the web UI at"));
 }
 
 TEST(Top, QuitsByAKeyAndLeavesTheKeyboardAsItWas) {
