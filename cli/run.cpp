@@ -49,6 +49,14 @@ bool isToStop(const std::optional<LocalUi>& ui) {
   return stopRequested() || (ui && ui->isKilled());
 }
 
+/// The figures of a run that has ended are still worth a look, and those of one that has failed most of all.
+void keepServing(const std::optional<LocalUi>& ui, const std::optional<std::string>& failure = {}) {
+  if (!ui || isToStop(ui)) return;
+  if (failure) tell(*failure);
+  tell("the web UI stays up with the final figures; interrupt to exit");
+  while (!isToStop(ui)) std::this_thread::sleep_for(kWatchInterval);
+}
+
 double rateBetween(const TopologyStats& before, const TopologyStats& now) {
   const double seconds = (now.elapsed - before.elapsed).count();
   return seconds > 0 ? static_cast<double>(now.spouts.emitted - before.spouts.emitted) / seconds : 0;
@@ -128,16 +136,14 @@ ExitStatus runTopology(const Arguments& arguments) {
   const bool stopped = watch(run, ui);
   if (const std::optional<std::string> failure = run.failure()) {
     const std::string cause = code->placed(*failure, arguments.topologyArgs, overrides);
+    keepServing(ui, cause);
     if (!run.waitFor(kFailureGrace)) abandon(cause);
     throw Error{cause};
   }
 
   std::fflush(stdout);  // results come before the summary where both go to one place
   tell(summary(run, stopped));
-  if (ui && !isToStop(ui)) {
-    tell("the web UI stays up with the final figures; interrupt to exit");
-    while (!isToStop(ui)) std::this_thread::sleep_for(kWatchInterval);
-  }
+  keepServing(ui);
   return ExitStatus::Done;
 }
 
@@ -150,7 +156,7 @@ std::string details() {
       "With -c state.dir=FOLDER it takes checkpoints there, and resumes from the last one.\n"
       "Ctrl-C then takes a checkpoint in place of letting the bolts finish.\n"
       "\n"
-      "With --ui, a run that finishes keeps serving its final figures until Ctrl-C.\n";
+      "With --ui, a run that finishes or fails keeps serving its final figures until Ctrl-C.\n";
   if (const auto examples = exampleNames(); !examples.empty()) {
     text += fmt::format("\nExamples: {}\n", fmt::join(examples, ", "));
   }

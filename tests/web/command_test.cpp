@@ -146,9 +146,30 @@ TEST_F(RunWithUi, ShowsTuplesErrorsAndLogs) {
   EXPECT_THAT(get("/logs?cursor=" + cursor).at("items"), testing::IsEmpty());
 }
 
-TEST_F(RunWithUi, EndsAtOnceIfTheTopologyFails) {
-  start(scenario("emit-too-many", {"--ui"}), "scenarios");
-  process->write("line\n");
+TEST_F(RunWithUi, ShowsAFailureUntilItIsInterruptedEvenIfATaskIsStuck) {
+  start(scenario("fail-while-stuck", {"--ui"}), "scenarios");
+  ASSERT_TRUE(becomes("FAILED"));
+  EXPECT_THAT(get().at("problem").get<std::string>(), HasSubstr("'wrong'"));
+  ASSERT_TRUE(eventually([&] { return readFile(errors).find("stays up") != std::string::npos; }));
+  EXPECT_THAT(readFile(errors), HasSubstr("'wrong'"));
+  process->signal(SIGINT);
+  EXPECT_EQ(process->wait().status, 1);
+  EXPECT_THAT(linesOf(readFile(errors)).back(), HasSubstr("'wrong'"));
+}
+
+TEST_F(RunWithUi, CountsEachAttemptOnceAcrossRollbacks) {
+  // The pauses between attempts outlast the UI's own, so it also looks while there is no worker.
+  Words command = scenario("throw-at-file",
+                           {"--ui", "-c", "topology.guarantee=exactly-once", "-c", "topology.max.replays=2", "-c",
+                            "topology.replay.backoff.millis=600", "-c", "topology.state.checkpoint.interval.ms=600000",
+                            "-c", "state.dir=" + (folder.path() / "state").native()});
+  command.push_back(folder.write("text", "one line\n"));
+  start(command, "scenarios");
+  ASSERT_TRUE(becomes("FAILED"));
+  EXPECT_TRUE(eventually([&] { return get().at("checkpoints").at("rollbacks") == 2; })) << get().dump();
+  EXPECT_TRUE(eventually([&] { return total("lines", "emitted") == 3; })) << get().dump();
+  EXPECT_THAT(get("/errors").dump(), HasSubstr("rolling back"));
+  EXPECT_EQ(post("kill/0").status, 200);
   EXPECT_EQ(process->wait().status, 1);
 }
 

@@ -112,6 +112,11 @@ BORA_TOPOLOGY(builder, config, args) {
         .directGrouping("action", "chosen");
     return;
   }
+  if (name == "throw-at-file") {
+    builder.setSpout("lines", bora::LineSpout{args.at(1)});
+    builder.setBolt("action", Action{kActions.at("throw")}).shuffleGrouping("lines");
+    return;
+  }
 
   builder.setSpout("numbers", Numbers{name.starts_with("endless") ? UINT64_MAX : 10});
   if (name == "endless") builder.setBolt("tally", Tally{}).shuffleGrouping("numbers");
