@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,7 +14,7 @@
 #include <fmt/core.h>
 
 #include "coordination/records.hpp"
-#include "os/argv.hpp"
+#include "os/spawn.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -119,10 +118,7 @@ std::vector<std::string> environmentWith(const std::map<std::string, std::string
   return entries;
 }
 
-pid_t spawnInSession(SpawnRequest request, const Descriptor& lock) {
-  std::vector<std::string> environment = environmentWith(request.environment);
-  const std::vector<char*> arguments = pointersTo(request.command);
-  const std::vector<char*> variables = pointersTo(environment);
+pid_t spawnWithLock(SpawnRequest request, const Descriptor& lock) {
   const Descriptor log = openFile(request.log, O_WRONLY | O_CREAT | O_APPEND);
 
   posix_spawn_file_actions_t actions;
@@ -134,23 +130,7 @@ pid_t spawnInSession(SpawnRequest request, const Descriptor& lock) {
   // The lock is left for exec to close. So whoever takes it after our death finds the child's tag in place.
   for (int other = STDERR_FILENO + 1; other < lock.get(); ++other) ::posix_spawn_file_actions_addclose(&actions, other);
   ::posix_spawn_file_actions_addclosefrom_np(&actions, std::max(lock.get(), STDERR_FILENO) + 1);
-
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  ::posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  ::posix_spawnattr_setsigdefault(&attributes, &signals);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  pid_t pid = 0;
-  const int error = ::posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments.data(), variables.data());
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  errno = error;
-  if (error != 0) throwErrno("run", request.command.front());
-  return pid;
+  return spawnInSession(std::move(request.command), environmentWith(request.environment), actions);
 }
 
 // The file has two lines: the boot id and the tag, then the pid and the start time. It is not synced,
@@ -178,7 +158,7 @@ DetachedProcess DetachedProcess::spawn(const SpawnRequest& request, const fs::pa
   SpawnRequest tagged = request;
   tagged.environment[std::string{kTagVariable}] = process.tag_;
   const Descriptor record = beginRecord(file, process.tag_);
-  process.pid_ = spawnInSession(std::move(tagged), lock);
+  process.pid_ = spawnWithLock(std::move(tagged), lock);
   try {
     process.startTime_ = finishRecord(record, file, process.pid_);
     process.handle_ = openProcess(process.pid_, process.startTime_);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,7 +14,7 @@
 
 #include <fmt/core.h>
 
-#include "os/argv.hpp"
+#include "os/spawn.hpp"
 
 namespace bora::internal {
 namespace {
@@ -45,33 +44,14 @@ std::vector<std::string> environmentWith(const ChildProcess::Environment& change
   return entries;
 }
 
-pid_t spawnInSession(std::vector<std::string> command, std::vector<std::string> environment,
-                     const std::array<int, 3>& streams) {
-  const std::vector<char*> arguments = pointersTo(command);
-  const std::vector<char*> variables = pointersTo(environment);
-
+pid_t spawnWithStreams(std::vector<std::string> command, std::vector<std::string> environment,
+                       const std::array<int, 3>& streams) {
   posix_spawn_file_actions_t actions;
   ::posix_spawn_file_actions_init(&actions);
   int target = STDIN_FILENO;
   for (const int stream : streams) ::posix_spawn_file_actions_adddup2(&actions, stream, target++);
   ::posix_spawn_file_actions_addclosefrom_np(&actions, target);
-
-  posix_spawnattr_t attributes;
-  ::posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigemptyset(&signals);
-  ::posix_spawnattr_setsigmask(&attributes, &signals);
-  sigfillset(&signals);
-  ::posix_spawnattr_setsigdefault(&attributes, &signals);
-  ::posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
-
-  pid_t pid = 0;
-  const int error = ::posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments.data(), variables.data());
-  ::posix_spawnattr_destroy(&attributes);
-  ::posix_spawn_file_actions_destroy(&actions);
-  errno = error;
-  if (error != 0) throwErrno("run", command.front());
-  return pid;
+  return spawnInSession(std::move(command), std::move(environment), actions);
 }
 
 /// Has the kernel kill `group` when the other end of this pipe closes. Done to both ends of a pipe that only we hold,
@@ -104,8 +84,8 @@ ChildProcess::ChildProcess(std::vector<std::string> command, const Environment& 
   // The kernel may refuse, which only costs speed.
   for (const Descriptor* busy : {&input_, &output_}) ::fcntl(busy->get(), F_SETPIPE_SZ, kPipeBytes);
 
-  pid_ = spawnInSession(std::move(command), environmentWith(environment),
-                        {inputReader_.get(), output.writeEnd.get(), errors.writeEnd.get()});
+  pid_ = spawnWithStreams(std::move(command), environmentWith(environment),
+                          {inputReader_.get(), output.writeEnd.get(), errors.writeEnd.get()});
   try {
     killOnHangUp(lifeline_.readEnd, pid_);
     killOnHangUp(lifeline_.writeEnd, pid_);
