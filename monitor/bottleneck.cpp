@@ -125,11 +125,32 @@ std::optional<Bottleneck> slowestToAckAmong(const std::vector<ComponentView>& co
   return found;
 }
 
+/// The queues of a slow bolt hold few tuples. So with keys, its source waits at a full one while others run dry.
+std::optional<Bottleneck> jammedAmong(const std::vector<ComponentView>& components) {
+  std::optional<Bottleneck> found;
+  double toBeat = 0;
+  for (const ComponentView& bolt : components) {
+    const bool isAlwaysAtWork = bolt.busy * static_cast<double>(bolt.executors.size()) >= kSaturated;
+    if (!isAlwaysAtWork || bolt.blocked >= kHeldBack || bolt.busy <= toBeat) continue;
+    for (const StreamView& input : bolt.inputs) {
+      const auto source = std::ranges::find(components, input.component, &ComponentView::id);
+      if (input.grouping != "fields" || source == components.end() || source->blocked < kBusy) continue;
+      found =
+          Bottleneck{bolt.id, fmt::format("{} is busy only {:.0f}% of the time, but its input goes by key and waits "
+                                          "for one executor or another; {}.",
+                                          internal::quoted(bolt.id), 100 * bolt.busy, heldBackText(*source))};
+      toBeat = bolt.busy;
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 std::optional<Bottleneck> bottleneckAmong(const std::vector<ComponentView>& components) {
   if (auto bolt = busiestAmong(components, /*amongSpouts=*/false)) return bolt;
   if (auto bolt = slowestToAckAmong(components)) return bolt;
+  if (auto bolt = jammedAmong(components)) return bolt;
   return busiestAmong(components, /*amongSpouts=*/true);
 }
 

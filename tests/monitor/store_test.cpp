@@ -306,6 +306,18 @@ TEST_F(Store, ShowsNoLagThatIsNoNumberAndNoUptimeWithoutADate) {
   EXPECT_EQ(view().uptime, 0);
 }
 
+TEST_F(Bottlenecks, IsAKeyedBoltWhoseExecutorsTakeTurnsAtHoldingItsSourceBack) {
+  assign(1, 2);
+  const auto bottleneckWith = [&](const std::string& life, double blocked, double busy) {
+    step(readingOf(life, {spoutAt(1, {.blocked = blocked}), boltAt(1, {.busy = busy}), boltAt(1, {.busy = busy}, 2)}));
+    return view().bottleneck;
+  };
+  EXPECT_THAT(bottleneckWith("a", 0.9, 0.6).value().reason,
+              AllOf(HasSubstr("'count' is busy only 60%"), HasSubstr("'lines' is held back 90%")));
+  EXPECT_FALSE(bottleneckWith("b", 0.1, 0.6));
+  EXPECT_FALSE(bottleneckWith("c", 0.9, 0.2));
+}
+
 TEST_F(Bottlenecks, MentionsSkew) {
   assign(1, 2);
   WorkerReading reading = readingOf("a", {spoutAt(1), boltAt(1, {.tuples = 90, .busy = 0.9}), boltAt(1, {10}, 2)});
