@@ -20,13 +20,18 @@ std::uint64_t positionOf(std::string_view cursor) {
 
 }  // namespace
 
+RecentErrors::RecentErrors(const internal::Topology& topology) {
+  secrets_.add(topology.config());
+  for (const internal::ComponentSpec& component : topology.components()) secrets_.add(component.config);
+}
+
 void RecentErrors::add(const std::string& component, std::string_view text) {
   const std::lock_guard lock{mutex_};
   if (errors_.size() == kMaxErrors) errors_.pop_front();
   errors_.push_back({.time = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()),
                      .worker = LocalOperations::workerAddress(),
                      .component = component,
-                     .message = internal::abbreviated(text, kMaxMessageBytes)});
+                     .message = internal::abbreviated(withoutSecrets(text), kMaxMessageBytes)});
 }
 
 std::vector<internal::ErrorReport> RecentErrors::all() const {
@@ -48,9 +53,9 @@ void LocalOperations::rebalance(const TopologyReport&, const internal::Scale&, W
 }
 
 Page<internal::LogPiece> LocalOperations::logs(const TopologyReport&, const std::string& cursor) {
-  internal::RecentLog log = internal::recentLog(positionOf(cursor));
+  const internal::RecentLog log = internal::recentLog(positionOf(cursor));
   Page<internal::LogPiece> page{.cursor = std::to_string(log.cursor)};
-  if (!log.text.empty()) page.items.push_back({workerAddress(), std::move(log.text)});
+  if (!log.text.empty()) page.items.push_back({workerAddress(), errors_.withoutSecrets(log.text)});
   return page;
 }
 

@@ -5,6 +5,7 @@
 #include <deque>
 #include <mutex>
 
+#include "topology-api/config_keys.hpp"
 #include "web/api/operations.hpp"
 #include "worker/local_run.hpp"
 
@@ -16,11 +17,16 @@ class RecentErrors {
   static constexpr std::size_t kMaxErrors = 200;
   static constexpr std::size_t kMaxMessageBytes = 8'192;
 
+  explicit RecentErrors(const internal::Topology& topology);
+
+  /// Puts `${env:NAME}` back for each value that the topology's config takes from the environment.
+  [[nodiscard]] std::string withoutSecrets(std::string_view text) const { return secrets_.hiddenIn(text); }
   void add(const std::string& component, std::string_view text);
   /// Oldest first.
   [[nodiscard]] std::vector<internal::ErrorReport> all() const;
 
  private:
+  internal::EnvironmentValues secrets_;
   mutable std::mutex mutex_;
   std::deque<internal::ErrorReport> errors_;
 };

@@ -70,6 +70,7 @@ void LocalUi::prepare(std::uint16_t port) {
 LocalUi::LocalUi(internal::LocalRun& run, const RecentErrors& errors, const internal::Topology& topology,
                  const std::string& fallbackName, std::uint16_t port)
     : run_(run),
+      errors_(errors),
       outline_(outlineOf(topology, fallbackName)),
       operations_(run, errors),
       server_({.address = loopback(port), .tokens = tokens_}, internal::apiHandler(metrics_, operations_)) {
@@ -80,7 +81,7 @@ LocalUi::LocalUi(internal::LocalRun& run, const RecentErrors& errors, const inte
 TopologyReport LocalUi::report() {
   TopologyReport report = outline_;
   std::tie(report.status, report.workers.front().state) = stateOf(run_, operations_);
-  report.problem = run_.failure().value_or("");
+  report.problem = errors_.withoutSecrets(run_.failure().value_or(""));
   const TopologyStats stats = run_.stats();
   for (const auto& [component, counts] : stats.components) report.counts[component] += counts;
   report.takesCheckpoints = run_.takesCheckpoints();

@@ -30,6 +30,7 @@ class LocalUi {
   void keepFresh(const std::stop_token& stop);
 
   internal::LocalRun& run_;
+  const RecentErrors& errors_;
   /// What never changes.
   const internal::TopologyReport outline_;
   const internal::HttpTokens tokens_ = internal::HttpTokens::random();

@@ -119,7 +119,7 @@ ExitStatus runTopology(const Arguments& arguments) {
   const auto topology = code->build(arguments.topologyArgs, overrides, {});
   internal::LocalOptions options{.name = file.stem()};
   if (arguments.has(kFromOption.name)) options.from = arguments.values(kFromOption.name).front();
-  RecentErrors errors;
+  RecentErrors errors{*topology};
   if (uiPort) {
     LocalUi::prepare(*uiPort);
     options.onError = std::bind_front(&RecentErrors::add, &errors);

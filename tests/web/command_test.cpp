@@ -146,6 +146,19 @@ TEST_F(RunWithUi, ShowsTuplesErrorsAndLogs) {
   EXPECT_THAT(get("/logs?cursor=" + cursor).at("items"), testing::IsEmpty());
 }
 
+TEST_F(RunWithUi, HidesValuesFromTheEnvironment) {
+  Words command = scenario("throw", {"--ui", "-c", "topology.guarantee=at-most-once", "-c", "key=${env:HUSH}"});
+  command.insert(command.begin(), {"env", "HUSH=no good"});  // what the bolt throws
+  start(command, "scenarios");
+  ASSERT_TRUE(eventually([&] {
+    process->write("line\n");
+    return !get("/errors").at("items").empty();
+  }));
+  for (const char* const route : {"/errors", "/logs"}) {
+    EXPECT_THAT(get(route).dump(), testing::AllOf(HasSubstr("${env:HUSH}"), Not(HasSubstr("no good"))));
+  }
+}
+
 TEST_F(RunWithUi, ShowsAFailureUntilItIsInterruptedEvenIfATaskIsStuck) {
   start(scenario("fail-while-stuck", {"--ui"}), "scenarios");
   ASSERT_TRUE(becomes("FAILED"));
