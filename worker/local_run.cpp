@@ -132,7 +132,10 @@ void LocalRun::keepRecordOf(const Worker& worker) {
   constexpr std::size_t kMaxPastReadings = 16;  // nobody may be reading
   addUp(past_, worker.stats());
   if (pastReadings_.size() == kMaxPastReadings) pastReadings_.erase(pastReadings_.begin());
+  // This reading is no sign of a watcher, and the board outlives the worker.
+  const bool isWatched = board_->isWatched;
   pastReadings_.push_back(worker.reading());
+  board_->isWatched = isWatched;
 }
 
 void LocalRun::supervise() {

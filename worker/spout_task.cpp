@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include <bora/metrics_spout.hpp>
+
 namespace bora::internal {
 
 SpoutTask::SpoutTask(Executor& executor, TaskId id)
@@ -148,6 +150,8 @@ void SpoutTask::beforeSnapshot() {
 }
 
 bool SpoutTask::hasProgressed() const {
+  // It has no position, and its steady tuples would let one that always fails be replayed for ever.
+  if (dynamic_cast<const MetricsSpout*>(spout_.get()) != nullptr) return false;
   // With a ledger, a spout's position follows its acks, and a checkpoint behind its emits.
   const bool goesByAcks = executor_.tracksTuples() && !hasEmittedUntracked();
   return (goesByAcks ? stats_.counts().acked : stats_.emitted()) > 0;

@@ -1,7 +1,10 @@
 // Peeks, and the metrics stream, within one worker.
+#include "metrics/watching.hpp"
+
 #include <bora/line_spout.hpp>
 #include <bora/metrics_spout.hpp>
 
+#include "tests/connectors/sink_support.hpp"
 #include "tests/metrics/local_readings.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "worker/peer_readings.hpp"
@@ -136,16 +139,63 @@ TEST(MetricsStream, RepeatsTotalsAndGivesPercentilesOnlyOfNews) {
   builder.setBolt("sink", ScriptedBasicBolt{{.prepare = prepare}}).shuffleGrouping("lines");
   builder.setSpout("metrics", MetricsSpout{100ms});
   builder.setBolt("push", figures.bolt()).shuffleGrouping("metrics");
-  Config config;
-  config.set("topology.guarantee", "exactly-once");
-  config.set("state.dir", (folder.path() / "state").native());
-  MeasuredRun run{builder, config};
+  MeasuredRun run{builder, exactlyOnce(folder.path() / "state")};
   ASSERT_TRUE(eventually([&] { return figures.of("sink//own.size.count").size() >= 3; }));
   run.drain();
   run.awaitEnd();
   EXPECT_THAT(figures.of("sink//own.size.count"), Each(1));
   EXPECT_EQ(figures.of("sink//own.size.p99").size(), 1U);
   EXPECT_THAT(figures.of("__worker//checkpoints.failed"), testing::Contains(0));
+}
+
+TEST(MetricsStream, DoesNotKeepATupleThatAlwaysFailsGoing) {
+  const TempDir folder;
+  // In each life, the poison waits until a checkpoint with metrics in it has surely been committed.
+  std::atomic<int> lives{0};
+  std::atomic<int> committedAtFirst{-1};
+  std::atomic<bool> isDue{false};
+  const auto declare = [](OutputDeclarer& out) {
+    out.declare({"n"});
+    out.declareRewindable();
+  };
+  const auto open = [&](TaskContext&) {
+    ++lives;
+    committedAtFirst = -1;
+    isDue = false;
+  };
+  const auto next = [&](SpoutCollector& out) {
+    if (isDue.exchange(false)) out.emit(1);
+  };
+  const auto push = [&](const Tuple& in, BasicCollector&) {
+    if (in.get<std::string>("name") != "checkpoints.committed") return;
+    if (committedAtFirst < 0) committedAtFirst = in.get<int>("value");
+    if (in.get<int>("value") >= committedAtFirst + 3) isDue = true;
+  };
+  const auto refuse = [](const Tuple&, BasicCollector&) { throw FailedException{}; };
+  TopologyBuilder builder;
+  builder.setSpout("poison", ScriptedSpout{{.declare = declare, .open = open, .next = next}});
+  builder.setBolt("bad", basicBolt(refuse)).shuffleGrouping("poison");
+  builder.setSpout("metrics", MetricsSpout{100ms});
+  builder.setBolt("push", basicBolt(push)).shuffleGrouping("metrics");
+  MeasuredRun run{builder, exactlyOnce(folder.path() / "state").set("topology.max.replays", 1)};
+  ASSERT_TRUE(eventually([&] { return run.waitFor(0s) || lives > 2; }));
+  EXPECT_THAT(run.failure().value_or(""), HasSubstr("without progress"));
+}
+
+TEST(Watching, IsNotBegunByARollback) {
+  const TempDir folder;
+  std::vector<std::size_t> watchersByLife;
+  const auto prepare = [&](TaskContext& context) {
+    watchersByLife.push_back(context.board().read(kWatchedTopic).size());
+  };
+  const auto failOnce = [&](const Tuple&, BasicCollector&) {
+    if (watchersByLife.size() == 1) throw FailedException{};
+  };
+  TopologyBuilder builder;
+  builder.setSpout("lines", LineSpout{folder.write("in", "a\n")});
+  builder.setBolt("flaky", ScriptedBasicBolt{{.prepare = prepare, .execute = failOnce}}).shuffleGrouping("lines");
+  MeasuredRun{builder, exactlyOnce(folder.path() / "state")}.awaitEnd();
+  EXPECT_THAT(watchersByLife, ElementsAre(0, 0));
 }
 
 TEST(MetricsStream, RefusesAShortInterval) {
