@@ -1,5 +1,7 @@
 bora_test(metrics_test distribution_test.cpp reading_wire_test.cpp SANITIZERS address)
 bora_test(readings_test readings_test.cpp watching_test.cpp)
+find_package(ZLIB REQUIRED)
+target_link_libraries(readings_test PRIVATE ZLIB::ZLIB)
 
 bora_topology(watched_count watched_count.cpp)
 bora_test(cluster_readings_test cluster_readings_test.cpp SANITIZERS none)

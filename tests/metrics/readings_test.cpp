@@ -2,9 +2,11 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <random>
 
 #include <bora/line_spout.hpp>
 
+#include "tests/connectors/file_support.hpp"
 #include "tests/metrics/local_readings.hpp"
 #include "tests/support/temp_dir.hpp"
 
@@ -266,6 +268,28 @@ TEST(FileLag, IsWhatTheTasksHaveYetToRead) {
   gate.open();
   run.awaitEnd();
   EXPECT_EQ(lagOf(run), 0);
+}
+
+TEST(FileLag, OfAGzipFileIsInStoredBytes) {
+  std::mt19937_64 random{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  std::string text;
+  for (int line = 0; line < 100'000; ++line) text += std::to_string(random()) + std::string(80, ' ') + '\n';
+  const std::string packed = gzipped(text);
+  for (const bool follows : {false, true}) {
+    SCOPED_TRACE(follows ? "followed" : "bounded");
+    const TempDir folder;
+    Gate gate;
+    LineSpout lines{folder.write("in.gz", packed)};
+    if (follows) lines.follow();
+    TopologyBuilder builder;
+    builder.setSpout("lines", lines);
+    builder.setBolt("stalled", basicBolt([&](const Tuple&, BasicCollector&) { gate.pass(); })).shuffleGrouping("lines");
+    MeasuredRun run{builder, Config{}.set("topology.max.spout.pending", 1'000)};
+    EXPECT_TRUE(eventually([&] { return lagOf(run) > static_cast<double>(packed.size()) / 2; })) << lagOf(run);
+    EXPECT_LE(lagOf(run), static_cast<double>(packed.size()));
+    gate.open();
+    EXPECT_TRUE(eventually([&] { return lagOf(run) == 0; })) << lagOf(run);
+  }
 }
 
 TEST(FileLag, RisesWhenAFollowedFileGrows) {
