@@ -22,7 +22,7 @@ namespace internal {
 namespace {
 
 /// Between the timings of one stream in one executor. Each costs under a thousandth of this.
-constexpr Duration kTimingSpacing = std::chrono::milliseconds{2};
+constexpr Duration kTimingSpacing = std::chrono::milliseconds{5};
 
 /// It is as long as a cheap bolt's whole `execute`.
 Duration clockCost() {
