@@ -1,8 +1,8 @@
 // How a sampler that emits at once tells an estimator that the size of its sample is all but fixed.
 //
-// It cuts its input into blocks, draws the same number of units from each, and numbers its draws. The first and the last
-// number that reach a group then say how many draws the group had a chance of, whatever window or filter came between.
-// Each draw is sent as a stratum of one unit, whose id is the series and the number.
+// It cuts its input into blocks, draws the same number of units from each, and numbers its draws. The first and the
+// last number that reach a group then say how many draws the group had a chance of, whatever window or filter came
+// between. Each draw is sent as a stratum of one unit, whose id is the series and the number.
 #pragma once
 
 #include <algorithm>
