@@ -143,42 +143,43 @@ std::vector<std::string> finalRows(const std::string& provider, bool isWatched) 
   return rows;
 }
 
-TEST(InterimRows, ChangeNoResult) {
+using InterimRows = testing::TestWithParam<const char*>;
+
+TEST_P(InterimRows, ChangeNoResult) {
   const std::vector<std::string> unwatched = finalRows("memory", false);
   ASSERT_EQ(unwatched.size(), 20U);
-  EXPECT_EQ(finalRows("memory", true), unwatched);
-  EXPECT_EQ(finalRows("rocksdb", true), unwatched);
+  EXPECT_EQ(finalRows(GetParam(), true), unwatched);
 }
 
-TEST(InterimRows, APassThatIsBrokenOffLeavesTheGroupsWhole) {
-  for (const char* const provider : {"memory", "rocksdb"}) {
-    const detail::WindowQuery query{.windows = GlobalWindow{}, .groupBy = {"n"}, .aggregates = {{}}};
-    std::optional<WindowTask> task;
-    int panes = 0;
-    const auto declare = [&](OutputDeclarer& out) { declareWindowQuery(query, out, {}); };
-    const auto prepare = [&](TaskContext& context) {
-      task.emplace(query, context, WindowHost{.onPane = [&](const PaneName& /*pane*/) { ++panes; }});
-    };
-    const auto execute = [&](const Tuple& in, Collector& out) {
-      task->execute(in, out);
-      out.ack(in);
-    };
-    const auto finish = [&](Collector& /*out*/) {
-      EXPECT_FALSE(task->previewGroups(std::chrono::steady_clock::time_point::min()));
-      EXPECT_EQ(panes, 0);
-      EXPECT_TRUE(task->previewGroups(std::chrono::steady_clock::time_point::max()));
-      task.reset();
-    };
-    TopologyBuilder builder;
-    builder.setSpout("numbers", numbers(50));
-    builder
-        .setBolt("count", ScriptedBolt{{.declare = declare, .prepare = prepare, .execute = execute, .finish = finish}})
-        .fieldsGrouping("numbers", {"n"});
-    const TempDir folder;
-    MeasuredRun{builder, storing(provider, folder)}.awaitEnd();
-    EXPECT_EQ(panes, 50) << provider;
-  }
+TEST_P(InterimRows, APassThatIsBrokenOffLeavesTheGroupsWhole) {
+  const detail::WindowQuery query{.windows = GlobalWindow{}, .groupBy = {"n"}, .aggregates = {{}}};
+  std::optional<WindowTask> task;
+  int panes = 0;
+  const auto declare = [&](OutputDeclarer& out) { declareWindowQuery(query, out, {}); };
+  const auto prepare = [&](TaskContext& context) {
+    task.emplace(query, context, WindowHost{.onPane = [&](const PaneName& /*pane*/) { ++panes; }});
+  };
+  const auto execute = [&](const Tuple& in, Collector& out) {
+    task->execute(in, out);
+    out.ack(in);
+  };
+  const auto finish = [&](Collector& /*out*/) {
+    EXPECT_FALSE(task->previewGroups(std::chrono::steady_clock::time_point::min()));
+    EXPECT_EQ(panes, 0);
+    EXPECT_TRUE(task->previewGroups(std::chrono::steady_clock::time_point::max()));
+    task.reset();
+  };
+  TopologyBuilder builder;
+  builder.setSpout("numbers", numbers(50));
+  builder.setBolt("count", ScriptedBolt{{.declare = declare, .prepare = prepare, .execute = execute, .finish = finish}})
+      .fieldsGrouping("numbers", {"n"});
+  const TempDir folder;
+  MeasuredRun{builder, storing(GetParam(), folder)}.awaitEnd();
+  EXPECT_EQ(panes, 50);
 }
+
+INSTANTIATE_TEST_SUITE_P(Stores, InterimRows, testing::Values("memory", "rocksdb"),
+                         [](const auto& store) { return std::string{store.param}; });
 
 TEST_F(Estimating, WithAGoalShowsHowItIsMet) {
   start(Estimator{}.groupBy({"key"}).window(Tumbling{10s}).mean("x").within(0.2), std::nullopt, 30'000);
