@@ -4,6 +4,7 @@
 
 #include "cli/goal_report.hpp"
 #include "cli/reports.hpp"
+#include "os/json_text.hpp"
 
 namespace bora::cli {
 namespace {
@@ -28,12 +29,7 @@ Json inSnakeCase(Json json) {
   if (!json.is_object()) return json;
   Json renamed = Json::object();
   for (const auto& member : json.items()) {
-    std::string name;
-    for (const char letter : member.key()) {
-      name += letter >= 'A' && letter <= 'Z' ? std::string{'_', static_cast<char>(letter - 'A' + 'a')}
-                                             : std::string{letter};
-    }
-    renamed[name] = inSnakeCase(std::move(member.value()));
+    renamed[internal::snakeCase(member.key())] = inSnakeCase(std::move(member.value()));
   }
   return renamed;
 }

@@ -15,16 +15,12 @@
 namespace bora::cli {
 namespace {
 
+using internal::momentNow;
 using internal::TopologyReport;
 using internal::WorkerState;
 using std::chrono::milliseconds;
-using std::chrono::system_clock;
 
 constexpr milliseconds kRefreshInterval{500};
-
-internal::Moment now() {
-  return std::chrono::floor<milliseconds>(system_clock::now());
-}
 
 internal::Address loopback(std::uint16_t port) {
   return {"127.0.0.1", port};
@@ -34,7 +30,7 @@ TopologyReport outlineOf(const internal::Topology& topology, const std::string& 
   TopologyReport outline{.name = topology.config().get("topology.name", fallbackName),
                          .id = internal::newId(),
                          .status = {},
-                         .submittedAt = std::chrono::floor<std::chrono::seconds>(now()),
+                         .submittedAt = std::chrono::floor<std::chrono::seconds>(momentNow()),
                          .settled = true,
                          .hasStarted = true,
                          .graph = internal::graphOf(topology)};
@@ -74,7 +70,7 @@ LocalUi::LocalUi(internal::LocalRun& run, const RecentErrors& errors, const inte
       outline_(outlineOf(topology, fallbackName)),
       operations_(run, errors),
       server_({.address = loopback(port), .tokens = tokens_}, internal::apiHandler(metrics_, operations_)) {
-  metrics_.follow({.leads = true, .topologies = {report()}}, now());
+  metrics_.follow({.leads = true, .topologies = {report()}}, momentNow());
   refresher_ = std::jthread{[this](const std::stop_token& stop) { keepFresh(stop); }};
 }
 
@@ -99,9 +95,9 @@ void LocalUi::refresh() {
   internal::Overview overview{.leads = true, .topologies = {report()}};
   for (internal::WorkerReading& reading : run_.readings()) {
     reading.topologyId = outline_.id;
-    metrics_.hear(reading, now());
+    metrics_.hear(reading, momentNow());
   }
-  metrics_.follow(std::move(overview), now());
+  metrics_.follow(std::move(overview), momentNow());
 }
 
 void LocalUi::keepFresh(const std::stop_token& stop) {

@@ -8,6 +8,10 @@ namespace bora::internal {
 
 using Moment = std::chrono::sys_time<std::chrono::milliseconds>;
 
+inline Moment momentNow() {
+  return std::chrono::floor<Moment::duration>(std::chrono::system_clock::now());
+}
+
 /// `Traffic` in a second.
 struct Rates {
   double emitted = 0;

@@ -17,10 +17,6 @@ constexpr std::chrono::milliseconds kAutoscaleInterval{300};
 
 }  // namespace
 
-Moment momentNow() {
-  return std::chrono::floor<Moment::duration>(std::chrono::system_clock::now());
-}
-
 Observer::Observer(MetricsStore& metrics)
     : metrics_(metrics), thread_([this](const std::stop_token& stop) { run(stop); }) {}
 

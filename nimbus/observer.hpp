@@ -12,8 +12,6 @@
 
 namespace bora::internal {
 
-Moment momentNow();
-
 /// Thread-safe. The store gets all in the order of the calls, so it knows of a topology before its first reading, and
 /// has the last by the time that it shows the end.
 class Observer {

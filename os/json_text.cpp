@@ -48,4 +48,14 @@ bool nestsDeeperThan(std::string_view json, int limit) {
   return false;
 }
 
+std::string snakeCase(std::string_view name) {
+  std::string snake;
+  for (const char letter : name) {
+    const bool isUpper = letter >= 'A' && letter <= 'Z';
+    if (isUpper) snake += '_';
+    snake += isUpper ? static_cast<char>(letter - 'A' + 'a') : letter;
+  }
+  return snake;
+}
+
 }  // namespace bora::internal

@@ -14,4 +14,7 @@ std::optional<std::string> percentUnescaped(std::string_view text);
 
 bool nestsDeeperThan(std::string_view json, int limit);
 
+/// "partialKey" gives "partial_key", whatever the locale.
+std::string snakeCase(std::string_view name);
+
 }  // namespace bora::internal

@@ -110,7 +110,7 @@ HttpResponse answer(const HttpRequest& request, const MetricsStore& metrics, Ope
                          .metrics = metrics,
                          .operations = operations,
                          .overview = *known,
-                         .now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now())});
+                         .now = momentNow()});
   } catch (const Refusal& refusal) {
     return errorReply(refusal.status, refusal.what());
   } catch (const Unavailable& error) {

@@ -8,12 +8,8 @@ namespace bora::internal::api {
 namespace {
 
 // Those of <cctype> follow the locale, which a topology in a local run may have set.
-bool isUpper(char c) {
-  return c >= 'A' && c <= 'Z';
-}
-
 bool isLetter(char c) {
-  return isUpper(c) || (c >= 'a' && c <= 'z');
+  return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
 }
 
 bool isLetterOr(std::string_view others, char c) {
@@ -63,15 +59,6 @@ std::string sanitizedStream(std::string_view name) {
   std::string key = !name.empty() && isLetter(name.front()) ? "" : "_s";
   for (const char c : name) key += isLetterOr("-:.", c) ? c : '_';
   return key;
-}
-
-std::string snakeCase(std::string_view name) {
-  std::string snake;
-  for (const char c : name) {
-    if (isUpper(c)) snake += '_';
-    snake += isUpper(c) ? static_cast<char>(c - 'A' + 'a') : c;
-  }
-  return snake;
 }
 
 }  // namespace bora::internal::api

@@ -20,7 +20,5 @@ std::string uptimeText(double seconds);
 std::string urlEncoded(std::string_view text);
 /// A stream's name as the key of a visualization. Two names may give the same.
 std::string sanitizedStream(std::string_view name);
-/// "localOrShuffle" gives "local_or_shuffle".
-std::string snakeCase(std::string_view name);
 
 }  // namespace bora::internal::api

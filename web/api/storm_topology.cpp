@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "os/json_text.hpp"
 #include "topology-api/text.hpp"
 #include "web/api/routes.hpp"
 #include "web/api/storm_text.hpp"
