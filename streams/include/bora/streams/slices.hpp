@@ -1,0 +1,41 @@
+// Tells which tuples may be combined on their way to a window.
+#pragma once
+
+#include <numeric>
+
+#include <bora/windows.hpp>
+
+namespace bora::detail {
+
+/// Cuts time into spans that no window begins or ends in, so that all tuples of a span have the same windows.
+class Slices {
+ public:
+  /// Nothing for the shapes in which each tuple counts by itself.
+  static std::optional<Slices> of(const Windows& windows) {
+    if (const auto* shape = std::get_if<Tumbling>(&windows)) return Slices{shape->size.count(), shape->offset.count()};
+    if (const auto* shape = std::get_if<Sliding>(&windows)) {
+      return Slices{std::gcd(shape->size.count(), shape->slide.count()), shape->offset.count()};
+    }
+    if (std::holds_alternative<GlobalWindow>(windows)) return Slices{0, 0};
+    return std::nullopt;
+  }
+
+  /// Equal for two times exactly if they share a span.
+  [[nodiscard]] std::int64_t indexOf(Time time) const {
+    if (width_ <= 0) return 0;
+    const std::int64_t ticks = time.time_since_epoch().count();
+    const std::int64_t rest = ticks % width_;
+    const std::int64_t whole = (ticks / width_) - (rest < 0 ? 1 : 0);
+    return whole - ((rest < 0 ? rest + width_ : rest) < phase_ ? 1 : 0);
+  }
+
+ private:
+  Slices(std::int64_t width, std::int64_t offset) : width_(width), phase_(width > 0 ? offset % width : 0) {
+    if (phase_ < 0) phase_ += width;
+  }
+
+  std::int64_t width_;  // 0 for a single span
+  std::int64_t phase_;
+};
+
+}  // namespace bora::detail
