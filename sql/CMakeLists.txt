@@ -1,0 +1,5 @@
+add_subdirectory(expression)
+add_subdirectory(plan)
+add_subdirectory(syntax)
+add_subdirectory(lowering)
+add_subdirectory(tables)
