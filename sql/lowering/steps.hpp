@@ -1,0 +1,93 @@
+// The filters and projections that run between two components, inside the upper one.
+#pragma once
+
+#include <variant>
+
+#include <bora/streams/stage.hpp>
+
+#include "sql/expression/evaluator.hpp"
+#include "sql/tables/table.hpp"
+
+namespace bora::sql {
+
+using Script = std::shared_ptr<const std::string>;
+
+/// Throws what fails the whole run, on a cluster too: a replay would only meet the same mistake. `script` may be null.
+[[noreturn]] void failRun(const QueryError& error, const Script& script);
+
+/// A field for each column, made unique with a suffix; then `reserved`, as they are.
+[[nodiscard]] Fields fieldsOf(const Schema& schema, const Fields& reserved = {});
+[[nodiscard]] std::vector<Type> typesOf(const Schema& schema);
+
+/// A value with what it takes to encode it, for `emitValues`.
+struct TypedDatum {
+  const Datum* datum = nullptr;
+  Type type = Type::Null;
+};
+
+struct Steps {
+  struct Keep {
+    Expression condition;
+  };
+  struct Compute {
+    std::vector<Expression> columns;
+  };
+  struct Stamp {
+    Expression time;
+  };
+
+  /// Of the tuples' first fields. Any others are ignored.
+  std::vector<Type> input;
+  std::vector<std::variant<Keep, Compute, Stamp>> list{};
+  Script script{};
+};
+
+/// Runs steps for one task. It decodes only the fields that they read, and allocates nothing for a row.
+class StepRunner {
+ public:
+  explicit StepRunner(const Steps& steps);
+
+  /// Whether the row passed every filter. A `QueryError` goes to `failRun`.
+  [[nodiscard]] bool run(const Tuple& in);
+  /// The result of the last `run`, at the same address each time. Its text lasts as long as that tuple.
+  [[nodiscard]] Row row() const { return result_; }
+  /// What the last `run` stamped, if the steps stamp. A null time gives the epoch.
+  [[nodiscard]] const std::optional<Time>& stamp() const { return stamp_; }
+
+ private:
+  struct Read {
+    std::size_t skipped = 0;
+    std::size_t column = 0;
+    Type type = Type::Null;
+  };
+  struct Step {
+    enum class Kind : std::uint8_t { Keep, Compute, Stamp };
+
+    Kind kind = Kind::Keep;
+    /// Each with the column that it fills.
+    std::vector<std::pair<std::size_t, Evaluator>> evaluators{};
+    /// To which column, from which.
+    std::vector<std::pair<std::size_t, std::size_t>> copies{};
+    std::vector<Datum> output{};
+  };
+
+  bool runSteps();
+
+  std::vector<Read> reads_;
+  std::vector<Datum> input_;
+  std::vector<Step> steps_;
+  Row result_;
+  std::optional<Time> stamp_;
+  Script script_;
+};
+
+/// Runs `steps` and emits their rows, which have the types `output`, as `fields`.
+[[nodiscard]] std::unique_ptr<detail::Stage> emittingStage(const Steps& steps, const std::vector<Type>& output,
+                                                           Fields fields);
+
+}  // namespace bora::sql
+
+template <>
+struct bora::Codec<bora::sql::TypedDatum> {
+  static void encode(Encoder& out, const sql::TypedDatum& value) { sql::encode(out, *value.datum, value.type); }
+};
