@@ -42,7 +42,9 @@ using Row = std::span<const Datum>;
 [[nodiscard]] Datum decode(Decoder& in, Type type);
 /// Equal values have equal encodings, so these serve as keys.
 void encode(Encoder& out, const Datum& datum, Type type);
-/// Neither may be null. Text goes by its bytes.
+/// Neither may be null. Text goes by its bytes. NaN equals itself, and is above every other number.
 [[nodiscard]] std::weak_ordering compare(const Datum& left, const Datum& right, Type type);
+/// As a cast to text writes it. It may not be null.
+void appendText(std::string& out, const Datum& datum, Type type);
 
 }  // namespace bora::sql

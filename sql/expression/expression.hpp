@@ -30,6 +30,9 @@ struct Expression {
 /// "and" and "or" (two or more); "not", "is null", "is true", "is false", "is distinct from"; "in" (the value, then the
 /// list); "like" and "ilike" (text, pattern and maybe the escape); "case" (a condition and a result for each branch,
 /// then the result otherwise). A form with keywords takes the name and arguments that PostgreSQL's parser gives it.
+///
+/// A comparison of an integer with a double keeps both types, since it is exact. A constant that cannot be computed,
+/// such as 1/0, stays a call, and fails only if a row reaches it.
 [[nodiscard]] Expression call(std::string_view name, std::vector<Expression> arguments, Position position);
 
 /// An explicit cast, which also makes `INTERVAL '1 day'` and `TIMESTAMP '...'` from text. Throws `QueryError`.
@@ -37,7 +40,8 @@ struct Expression {
 /// Converts only where SQL does so unasked. Otherwise throws a `QueryError` that says what `user` needs.
 [[nodiscard]] Expression coerce(Expression value, Type type, std::string_view user);
 
-/// What `call` was given, "cast" for a conversion, and empty for a literal or a column.
+/// What `call` was given, or the main name of a function that has several; "cast" for a conversion; and empty for a
+/// literal or a column.
 [[nodiscard]] std::string_view calledName(const Expression& expression);
 /// For suggestions. Without the operators.
 [[nodiscard]] std::vector<std::string> functionNames();

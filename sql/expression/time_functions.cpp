@@ -1,0 +1,198 @@
+// Arithmetic on timestamps and intervals, their fields, and time zones.
+#include <absl/time/time.h>
+#include <fmt/core.h>
+
+#include "connectors/formats/characters.hpp"
+#include "sql/expression/arithmetic.hpp"
+#include "sql/expression/calendar.hpp"
+#include "sql/expression/time_text.hpp"
+#include "topology-api/text.hpp"
+
+namespace bora::sql {
+namespace {
+
+using enum Type;
+
+Datum timestampOf(const Call& call, std::int64_t count, std::int64_t unit) {
+  std::int64_t nanos = 0;
+  if (__builtin_mul_overflow(count, unit, &nanos)) overflow(call, Timestamp);
+  return ofInteger(nanos);
+}
+
+Datum shifted(const Call& call, std::int64_t timestamp, std::int64_t by) {
+  if (__builtin_add_overflow(timestamp, by, &timestamp)) overflow(call, Timestamp);
+  return ofInteger(timestamp);
+}
+
+template <std::size_t IntervalAt>
+Datum scale(Call& call) {
+  return rounded(call, static_cast<long double>(call.integer(IntervalAt)) * call.real(1 - IntervalAt), Interval);
+}
+
+Datum divideByReal(Call& call) {
+  if (call.real(1) == 0) divisionByZero(call);
+  return rounded(call, static_cast<long double>(call.integer(0)) / call.real(1), Interval);
+}
+
+Datum fromSeconds(Call& call) {
+  return timestampOf(call, call.integer(0), kSecond);
+}
+
+// A double has no more than microseconds to give for a time of these years.
+Datum fromRealSeconds(Call& call) {
+  const Datum micros = rounded(call, static_cast<long double>(call.real(0)) * 1e6L, Timestamp);
+  return timestampOf(call, micros.integer, kMicrosecond);
+}
+
+template <std::int64_t (CivilTime::*Field)() const>
+Datum civilField(Call& call) {
+  return ofInteger((CivilTime{call.integer(1)}.*Field)());
+}
+
+double inUnits(std::int64_t nanos, std::int64_t unit) {
+  return static_cast<double>(static_cast<long double>(nanos) / static_cast<long double>(unit));
+}
+
+template <std::int64_t Unit>
+Datum secondsField(Call& call) {
+  const std::int64_t nanos = call.integer(1);
+  return ofReal(inUnits(call.type(1) == Interval ? nanos % kMinute : floorRemainder(nanos, kMinute), Unit));
+}
+
+Datum epoch(Call& call) {
+  return ofReal(inUnits(call.integer(1), kSecond));
+}
+
+template <std::int64_t Unit>
+Datum truncateTo(Call& call) {
+  return timestampOf(call, floorDivide(call.integer(1), Unit), Unit);
+}
+
+template <std::int64_t (CivilTime::*Start)() const>
+Datum truncateToStart(Call& call) {
+  return timestampOf(call, (CivilTime{call.integer(1)}.*Start)(), kDay);
+}
+
+Datum dateBin(Call& call) {
+  const std::int64_t stride = call.integer(0);
+  if (stride <= 0) call.fail("the stride of date_bin must be positive");
+  const std::int64_t past = floorRemainder(call.integer(1), stride) - floorRemainder(call.integer(2), stride);
+  return shifted(call, call.integer(1), -floorRemainder(past, stride));
+}
+
+Datum toChar(Call& call) {
+  // A placeholder is at most three times as long as its letters.
+  if (call.text(1).size() > kMaxTextBytes / 3) call.fail("the pattern of to_char is too long");
+  std::string& text = call.buffer();
+  appendFormatted(text, call.integer(0), call.text(1));
+  return ofText(text);
+}
+
+// Abseil would also take a path, and "localtime", which differs between machines.
+bool isZoneName(std::string_view name) {
+  const auto isAllowed = [](char byte) {
+    return internal::isLetter(byte) || internal::isDigit(byte) ||
+           std::string_view{"/_+-"}.find(byte) != internal::kNowhere;
+  };
+  return !name.empty() && name.size() < 64 && name[0] >= 'A' && name[0] <= 'Z' && std::ranges::all_of(name, isAllowed);
+}
+
+absl::TimeZone zoneNamed(const Call& call, std::string_view name) {
+  // Loading takes a lock, even for a zone that is loaded already.
+  thread_local std::vector<std::pair<std::string, absl::TimeZone>> loaded;
+  for (const auto& [known, zone] : loaded) {
+    if (known == name) return zone;
+  }
+  absl::TimeZone zone;
+  if (!isZoneName(name) || !absl::LoadTimeZone(std::string{name}, &zone)) {
+    call.fail(fmt::format("{} is not the name of a time zone, such as 'Europe/Paris'", internal::quoted(name)));
+  }
+  constexpr std::size_t kMaxLoaded = 64;
+  if (loaded.size() == kMaxLoaded) loaded.clear();
+  loaded.emplace_back(name, zone);
+  return zone;
+}
+
+Datum atTimeZone(Call& call) {
+  const absl::TimeZone zone = zoneNamed(call, call.text(0));
+  return shifted(call, call.integer(1), zone.At(absl::FromUnixNanos(call.integer(1))).offset * kSecond);
+}
+
+bool checkZone(const Expression& call) {
+  const Expression& zone = call.arguments[0];
+  if (const Datum name = constantOf(zone); !name.isNull) zoneNamed(Call{zone}, name.text);
+  return true;
+}
+
+constexpr Function field(std::string_view unit, Type of, Type result, Kernel kernel) {
+  return {"extract", {Text, of}, result, kernel, safe, unit};
+}
+
+constexpr Function truncation(std::string_view unit, Kernel kernel) {
+  return {"date_trunc", {Text, Timestamp}, Timestamp, kernel, risky, unit};
+}
+
+constexpr auto kFunctions = std::to_array<Function>({
+    {"+", {Timestamp, Interval}, Timestamp, add<Timestamp>, risky},
+    {"+", {Interval, Interval}, Interval, add<Interval>, risky},
+    {"+", {Interval, Timestamp}, Timestamp, add<Timestamp>, risky},
+    {"+", {Interval}, Interval, unchanged},
+    {"-", {Timestamp, Interval}, Timestamp, subtract<Timestamp>, risky},
+    {"-", {Timestamp, Timestamp}, Interval, subtract<Interval>, risky},
+    {"-", {Interval, Interval}, Interval, subtract<Interval>, risky},
+    {"-", {Interval}, Interval, negate<Interval>, risky},
+    {"*", {Interval, Integer}, Interval, multiply<Interval>, risky},
+    {"*", {Integer, Interval}, Interval, multiply<Interval>, risky},
+    {"*", {Interval, Double}, Interval, scale<0>, risky},
+    {"*", {Double, Interval}, Interval, scale<1>, risky},
+    {"/", {Interval, Integer}, Interval, divide<Interval>, risky},
+    {"/", {Interval, Double}, Interval, divideByReal, risky},
+
+    field("year", Timestamp, Integer, civilField<&CivilTime::year>),
+    field("quarter", Timestamp, Integer, civilField<&CivilTime::quarter>),
+    field("month", Timestamp, Integer, civilField<&CivilTime::month>),
+    field("week", Timestamp, Integer, civilField<&CivilTime::isoWeek>),
+    field("day", Timestamp, Integer, civilField<&CivilTime::day>),
+    field("hour", Timestamp, Integer, civilField<&CivilTime::hour>),
+    field("minute", Timestamp, Integer, civilField<&CivilTime::minute>),
+    field("second", Timestamp, Double, secondsField<kSecond>),
+    field("millisecond", Timestamp, Double, secondsField<kMillisecond>),
+    field("microsecond", Timestamp, Double, secondsField<kMicrosecond>),
+    field("dow", Timestamp, Integer, civilField<&CivilTime::weekday>),
+    field("isodow", Timestamp, Integer, civilField<&CivilTime::isoWeekday>),
+    field("doy", Timestamp, Integer, civilField<&CivilTime::dayOfYear>),
+    field("isoyear", Timestamp, Integer, civilField<&CivilTime::isoYear>),
+    field("epoch", Timestamp, Double, epoch),
+    field("day", Interval, Integer, [](Call& call) { return ofInteger(call.integer(1) / kDay); }),
+    field("hour", Interval, Integer, [](Call& call) { return ofInteger(call.integer(1) % kDay / kHour); }),
+    field("minute", Interval, Integer, [](Call& call) { return ofInteger(call.integer(1) % kHour / kMinute); }),
+    field("second", Interval, Double, secondsField<kSecond>),
+    field("millisecond", Interval, Double, secondsField<kMillisecond>),
+    field("microsecond", Interval, Double, secondsField<kMicrosecond>),
+    field("epoch", Interval, Double, epoch),
+
+    truncation("year", truncateToStart<&CivilTime::startOfYear>),
+    truncation("quarter", truncateToStart<&CivilTime::startOfQuarter>),
+    truncation("month", truncateToStart<&CivilTime::startOfMonth>),
+    truncation("week", truncateToStart<&CivilTime::startOfWeek>),
+    truncation("day", truncateTo<kDay>),
+    truncation("hour", truncateTo<kHour>),
+    truncation("minute", truncateTo<kMinute>),
+    truncation("second", truncateTo<kSecond>),
+    truncation("millisecond", truncateTo<kMillisecond>),
+    truncation("microsecond", truncateTo<kMicrosecond>),
+
+    {"date_bin", {Interval, Timestamp, Timestamp}, Timestamp, dateBin, risky},
+    {"to_timestamp", {Integer}, Timestamp, fromSeconds, risky},
+    {"to_timestamp", {Double}, Timestamp, fromRealSeconds, risky},
+    {"to_char", {Timestamp, Text}, Text, toChar, risky},
+    {"timezone", {Text, Timestamp}, Timestamp, atTimeZone, checkZone},
+});
+
+}  // namespace
+
+std::span<const Function> timeFunctions() {
+  return kFunctions;
+}
+
+}  // namespace bora::sql
