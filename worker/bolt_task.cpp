@@ -3,6 +3,7 @@
 #include <bora/replays.hpp>
 
 #include "topology-api/text.hpp"
+#include "worker/failures.hpp"
 
 namespace bora::internal {
 namespace {
@@ -102,22 +103,7 @@ void BoltTask::cleanup() {
 
 void BoltTask::failWithCurrentException(const Tuple& input) {
   const std::string cause = currentExceptionText();
-  const bool tracked = !rootsOf(input).empty();
-  try {
-    throw;
-  } catch (const FailedException&) {  // NOLINT(bugprone-empty-catch): a failure on purpose is no error
-  } catch (const StoreFailure&) {
-    executor_.host().crash(executor_.component(), cause);
-  } catch (const StateError&) {
-    executor_.host().fail(executor_.component(), cause);
-  } catch (const TopologyError&) {
-    escalate(cause);
-  } catch (const ValueError&) {
-    // It may be one bad tuple and not bad code, if the user has made a place for those.
-    tracked&& collectsDeadLetters_ ? reportError(cause) : escalate(cause);
-  } catch (...) {
-    if (tracked || executor_.guarantee() == Guarantee::AtMostOnce) reportError(cause);
-  }
+  reportCurrentException(*this, !rootsOf(input).empty(), collectsDeadLetters_);
   failInput(input, cause);
 }
 

@@ -4,6 +4,8 @@
 
 #include <bora/metrics_spout.hpp>
 
+#include "worker/bundler.hpp"
+
 namespace bora::internal {
 
 SpoutTask::SpoutTask(Executor& executor, TaskId id)
@@ -15,6 +17,13 @@ SpoutTask::SpoutTask(Executor& executor, TaskId id)
   setIngestionTime(executor.host().recovery().environment.clock());
 }
 
+SpoutTask::~SpoutTask() = default;
+
+Bundler& SpoutTask::bundler() {
+  if (!bundler_) bundler_ = std::make_unique<Bundler>(*this);
+  return *bundler_;
+}
+
 void SpoutTask::setIngestionTime(Time time) {
   const BiasedLock::Guard guard{outbox_.lock()};
   watermarks_.setClock(time);
@@ -22,7 +31,8 @@ void SpoutTask::setIngestionTime(Time time) {
 
 Watermark SpoutTask::heldWatermark(TimePoint now, bool heldBack) {
   const Watermark own = ownWatermark(now, heldBack);
-  const Time earliest = std::min(ledger_.earliest(), replays_.earliest(now));
+  const Time earliest =
+      std::min({ledger_.earliest(), replays_.earliest(now), bundler_ ? bundler_->earliest() : Time::max()});
   return {std::min(own.time, earliest), own.idle && earliest == Time::max()};
 }
 
@@ -56,15 +66,16 @@ bool SpoutTask::nextTuple(TimePoint now) {
   if (now >= wakeAt_) wakeAt_ = kNever;
   if (callsOwed_ > 0) --callsOwed_;
   finishedInThisCall_ = false;
-  const std::uint64_t emittedBefore = unpromptedEmits_.value();
+  const std::uint64_t emittedBefore = unpromptedEmits_.value() + admitted_;
   spout_->nextTuple(collector_);
-  const bool emitted = unpromptedEmits_.value() != emittedBefore;
+  const bool emitted = unpromptedEmits_.value() + admitted_ != emittedBefore;
   if (finished_ && emitted && !finishedInThisCall_) callsOwed_ = std::max<std::size_t>(callsOwed_, 1);
   ackCompleteAtBirth();
   return emitted || (finished_ && callsOwed_ > 0);
 }
 
 void SpoutTask::ackCompleteAtBirth() {
+  if (bundler_) bundler_->failRejected();
   // By position, since a spout that kept its collector may emit from `ack`.
   for (std::size_t i = 0; i < completeAtBirth_.size(); ++i) {  // NOLINT(modernize-loop-convert)
     complete(completeAtBirth_[i]);
@@ -85,9 +96,13 @@ void SpoutTask::ackMessage(ClosedTree tree) {
   spout_->ack(tree.id);
 }
 
+void SpoutTask::failTree(const ClosedTree& tree) {
+  if (tree.label.isTimed) timings_.erase(tree.slot);
+  if (!bundler_ || !bundler_->fail(tree)) failMessage(tree);
+}
+
 void SpoutTask::failMessage(const ClosedTree& tree) {
   const MessageId id = tree.id;
-  if (tree.label.isTimed) timings_.erase(tree.slot);
   constexpr std::size_t kMaxFailedIds = 100'000;
   tooManyFailedIds_ = tooManyFailedIds_ || failedIds_.size() == kMaxFailedIds;
   if (!tooManyFailedIds_) failedIds_.insert(id);
@@ -102,10 +117,10 @@ void SpoutTask::apply(AckUpdate update, RootId root, std::uint64_t edges) {
   if (update == AckUpdate::Xor) {
     if (const auto tree = ledger_.update(root, edges)) {
       stopTiming(*tree);
-      complete(*tree);
+      if (!bundler_ || !bundler_->complete(*tree)) complete(*tree);
     }
   } else if (update == AckUpdate::Fail) {
-    if (const auto tree = ledger_.fail(root)) failMessage(*tree);
+    if (const auto tree = ledger_.fail(root)) failTree(*tree);
   } else {
     ledger_.resetTimeout(root);
   }
@@ -114,12 +129,12 @@ void SpoutTask::apply(AckUpdate update, RootId root, std::uint64_t edges) {
 void SpoutTask::sweep() {
   for (const ClosedTree& tree : ledger_.sweep()) {
     stats_.output(tree.label.stream).timedOut.increment();
-    failMessage(tree);
+    failTree(tree);
   }
 }
 
 void SpoutTask::failAll() {
-  for (const ClosedTree& tree : ledger_.failAll()) failMessage(tree);
+  for (const ClosedTree& tree : ledger_.failAll()) failTree(tree);
 }
 
 void SpoutTask::saveProgress() {
@@ -154,7 +169,7 @@ bool SpoutTask::hasProgressed() const {
   if (dynamic_cast<const MetricsSpout*>(spout_.get()) != nullptr) return false;
   // With a ledger, a spout's position follows its acks, and a checkpoint behind its emits.
   const bool goesByAcks = executor_.tracksTuples() && !hasEmittedUntracked();
-  return (goesByAcks ? stats_.counts().acked : stats_.emitted()) > 0;
+  return (goesByAcks ? stats_.counts().acked : stats_.emitted() + admitted_) > 0;
 }
 
 void SpoutTask::afterCommit() {
@@ -179,9 +194,8 @@ void SpoutTask::emit(const EmitOptions& options, std::string_view payload, std::
 void SpoutTask::emitReliable(MessageId id, const EmitOptions& options, std::string_view payload, std::size_t count) {
   if (!checkThread()) return;
   routes_.check(options, payload, count);
-  const bool replayed = tooManyFailedIds_ || (!failedIds_.empty() && failedIds_.erase(id) > 0);
   checkIfLate(options);
-  if (replayed) replays_.remove(id);
+  const bool replayed = takeReplay(id);
   {
     const BiasedLock::Guard guard{outbox_.lock()};
     const Heritage& heritage = inheritance_.ofMessage(id, replayed, stamped(options.overrides));
@@ -197,17 +211,23 @@ void SpoutTask::emitReliable(MessageId id, const EmitOptions& options, std::stri
   executor_.waitIfOverdrawn();
 }
 
-void SpoutTask::sendTracked(MessageId id, const EmitOptions& options, const Heritage& heritage,
-                            std::string_view payload) {
-  TimingPace& pace = stats_.output(options.stream).pace;
+RootId SpoutTask::openTree(MessageId id, std::size_t stream, Time time) {
+  TimingPace& pace = stats_.output(stream).pace;
   Timing timing;
   if (pace.isDue()) [[unlikely]] {
     timing.start = Clock::now();
     timing.weight = pace.take(timing.start);
   }
-  const TreeLabel label{options.stream, timing.weight > 0};
-  const RootId root = ledger_.open(id, (heritage.flags & Heritage::kTimed) != 0 ? heritage.time : Time::max(), label);
+  const TreeLabel label{stream, timing.weight > 0};
+  const RootId root = ledger_.open(id, time, label);
   if (label.isTimed) timings_[Ledger::slotOf(root)] = timing;
+  return root;
+}
+
+void SpoutTask::sendTracked(MessageId id, const EmitOptions& options, const Heritage& heritage,
+                            std::string_view payload) {
+  const RootId root =
+      openTree(id, options.stream, (heritage.flags & Heritage::kTimed) != 0 ? heritage.time : Time::max());
   if (const auto tree = ledger_.update(root, routes_.send(options, {{&root, 1}, &heritage, payload}))) {
     stopTiming(*tree);
     completeAtBirth_.push_back(*tree);

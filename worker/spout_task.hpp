@@ -9,10 +9,16 @@
 
 namespace bora::internal {
 
+class Bundler;
+
 /// Used on its executor's thread.
 class SpoutTask final : public Task, private detail::SpoutOutput {
  public:
   SpoutTask(Executor& executor, TaskId id);
+  ~SpoutTask() override;
+
+  /// For a spout that has a stage fused into it.
+  Bundler& bundler();
 
   void open();
   void setActive(bool active);
@@ -50,7 +56,7 @@ class SpoutTask final : public Task, private detail::SpoutOutput {
   [[nodiscard]] bool usesIngestionTime() const { return watermarks_.usesIngestionTime(); }
   void setIngestionTime(Time time);
 
-  [[nodiscard]] std::size_t pending() const { return ledger_.pending(); }
+  [[nodiscard]] std::size_t pending() const { return ledger_.pending() + pendingInBundles_; }
   [[nodiscard]] bool atPendingLimit() const {
     return pending() >= maxPending_ || unconfirmed_.size() >= kMaxUnconfirmed;
   }
@@ -59,6 +65,7 @@ class SpoutTask final : public Task, private detail::SpoutOutput {
   [[nodiscard]] TimePoint wakeAt() const { return wakeAt_; }
 
  private:
+  friend class Bundler;
   static constexpr std::size_t kMaxUnconfirmed = std::size_t{1} << 22U;
 
   [[nodiscard]] std::size_t findStream(std::string_view name) const override;
@@ -70,12 +77,20 @@ class SpoutTask final : public Task, private detail::SpoutOutput {
   void markIdle() override;
   using Task::watermark;
 
+  /// Whether `id` has failed before. It then holds the watermark back no longer.
+  bool takeReplay(MessageId id) {
+    const bool replayed = tooManyFailedIds_ || (!failedIds_.empty() && failedIds_.erase(id) > 0);
+    if (replayed) replays_.remove(id);
+    return replayed;
+  }
+  RootId openTree(MessageId id, std::size_t stream, Time time);
   /// Under the outbox's lock.
   void sendTracked(MessageId id, const EmitOptions& options, const Heritage& heritage, std::string_view payload);
   /// At once when a tree is complete, since its slot may be used again.
   void stopTiming(const ClosedTree& tree);
   void complete(const ClosedTree& tree) { acksAwaitCheckpoint_ ? unconfirmed_.push_back(tree) : ackMessage(tree); }
   void ackMessage(ClosedTree tree);
+  void failTree(const ClosedTree& tree);
   void failMessage(const ClosedTree& tree);
 
   std::unique_ptr<Spout> spout_;
@@ -96,6 +111,11 @@ class SpoutTask final : public Task, private detail::SpoutOutput {
   AwaitedReplays replays_;
   /// A failed tuple that is not emitted again within this time is taken as given up on.
   Duration replayPatience_;
+
+  std::unique_ptr<Bundler> bundler_;
+  /// The messages that it has taken, and those of them that are pending in the tree of another.
+  std::uint64_t admitted_ = 0;
+  std::size_t pendingInBundles_ = 0;
 
   bool active_ = false;
   bool finished_ = false;

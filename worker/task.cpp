@@ -4,19 +4,9 @@
 
 #include "topology-api/text.hpp"
 #include "worker/async_output.hpp"
+#include "worker/failures.hpp"
 
 namespace bora::internal {
-namespace {
-
-std::string describe(const Tuple& tuple) {
-  try {
-    return abbreviated(tuple.toJson());
-  } catch (const ValueError&) {
-    return "(not printable)";
-  }
-}
-
-}  // namespace
 
 Task::Task(Executor& executor, TaskId id)
     : executor_(executor),
@@ -84,7 +74,7 @@ void Task::reportLate(const Tuple& input) {
   while (count % 10 == 0) count /= 10;
   if (count != 1) return;
   log_.warn(fmt::format("{} late tuple{} so far, such as {} from {}, at {} with the watermark at {}", total,
-                        total == 1 ? "" : "s", describe(input), internal::quoted(input.sourceComponent()),
+                        total == 1 ? "" : "s", describeTuple(input), internal::quoted(input.sourceComponent()),
                         Value{input.eventTime()}.toJson(), Value{watermark()}.toJson()));
 }
 
@@ -191,7 +181,7 @@ void Task::emitAnchored(const EmitOptions& options, std::string_view payload, st
 void Task::failInput(const Tuple& input, std::string_view cause) {
   // Before the input counts as settled, or a barrier could pass and its loss be committed.
   if (rootsOf(input).empty() && executor_.guarantee() != Guarantee::AtMostOnce) {
-    executor_.host().rollBack(executor_.component(), fmt::format("the tuple {} from {} failed{}", describe(input),
+    executor_.host().rollBack(executor_.component(), fmt::format("the tuple {} from {} failed{}", describeTuple(input),
                                                                  internal::quoted(input.sourceComponent()),
                                                                  cause.empty() ? "" : fmt::format(" ({})", cause)));
   }

@@ -16,11 +16,14 @@ class Stage {
   Stage& operator=(Stage&&) = default;
   virtual ~Stage() = default;
 
-  /// `input` is what `push` will get. Called when the topology is built.
+  /// `input` is what `push` will get. Called when the topology is built, and on each task's instance before `prepare`.
   virtual void declare(const Fields& input, OutputDeclarer& out) = 0;
   virtual void prepare(TaskContext& /*context*/) {}
   /// What this emits inherits the time, weight and lineage of `in`, which lasts only for the call.
   virtual void push(const Tuple& in, BasicCollector& out) = 0;
+
+  /// Whether it gives tuples event times of its own, which a watermark delay then trails in place of its inputs'.
+  [[nodiscard]] virtual bool setsTimes() const { return false; }
 
   /// Whether `push` may gather, as partial aggregates do. The answer never changes.
   [[nodiscard]] virtual bool gathers() const { return false; }

@@ -1,0 +1,221 @@
+// A spout, and a stage that takes its default stream.
+#include <bora/metrics_spout.hpp>
+
+#include "streams/stages/declarers.hpp"
+#include "streams/stages/inner_context.hpp"
+#include "worker/bundler.hpp"
+
+namespace bora::internal {
+namespace {
+
+using detail::Factory;
+using detail::Stage;
+
+/// Nothing stays gathered once a callback has returned, so checkpoints and the end need no care. Watermarks wait for
+/// the drain. That goes for those of a delay too, which is why they are worked out here and not by the engine.
+///
+/// It is no `GatedSource`, whatever its spout is: a sampler below it draws from what the stage emits.
+class FusedSpout final : public Spout, private detail::SpoutOutput {
+ public:
+  FusedSpout(std::unique_ptr<Spout> spout, Factory<Stage> makeStage, std::shared_ptr<Seam> seam)
+      : makeStage_(std::move(makeStage)), seam_(std::move(seam)), spout_(std::move(spout)) {}
+
+  void declareOutputFields(OutputDeclarer& out) override {
+    if (dynamic_cast<MetricsSpout*>(spout_.get()) != nullptr || dynamic_cast<FusedSpout*>(spout_.get()) != nullptr) {
+      throw TopologyError{"steps cannot be fused into this spout; give them a bolt of their own"};
+    }
+    seam_->declare(*spout_, *makeStage_(), out);
+  }
+
+  void open(TaskContext& context) override {
+    task_ = dynamic_cast<SpoutTask*>(&context);
+    if (task_ == nullptr) throw TopologyError{"a spout with fused steps needs the context of a running topology"};
+    bundler_ = &task_->bundler();
+    stageOut_.emplace(bundler_);
+    fusedInputs_ = &context.metrics().counter("fused_inputs");
+    const std::shared_ptr<const StreamSchema> schema = seam_->schemaIn(context);
+    view_.emplace(schema, context.taskId());
+    stage_ = startStage(makeStage_, schema->fields, context);
+    gathers_ = stage_->gathers();
+    if (context.config().contains(kWatermarkDelayKey)) {
+      ignoresSpoutsTime_ = stage_->setsTimes();
+      if (ignoresSpoutsTime_ || !task_->usesIngestionTime()) {
+        delay_ = std::chrono::milliseconds{context.config().get<std::int64_t>(kWatermarkDelayKey)};
+      }
+    }
+    spout_->open(context_.emplace(context, makeStage_, schema));
+  }
+
+  void nextTuple(SpoutCollector& out) override {
+    if (std::exchange(out_, &outputOf(out)) == nullptr && delay_) out_->watermark(Time::min());
+    isPolling_ = true;
+    gathers_ ? gather() : spout_->nextTuple(collector_);
+    isPolling_ = false;
+    settle();
+    fusedInputs_->add(std::exchange(inputs_, 0));
+  }
+
+  // A spout may keep its collector, and emit from any of these.
+  void ack(MessageId id) override { call(&Spout::ack, id); }
+  void fail(MessageId id) override { call(&Spout::fail, id); }
+  void tick() override { call(&Spout::tick); }
+  void activate() override { call(&Spout::activate); }
+  void deactivate() override { call(&Spout::deactivate); }
+
+  void saveProgress(SplitProgress& changes) override { spout_->saveProgress(changes); }
+  [[nodiscard]] bool acksAwaitCheckpoint() const override { return spout_->acksAwaitCheckpoint(); }
+  void snapshot(const Checkpoint& checkpoint) override { spout_->snapshot(checkpoint); }
+  void commit(CheckpointId id) override { spout_->commit(id); }
+  void close() override { spout_->close(); }
+
+ private:
+  enum class Kind : std::uint8_t { None, Reliable, Unreliable };
+
+  template <class... Arguments>
+  void call(void (Spout::*callback)(Arguments...), Arguments... arguments) {
+    (*spout_.*callback)(arguments...);
+    if (!isPolling_ && (open_ != Kind::None || owesWatermark_)) settle();
+  }
+
+  /// Goes on until the spout has nothing ready, or the time is up.
+  void gather() {
+    timer_.start();
+    std::int64_t before = 0;
+    do {
+      before = inputs_;
+      spout_->nextTuple(collector_);
+      task_->ackCompleteAtBirth();
+    } while (inputs_ != before && !hasFinished_ && !bundler_->isFull() && !timer_.isDue());
+  }
+
+  [[nodiscard]] std::size_t findStream(std::string_view name) const override {
+    return name == kDefaultStream ? 0 : out_->findStream(name);
+  }
+
+  void emit(const EmitOptions& options, std::string_view payload, std::size_t count) override {
+    if (options.stream != 0) return out_->emit(options, payload, count);
+    const Tuple& in = view_->show(payload, count);
+    join(Kind::Unreliable, options);
+    bundler_->admitUnreliable(options.overrides, view_->heritage());
+    push(in, !gathers_);
+  }
+
+  void emitReliable(MessageId id, const EmitOptions& options, std::string_view payload, std::size_t count) override {
+    if (options.stream != 0) return out_->emitReliable(id, options, payload, count);
+    const Tuple& in = view_->show(payload, count);
+    // A replay travels alone, or one bad tuple would use up the replays of all that were gathered with it.
+    const bool isAlone = !gathers_ || bundler_->isReplay(id);
+    if (isAlone) settle();
+    join(Kind::Reliable, options);
+    bundler_->admit(id, options.overrides, view_->heritage());
+    push(in, isAlone);
+  }
+
+  void finish() override {
+    hasFinished_ = true;
+    out_->finish();
+  }
+  void wakeAfter(std::chrono::nanoseconds delay) override { out_->wakeAfter(delay); }
+  void watermark(Time time) override {
+    if (ignoresSpoutsTime_) return;
+    delay_.reset();
+    watermark_ = std::max(watermark_, time);
+    owesWatermark_ = givesWatermarks_ = true;
+  }
+  void markIdle() override {
+    settle();
+    out_->markIdle();
+  }
+
+  /// Opens a bundle for the next message, unless it can go into the one that is open.
+  void join(Kind kind, const EmitOptions& options) {
+    if (open_ != kind && open_ != Kind::None) settle();
+    if ((options.overrides.flags & Heritage::kTimed) != 0 && !ignoresSpoutsTime_) {
+      const Time time = options.overrides.time;
+      if (time < watermark_) [[unlikely]]
+        precedeLateTuple(options);
+      if (delay_) trail(time);
+    }
+    open_ = kind;
+  }
+
+  /// So that a tuple is late exactly when it would be without the stage.
+  void precedeLateTuple(const EmitOptions& options) {
+    if (watermark_ > givenWatermark_) settle();
+    bundler_->checkIfLate(options);
+  }
+
+  void trail(Time time) {
+    if (time >= Time::min() + *delay_) watermark_ = std::max(watermark_, time - *delay_);
+  }
+
+  void push(const Tuple& in, bool isAlone) {
+    ++inputs_;
+    bundler_->descendFrom(&in);
+    try {
+      stage_->push(in, *stageOut_);
+    } catch (...) {
+      bundler_->reject(in);
+      isAlone = true;
+    }
+    if (isAlone) settle();
+  }
+
+  /// Drains the stage, closes the bundle, and lets the watermark follow.
+  void settle() {
+    if (std::exchange(open_, Kind::None) != Kind::None) {
+      bundler_->descendFrom(nullptr);
+      if (gathers_) stage_->drain(*stageOut_);
+      bundler_->seal();
+      if (delay_) trail(bundler_->latestEmitted());
+      // Even one that has not moved tells the engine that the spout is not idle.
+      owesWatermark_ = givesWatermarks_ || delay_;
+    }
+    if (!std::exchange(owesWatermark_, false)) return;
+    givenWatermark_ = watermark_;
+    out_->watermark(watermark_);
+  }
+
+  Factory<Stage> makeStage_;
+  std::shared_ptr<Seam> seam_;
+  SpoutTask* task_ = nullptr;
+  Bundler* bundler_ = nullptr;
+  detail::SpoutOutput* out_ = nullptr;
+  std::optional<InnerContext> context_;
+  SpoutCollector collector_{this};
+  std::optional<InputView> view_;
+  std::unique_ptr<Stage> stage_;
+  std::optional<BasicCollector> stageOut_;
+  bool gathers_ = false;
+
+  /// What the open bundle is made of.
+  Kind open_ = Kind::None;
+  GatherTimer timer_;
+  bool isPolling_ = false;
+  bool hasFinished_ = false;
+  std::int64_t inputs_ = 0;
+  Counter* fusedInputs_ = nullptr;
+
+  /// Set while watermarks trail the times, for lack of any from the spout.
+  std::optional<std::chrono::nanoseconds> delay_;
+  bool ignoresSpoutsTime_ = false;
+  bool givesWatermarks_ = false;
+  bool owesWatermark_ = false;
+  Time watermark_ = Time::min();
+  Time givenWatermark_ = Time::min();
+
+  std::unique_ptr<Spout> spout_;  // last, so that its threads end before the rest goes
+};
+
+}  // namespace
+}  // namespace bora::internal
+
+namespace bora::detail {
+
+Factory<Spout> fuseIntoSpout(Factory<Spout> spout, Factory<Stage> stage) {
+  return [spout = std::move(spout), stage = std::move(stage), seam = std::make_shared<internal::Seam>()] {
+    return std::make_unique<internal::FusedSpout>(spout(), stage, seam);
+  };
+}
+
+}  // namespace bora::detail

@@ -1,0 +1,100 @@
+// The way out of a spout task whose messages are not its tuples, because a stage stands between the two.
+#pragma once
+
+#include <map>
+
+#include "worker/spout_task.hpp"
+
+namespace bora::internal {
+
+/// A **bundle** is the messages that were admitted since the last `seal`, and all that was emitted meanwhile. Its
+/// tuples make one tree, with which each of its messages is acked or failed. With no tuples, it is complete at once.
+/// Used on the executor's thread.
+class Bundler final : public detail::Output {
+ public:
+  explicit Bundler(SpoutTask& task);
+
+  /// Adds a reliable message, and gives the heritage that it would have had as a tuple.
+  void admit(MessageId id, const Heritage& given, Heritage& into) {
+    isReplayed_ = task_.takeReplay(id);
+    if (addsNothing_ && !isReplayed_ && (given.flags & ~(Heritage::kTimed | Heritage::kHasUnit)) == 0) {
+      into = {};
+      into.flags = given.flags & Heritage::kTimed;
+      into.time = given.time;
+    } else {
+      const BiasedLock::Guard guard{task_.outbox_.lock()};
+      into = task_.inheritance_.ofMessage(id, isReplayed_, task_.stamped(given));
+    }
+    ++task_.admitted_;
+    isReliable_ = true;
+    if (!tracksTuples_) return task_.completeAtBirth_.push_back({.id = id});
+    ids_.push_back(id);
+    if ((into.flags & Heritage::kTimed) != 0) earliest_ = std::min(earliest_, into.time);
+  }
+  /// Adds one that the spout does not follow. A bundle must not have both kinds.
+  void admitUnreliable(const Heritage& given, Heritage& into);
+  /// What is emitted from now on is a child of `input`, or of nothing if that is null.
+  void descendFrom(const Tuple* input) {
+    input_ = input;
+    children_ = 0;
+  }
+  /// In a `catch` block: fails the last message, as an exception fails the input of a bolt. `seal` must follow.
+  void reject(const Tuple& input);
+  void seal() {
+    if (!ids_.empty()) sealTracked();
+  }
+
+  [[nodiscard]] std::size_t findStream(std::string_view name) const override { return task_.findStream(name); }
+  void emit(const EmitOptions& options, std::string_view payload, std::size_t count) override;
+
+  [[nodiscard]] bool isReplay(MessageId id) const { return !task_.failedIds_.empty() && task_.failedIds_.contains(id); }
+  /// Whether the executor should have its turn, or the bundle be on its way so that acks come back in time.
+  [[nodiscard]] bool isFull() const;
+  /// The latest time that was given to `at`.
+  [[nodiscard]] Time latestEmitted() const { return latestEmitted_; }
+  /// Sends the task's watermark ahead, if a tuple with these options would be late by it.
+  void checkIfLate(const EmitOptions& options) { task_.checkIfLate(options); }
+
+  // For the task.
+
+  /// Each returns false if the tree stands for no message but its own.
+  bool complete(const ClosedTree& tree);
+  bool fail(const ClosedTree& tree);
+  void failRejected();
+  /// Of the messages and tuples of the pending trees that stand for several messages.
+  [[nodiscard]] Time earliest() const;
+
+ private:
+  struct Messages {
+    std::vector<MessageId> ids;
+    Time earliest;
+  };
+
+  void sendTracked(const EmitOptions& options, const Heritage& heritage, std::string_view payload);
+  void sealTracked();
+  std::optional<Messages> take(const ClosedTree& tree);
+  void failAll(const Messages& messages, std::size_t stream);
+
+  SpoutTask& task_;
+  bool tracksTuples_;
+  /// The task gives a message neither a time nor a unit.
+  bool addsNothing_;
+  const Tuple* input_ = nullptr;
+  std::uint64_t children_ = 0;
+  Time latestEmitted_ = Time::min();
+
+  // The open bundle.
+  bool isReliable_ = false;
+  bool isReplayed_ = false;
+  std::vector<MessageId> ids_;
+  Time earliest_ = Time::max();
+  std::optional<RootId> root_;
+  bool lastIsRejected_ = false;
+
+  /// By slot and first message, since a slot may be used again before the news of its last tree is passed on.
+  std::map<std::pair<std::uint32_t, MessageId>, Messages> pending_;
+  /// Their `fail` waits, as it never comes inside `emit`.
+  std::vector<Messages> rejected_;
+};
+
+}  // namespace bora::internal

@@ -1,0 +1,17 @@
+// What becomes of an exception that user code throws for one tuple.
+#pragma once
+
+#include <bora/replays.hpp>
+
+#include "worker/task.hpp"
+
+namespace bora::internal {
+
+/// In a `catch` block: shows the exception, or stops the worker with it, as its type demands. The caller fails the
+/// tuple.
+void reportCurrentException(Task& task, bool isTracked, bool collectsDeadLetters);
+
+/// Its values, short enough for a message.
+std::string describeTuple(const Tuple& tuple);
+
+}  // namespace bora::internal
