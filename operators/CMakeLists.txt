@@ -9,6 +9,7 @@ bora_module(windows
 
 bora_module(joins
   SOURCES joins/interval_join.cpp joins/join_bolt.cpp joins/join_index.cpp joins/join_layout.cpp joins/saved_window.cpp
-    joins/stored_tuple.cpp joins/support.cpp joins/task_window.cpp joins/window_join.cpp joins/windowed_bolt.cpp
+    joins/stored_tuple.cpp joins/support.cpp joins/task_window.cpp joins/untimed_joins.cpp joins/window_join.cpp
+    joins/windowed_bolt.cpp
   USES topology_api state
   LINKS fmt::fmt)

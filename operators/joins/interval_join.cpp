@@ -136,18 +136,21 @@ class IntervalJoinBolt final : public JoinBolt {
       const Key& key = keyOfBucket(*arrival.key, otherThan(arrival.side), number);
       const Bucket* const bucket = buckets_.find(key);
       if (bucket == nullptr) continue;
-      bool settlesAny = false;
+      settled_.clear();
       for (auto next = bucket->entries.lower_bound(from); next != bucket->entries.end() && next->first <= to; ++next) {
         const StoredTuple& partner = next->second.tuple;
         const BasicCollector row = out.at(std::max(time, next->first));
-        arrival.side == kLeft ? emitPair(arrival.stored, partner, row) : emitPair(partner, arrival.stored, row);
-        settlesAny = settlesAny || next->second.isOwedRow;
-        matched = true;
+        const bool isPair = emitPair(arrival, partner, row);
+        settled_.push_back(isPair && next->second.isOwedRow);
+        matched = matched || isPair;
       }
-      if (!settlesAny) continue;  // a write would make the store save the bucket again
-      auto& entries = buckets_[key].entries;
-      std::for_each(entries.lower_bound(from), entries.upper_bound(to),
-                    [](auto& entry) { entry.second.isOwedRow = false; });
+      // A write would make the store save the bucket again.
+      if (std::find(settled_.begin(), settled_.end(), true) == settled_.end()) continue;
+      auto next = buckets_[key].entries.lower_bound(from);
+      for (const bool isSettled : settled_) {
+        if (isSettled) next->second.isOwedRow = false;
+        ++next;
+      }
     }
     return matched;
   }
@@ -186,6 +189,8 @@ class IntervalJoinBolt final : public JoinBolt {
   ValueState<Bucket> buckets_;
   Timers timers_;
   Key bucketKey_;
+  /// For each entry that `match` has tried in one bucket, whether that was its first partner.
+  std::vector<bool> settled_;
 };
 
 }  // namespace

@@ -31,14 +31,15 @@ JoinBolt::JoinBolt(detail::JoinQuery query, Fields added) : query_(std::move(que
 
 void JoinBolt::declareOutputFields(OutputDeclarer& out) {
   checkSettings();
-  const JoinLayout layout = JoinLayout::of(query_, out.inputs(), addedFields_);
+  const JoinLayout layout = JoinLayout::of(query_, sidesAmong(out.inputs()), addedFields_);
   out.declare(layout.fields);
   for (const Side side : kSides) out.declareStream(kLateStreams[side], layout.streams[side].fields);
 }
 
 void JoinBolt::prepare(TaskContext& context) {
   context_ = &context;
-  layout_ = JoinLayout::of(query_, context.inputs(), addedFields_);
+  layout_ = JoinLayout::of(query_, sidesAmong(context.inputs()), addedFields_);
+  for (const Side side : kSides) schemas_[side] = std::make_shared<const StreamSchema>(layout_.streams[side]);
   const Fields& groupedBy = context.state().keyFields();
   layout_.putFirst(groupedBy);
   // A single task may be grouped by anything, and state wants a value for each of those fields.
@@ -56,14 +57,19 @@ void JoinBolt::execute(const Tuple& in, Collector& out) {
   };
   const Side side = isFrom(layout_.streams[kLeft]) ? kLeft : kRight;
   if (!isFrom(layout_.streams[side])) {
-    throw TopologyError{fmt::format("a join takes two inputs, and {} closes a cycle as a third",
-                                    originOf(in.sourceComponent(), in.sourceStream()))};
+    hear(in, unanchored(out));
+    return out.ack(in);
   }
   const StoredTuple stored = StoredTuple::of(in);
   if (!absorb({side, in, makeKey(side, in) ? &key_ : nullptr, stored}, unanchored(out))) {
     divertLate(*context_, in, kLateStreams[side], out);
   }
   out.ack(in);
+}
+
+void JoinBolt::hear(const Tuple& signal, const BasicCollector& /*out*/) {
+  throw TopologyError{fmt::format("a join takes two inputs, and {} closes a cycle as a third",
+                                  originOf(signal.sourceComponent(), signal.sourceStream()))};
 }
 
 bool JoinBolt::makeKey(Side side, const Tuple& tuple) {
@@ -107,16 +113,22 @@ void JoinBolt::emitRow(const BasicCollector& out) {
   out.emitValues(row_);
 }
 
-void JoinBolt::emitPair(const StoredTuple& left, const StoredTuple& right, const BasicCollector& out) {
+bool JoinBolt::emitPair(const StoredTuple& left, const StoredTuple& right, const BasicCollector& out) {
+  if (query_.condition &&
+      !query_.condition(TupleView{left, schemas_[kLeft]}.get(), TupleView{right, schemas_[kRight]}.get())) {
+    return false;
+  }
   fillRow(kLeft, left);
   fillRow(kRight, right);
   emitRow(descendingFrom(out, left, right, pairsDependOnOthers()));
+  return true;
 }
 
 void JoinBolt::emitUnmatched(Side side, const StoredTuple& tuple, const BasicCollector& out) {
   std::ranges::fill(row_, kNull);
   fillRow(side, tuple);
-  emitRow(descendingFrom(out, tuple, context_->isBelowSampler()));
+  emitRow(seesAllPartners() ? descendingFrom(out, tuple, StoredTuple{}, false)
+                            : descendingFrom(out, tuple, context_->isBelowSampler()));
 }
 
 }  // namespace bora::internal

@@ -1,4 +1,4 @@
-// What the bolts of both joins do alike: telling the sides apart, making keys and emitting rows.
+// What the bolts of all joins do alike: telling the sides apart, making keys and emitting rows.
 #pragma once
 
 #include <bora/state.hpp>
@@ -36,12 +36,23 @@ class JoinBolt : public Bolt {
   /// Returns false if the tuple is late.
   virtual bool absorb(const Arrival& arrival, const BasicCollector& out) = 0;
 
-  void emitPair(const StoredTuple& left, const StoredTuple& right, const BasicCollector& out);
+  /// The inputs that are the join's two sides. An heir that leaves some out overrides `hear` too.
+  [[nodiscard]] virtual Inputs sidesAmong(Inputs inputs) const { return inputs; }
+  /// Takes a tuple from neither side.
+  virtual void hear(const Tuple& signal, const BasicCollector& out);
+  /// Whether no sampler can have dropped a partner of an unmatched tuple.
+  [[nodiscard]] virtual bool seesAllPartners() const { return false; }
+
+  /// Returns false, and emits nothing, if the join's condition rejects the pair.
+  bool emitPair(const StoredTuple& left, const StoredTuple& right, const BasicCollector& out);
+  bool emitPair(const Arrival& arrival, const StoredTuple& partner, const BasicCollector& out) {
+    return arrival.side == kLeft ? emitPair(arrival.stored, partner, out) : emitPair(partner, arrival.stored, out);
+  }
   void emitUnmatched(Side side, const StoredTuple& tuple, const BasicCollector& out);
   /// The values of the added fields, for the rows that follow.
   void setAdded(Values values) { added_ = std::move(values); }
 
-  [[nodiscard]] bool isOuter(Side side) const { return layout_.isOuter(side); }
+  [[nodiscard]] bool isOuter(Side side) const { return isOuterIn(query_.kind, side); }
   [[nodiscard]] Time watermark() const { return context_->watermark(); }
   /// How many values an arrival's key has.
   [[nodiscard]] std::size_t keySize() const { return keySize_; }
@@ -56,6 +67,7 @@ class JoinBolt : public Bolt {
   detail::JoinQuery query_;
   Fields addedFields_;
   JoinLayout layout_;
+  std::array<std::shared_ptr<const StreamSchema>, 2> schemas_;
   TaskContext* context_ = nullptr;
   std::size_t keySize_ = 0;
   Key key_;

@@ -17,15 +17,16 @@ constexpr Side otherThan(Side side) {
   return 1 - side;
 }
 
+/// Whether a tuple of that side gives a row when it matches nothing.
+constexpr bool isOuterIn(JoinKind kind, Side side) {
+  return kind == JoinKind::Full || kind == (side == kLeft ? JoinKind::Left : JoinKind::Right);
+}
+
 struct JoinLayout {
   /// Throws `TopologyError` unless `inputs` are the query's two, grouped so that equal keys meet. `added` are the
   /// join's own fields, which come last.
   static JoinLayout of(const detail::JoinQuery& query, const Inputs& inputs, const Fields& added);
 
-  /// Whether a tuple of that side gives a row when it matches nothing.
-  [[nodiscard]] bool isOuter(Side side) const {
-    return kind == JoinKind::Full || kind == (side == kLeft ? JoinKind::Left : JoinKind::Right);
-  }
   /// Reorders the keys as managed state wants them: first those that the bolt's first input is grouped by.
   void putFirst(const Fields& groupedBy);
   /// Checkpoints hold this text, so it must not change.

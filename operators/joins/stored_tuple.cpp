@@ -51,10 +51,12 @@ StoredTuple StoredTuple::of(const Tuple& tuple) {
 }
 
 Tuple StoredTuple::rebuild(const std::shared_ptr<const StreamSchema>& schema) const {
-  const detail::Envelope envelope{&schema, schema.get(), sourceTask, {}, heritage};
-  Tuple view;
-  detail::TupleAccess::view(view, envelope, payload, 0);
-  return {std::as_const(view)};  // a copy, which owns its data
+  return TupleView{*this, schema}.get();  // a copy, which owns its data
+}
+
+TupleView::TupleView(const StoredTuple& stored, const std::shared_ptr<const StreamSchema>& schema)
+    : envelope_{&schema, schema.get(), stored.sourceTask, {}, stored.heritage} {
+  detail::TupleAccess::view(tuple_, envelope_, stored.payload, 0);
 }
 
 BasicCollector unanchored(const Collector& out) {

@@ -17,6 +17,20 @@ struct StoredTuple {
   detail::Heritage heritage;
 };
 
+/// Shows a stored tuple as a `Tuple`, without a copy. Both arguments must outlast it.
+class TupleView {
+ public:
+  TupleView(const StoredTuple& stored, const std::shared_ptr<const StreamSchema>& schema);
+  TupleView(const TupleView&) = delete;
+  TupleView& operator=(const TupleView&) = delete;
+
+  [[nodiscard]] const Tuple& get() const { return tuple_; }
+
+ private:
+  detail::Envelope envelope_;
+  Tuple tuple_;
+};
+
 /// Emits through `out`, and anchors nothing.
 BasicCollector unanchored(const Collector& out);
 /// For what is made of several sampled tuples. No one sampling unit stands for it, so estimates are marked unreliable.

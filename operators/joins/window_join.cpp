@@ -77,9 +77,17 @@ class WindowJoinBolt : public JoinBolt {
     }
     std::vector<StoredTuple> rights;
     read(key, lists[kRight], [&](StoredTuple tuple) { rights.push_back(std::move(tuple)); });
+    std::vector<bool> isMatched(rights.size());
     read(key, lists[kLeft], [&](const StoredTuple& left) {
-      for (const StoredTuple& right : rights) emitPair(left, right, rows);
+      bool hasPartner = false;
+      for (std::size_t i = 0; i < rights.size(); ++i) {
+        if (emitPair(left, rights[i], rows)) isMatched[i] = hasPartner = true;
+      }
+      if (!hasPartner && isOuter(kLeft)) emitUnmatched(kLeft, left, rows);
     });
+    for (std::size_t i = 0; i < rights.size(); ++i) {
+      if (!isMatched[i] && isOuter(kRight)) emitUnmatched(kRight, rights[i], rows);
+    }
   }
 
   Windows windows_;

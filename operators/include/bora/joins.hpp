@@ -32,6 +32,7 @@ struct JoinQuery {
 
   std::array<Input, 2> inputs{};
   JoinKind kind = JoinKind::Inner;
+  std::function<bool(const Tuple&, const Tuple&)> condition{};
 };
 
 /// What both joins share.
@@ -57,6 +58,13 @@ class JoinDeclarer {
   /// The default is `JoinKind::Inner`.
   Self& kind(JoinKind value) {
     query_.kind = value;
+    return static_cast<Self&>(*this);
+  }
+
+  /// Two tuples match only if this holds too. Unlike a filter below the join, it leaves an outer row for a tuple whose
+  /// partners it all rejects. Each task has its own copy.
+  Self& where(std::function<bool(const Tuple& left, const Tuple& right)> condition) {
+    query_.condition = std::move(condition);
     return static_cast<Self&>(*this);
   }
 
