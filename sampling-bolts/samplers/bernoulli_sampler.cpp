@@ -29,12 +29,17 @@ class CoinGate final : public SourceGate {
 
 BernoulliSampler::BernoulliSampler(double rate) : rate_(internal::requireRate(rate)) {}
 
+BernoulliSampler& BernoulliSampler::seed(std::uint64_t value) {
+  ownSalt_ = internal::samplerSalt(value, {});
+  return *this;
+}
+
 void BernoulliSampler::declareOutputFields(OutputDeclarer& out) {
   internal::declareSampling(out);
 }
 
 void BernoulliSampler::prepare(TaskContext& context) {
-  salt_ = internal::saltOf(context);
+  salt_ = ownSalt_.value_or(internal::saltOf(context));
 }
 
 void BernoulliSampler::execute(const Tuple& in, BasicCollector& out) {
@@ -42,9 +47,9 @@ void BernoulliSampler::execute(const Tuple& in, BasicCollector& out) {
 }
 
 SourceGateFactory BernoulliSampler::gate(const std::string& id) const {
-  return [id, rate = rate_](TaskContext& spout) {
+  return [id, rate = rate_, ownSalt = ownSalt_](TaskContext& spout) {
     const auto seed = spout.config().get<std::uint64_t>("topology.seed");
-    return std::make_unique<CoinGate>(internal::samplerSalt(seed, id), rate);
+    return std::make_unique<CoinGate>(ownSalt.value_or(internal::samplerSalt(seed, id)), rate);
   };
 }
 

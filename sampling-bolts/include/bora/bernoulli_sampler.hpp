@@ -13,6 +13,9 @@ class BernoulliSampler : public BasicBolt, public GatingSampler {
   /// Throws `TopologyError` unless `rate` is above 0 and at most 1.
   explicit BernoulliSampler(double rate);
 
+  /// Takes the place of the id and of `topology.seed`, so that any topology draws the same sample.
+  BernoulliSampler& seed(std::uint64_t value);
+
   void declareOutputFields(OutputDeclarer& out) override;
   void prepare(TaskContext& context) override;
   void execute(const Tuple& in, BasicCollector& out) override;
@@ -20,6 +23,7 @@ class BernoulliSampler : public BasicBolt, public GatingSampler {
 
  private:
   double rate_;
+  std::optional<std::uint64_t> ownSalt_;
   std::uint64_t salt_ = 0;
 };
 
