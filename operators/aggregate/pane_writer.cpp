@@ -47,6 +47,8 @@ void PaneWriter::write(const GroupWindows& group, const Window& window, Timing t
   Encoder results;
   try {
     aggregates_.writeResults(partial, results);
+  } catch (const InputError&) {
+    throw;  // which fails the topology, on a cluster too
   } catch (...) {
     return escalate(window, currentExceptionText());
   }

@@ -17,11 +17,15 @@ struct Timing {
   std::chrono::nanoseconds lead{0};
   /// Every value is a multiple of this from the epoch.
   std::chrono::nanoseconds grain{1};
-  /// It is a bound of a window, so no row is late, and a watermark beyond an event time says that its rows are complete.
+  /// It is a bound of a window, so no row is late, and a watermark beyond an event time says that its rows are
+  /// complete.
   bool isWindowBound = false;
 
   friend bool operator==(const Timing&, const Timing&) = default;
 };
+
+/// By column.
+using Timings = std::vector<std::optional<Timing>>;
 
 /// A component that is not yet in the topology, or one for each input of a union, and the steps that will be fused into
 /// it. A flow has one consumer, which ends it with one of the `add` functions.
@@ -60,6 +64,8 @@ class Flow {
   [[nodiscard]] const std::optional<Timing>& timingOf(std::size_t column) const { return timings_.at(column); }
   /// A new flow has none. Projections pass them on.
   void setTiming(std::size_t column, std::optional<Timing> timing) { timings_.at(column) = timing; }
+  [[nodiscard]] const Timings& timings() const { return timings_; }
+  void setTimings(Timings timings) { timings_ = std::move(timings); }
 
   void filter(const Expression& condition);
   /// `schema` has a field for each of `columns`.
@@ -98,7 +104,7 @@ class Flow {
   std::vector<Branch> branches_;
   Schema schema_;
   Traits traits_;
-  std::vector<std::optional<Timing>> timings_;
+  Timings timings_;
 };
 
 }  // namespace bora::sql

@@ -1,6 +1,7 @@
 // The filters and projections that run between two components, inside the upper one.
 #pragma once
 
+#include <ranges>
 #include <variant>
 
 #include <bora/streams/stage.hpp>
@@ -19,6 +20,16 @@ using Script = std::shared_ptr<const std::string>;
 [[nodiscard]] Fields fieldsOf(const Schema& schema, const Fields& reserved = {});
 [[nodiscard]] std::vector<Type> typesOf(const Schema& schema);
 
+/// Emits `count` values that are encoded one after the other.
+template <class Out>
+void emitEncoded(const Out& out, std::string_view values, std::size_t count) {
+  const auto piece = [values](std::size_t index) { return Encoded{index == 0 ? values : std::string_view{}}; };
+  out.emitValues(std::views::iota(std::size_t{0}, count) | std::views::transform(piece));
+}
+
+/// Saves what a task's state is the state of. Throws `StateError` if it was restored from that of other `work`.
+void checkSavedWork(TaskContext& context, const std::string& work);
+
 /// A value with what it takes to encode it, for `emitValues`.
 struct TypedDatum {
   const Datum* datum = nullptr;
@@ -36,6 +47,11 @@ struct Steps {
     Expression time;
   };
 
+  template <class Step>
+  [[nodiscard]] bool has() const {
+    return std::ranges::any_of(list, [](const auto& step) { return std::holds_alternative<Step>(step); });
+  }
+
   /// Of the tuples' first fields. Any others are ignored.
   std::vector<Type> input;
   std::vector<std::variant<Keep, Compute, Stamp>> list{};
@@ -45,7 +61,8 @@ struct Steps {
 /// Runs steps for one task. It decodes only the fields that they read, and allocates nothing for a row.
 class StepRunner {
  public:
-  explicit StepRunner(const Steps& steps);
+  /// Unless `isRowWanted`, `row` may lack the columns that no step reads.
+  explicit StepRunner(const Steps& steps, bool isRowWanted = true);
 
   /// Whether the row passed every filter. A `QueryError` goes to `failRun`.
   [[nodiscard]] bool run(const Tuple& in);
@@ -71,11 +88,13 @@ class StepRunner {
     std::vector<Datum> output{};
   };
 
+  Step compile(const Steps::Compute& compute);
   bool runSteps();
 
   std::vector<Read> reads_;
   std::vector<Datum> input_;
   std::vector<Step> steps_;
+  std::vector<Evaluator> constants_;  // which hold their text
   Row result_;
   std::optional<Time> stamp_;
   Script script_;

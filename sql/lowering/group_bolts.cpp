@@ -1,0 +1,214 @@
+#include <fmt/core.h>
+
+#include <bora/window_aggregate.hpp>
+
+#include "sql/lowering/flow.hpp"
+#include "sql/lowering/grouping.hpp"
+
+namespace bora::sql {
+namespace {
+
+using detail::TupleAccess;
+
+Fields numberedFields(std::string_view stem, std::size_t count) {
+  Fields fields;
+  for (std::size_t number = 1; number <= count; ++number) fields.push_back(fmt::format("{}_{}", stem, number));
+  return fields;
+}
+
+/// All the calls of a query, as one `Aggregator`.
+class Calls {
+ public:
+  /// Empty until it has had an input.
+  using Accumulator = std::vector<Cell>;
+  /// Which of the aggregator's own buffers holds what was read.
+  enum class Input : std::uint8_t { Arguments, Cells };
+
+  explicit Calls(GroupPlan plan) : plan_(std::move(plan)), arguments_(plan_.calls.size()), cells_(plan_.calls.size()) {}
+
+  [[nodiscard]] Fields fields() const { return plan_.callFields(); }
+
+  void prepare(TaskContext& context) {
+    for (Accumulation& call : plan_.calls) call.prepare(context);
+  }
+
+  Input read(const Tuple& in) {
+    Decoder values{TupleAccess::payload(in)};
+    values.readEncoded(plan_.keys.size());
+    if (values.readNull()) {
+      for (std::size_t call = 0; call < arguments_.size(); ++call) {
+        arguments_[call] = decode(values, plan_.calls[call].argumentType());
+      }
+      return Input::Arguments;
+    }
+    values.readInt();
+    for (Cell& cell : cells_) cell = Codec<Cell>::decode(values);
+    return Input::Cells;
+  }
+
+  void add(Accumulator& into, Input input) {
+    if (input == Input::Cells) return merge(into, cells_);
+    into.resize(arguments_.size());
+    for (std::size_t call = 0; call < into.size(); ++call) plan_.calls[call].add(into[call], arguments_[call]);
+  }
+
+  void merge(Accumulator& into, const Accumulator& from) const {
+    into.resize(plan_.calls.size());
+    for (std::size_t call = 0; call < from.size(); ++call) plan_.calls[call].merge(into[call], from[call]);
+  }
+
+  Values result(const Accumulator& cells) {
+    const Cell none;
+    Values values;
+    values.reserve(plan_.calls.size());
+    try {
+      for (std::size_t call = 0; call < plan_.calls.size(); ++call) {
+        values.push_back(plan_.calls[call].result(cells.empty() ? none : cells[call]));
+      }
+    } catch (const QueryError& error) {
+      failRun(error, plan_.script);
+    }
+    return values;
+  }
+
+ private:
+  GroupPlan plan_;
+  std::vector<Datum> arguments_;
+  std::vector<Cell> cells_;
+};
+
+/// Adds what SQL needs of a `WindowAggregate`: late rows are counted one by one, and no rows at all may give a result.
+class GroupBolt final : public WindowAggregate {
+ public:
+  explicit GroupBolt(const GroupPlan& plan, std::optional<std::chrono::nanoseconds> period)
+      : WindowAggregate(plan.windows), plan_(plan), isUpdating_(period) {
+    groupBy(plan.keyFields()).aggregate(Calls{plan});
+    if (period) trigger({.earlyPeriod = period}).refine(Refinement::Retracting);
+  }
+
+  void prepare(TaskContext& context) override {
+    checkSavedWork(context, plan_.description);
+    context_ = &context;
+    if (plan_.lead) finder_.emplace(plan_.windows);
+    if (plan_.keys.empty() && !plan_.lead) hasRow_ = context.state().value<bool>("has row");
+    WindowAggregate::prepare(context);
+  }
+
+  void execute(const Tuple& in, Collector& out) override {
+    if (finder_ && in.eventTime() < context_->watermark()) reportOthersIfLate(in);
+    if (hasRow_ && !std::exchange(isRowNoted_, true)) (*hasRow_)[Key{}] = true;
+    WindowAggregate::execute(in, out);
+  }
+
+  void finish(Collector& out) override {
+    WindowAggregate::finish(out);
+    if (!hasRow_ || context_->taskIndex() != 0 || std::exchange((*hasRow_)[Key{}], true)) return;
+    Values row = Calls{plan_}.result({});
+    row.insert(row.begin(), 2, Value{});
+    if (isUpdating_) row.insert(row.end(), {"on-time", false});
+    out.emitValues(row);
+  }
+
+ private:
+  /// The base class reports the tuple itself.
+  void reportOthersIfLate(const Tuple& in) {
+    const std::int64_t rows = in.get<std::optional<std::int64_t>>(plan_.keys.size()).value_or(1);
+    if (rows == 1) return;
+    const std::vector<Window>& windows = finder_->find(in, in.eventTime());
+    if (windows.empty() || windows.back().end > context_->watermark()) return;
+    for (std::int64_t row = 1; row < rows; ++row) context_->reportLate(in);
+  }
+
+  GroupPlan plan_;
+  bool isUpdating_;
+  TaskContext* context_ = nullptr;
+  std::optional<internal::WindowFinder> finder_;
+  std::optional<ValueState<bool>> hasRow_;  // only with neither keys nor windows
+  bool isRowNoted_ = false;
+};
+
+/// Drops the field `timing`, and each retraction that is followed by the same row again, along with that row.
+class ChangesStage final : public detail::Stage {
+ public:
+  void declare(const Fields& input, OutputDeclarer& out) override {
+    columns_ = input.size() - 2;
+    Fields fields{input.begin(), input.end() - 2};
+    fields.emplace_back(kRetract);
+    out.declare(std::move(fields));
+  }
+
+  // The row that replaces a retraction comes right after it, within the same callback.
+  void push(const Tuple& in, BasicCollector& out) override {
+    const std::string_view row = Decoder{TupleAccess::payload(in)}.readEncoded(columns_);
+    if (in.get<bool>(columns_ + 1)) {
+      retracted_ = row;
+      return;
+    }
+    if (row != retracted_) {
+      if (!retracted_.empty()) emit(retracted_, true, out);
+      emit(row, false, out);
+    }
+    retracted_.clear();
+  }
+
+ private:
+  void emit(std::string_view row, bool retract, const BasicCollector& out) const {
+    Encoder values;
+    values.writeEncoded(row);
+    values.writeBool(retract);
+    emitEncoded(out, values.bytes(), columns_ + 1);
+  }
+
+  std::size_t columns_ = 0;
+  std::string retracted_;
+};
+
+class DistinctBolt final : public Bolt {
+ public:
+  explicit DistinctBolt(GroupPlan plan) : plan_(std::move(plan)) {}
+
+  void declareOutputFields(OutputDeclarer& out) override { out.declare(out.inputFields()); }
+
+  void prepare(TaskContext& context) override {
+    checkSavedWork(context, plan_.description);
+    seen_ = context.state().value<bool>("seen");
+  }
+
+  void execute(const Tuple& in, Collector& out) override {
+    const Encoded key{Decoder{TupleAccess::payload(in)}.readEncoded(plan_.keys.size())};
+    if (seen_.find(key) == nullptr) {
+      seen_[key] = true;
+      out.emitValues(in);  // not anchored, since a replay would count as a repeat
+    }
+    out.ack(in);
+  }
+
+ private:
+  GroupPlan plan_;
+  ValueState<bool> seen_;
+};
+
+}  // namespace
+
+Fields GroupPlan::keyFields() const {
+  return numberedFields("key", keys.size());
+}
+
+Fields GroupPlan::callFields() const {
+  return numberedFields("call", calls.size());
+}
+
+detail::Factory<Bolt> groupBolt(GroupPlan plan) {
+  return [plan = std::move(plan)] { return std::make_unique<GroupBolt>(plan, std::nullopt); };
+}
+
+detail::Factory<Bolt> updatingGroupBolt(GroupPlan plan, std::chrono::nanoseconds period) {
+  return detail::fuseIntoBolt([plan = std::move(plan), period] { return std::make_unique<GroupBolt>(plan, period); },
+                              [] { return std::make_unique<ChangesStage>(); });
+}
+
+detail::Factory<Bolt> distinctBolt(GroupPlan plan) {
+  return [plan = std::move(plan)] { return std::make_unique<DistinctBolt>(plan); };
+}
+
+}  // namespace bora::sql

@@ -1,0 +1,183 @@
+#include "sql/lowering/steps.hpp"
+
+#include <set>
+
+#include <fmt/core.h>
+
+#include <bora/state.hpp>
+
+#include "topology-api/text.hpp"
+
+namespace bora::sql {
+namespace {
+
+void markColumns(const Expression& expression, std::vector<bool>& isRead) {
+  if (expression.kind == Expression::Kind::Column) isRead.at(expression.column) = true;
+  for (const Expression& argument : expression.arguments) markColumns(argument, isRead);
+}
+
+std::vector<bool> columnsRead(const Steps& steps, bool isRowWanted) {
+  std::vector<bool> isRead(steps.input.size());
+  for (const auto& step : steps.list) {
+    if (const auto* keep = std::get_if<Steps::Keep>(&step)) {
+      markColumns(keep->condition, isRead);
+    } else if (const auto* stamp = std::get_if<Steps::Stamp>(&step)) {
+      markColumns(stamp->time, isRead);
+    } else {
+      for (const Expression& value : std::get<Steps::Compute>(step).columns) markColumns(value, isRead);
+      return isRead;
+    }
+  }
+  if (isRowWanted) isRead.assign(isRead.size(), true);
+  return isRead;
+}
+
+class EmittingStage final : public detail::Stage {
+ public:
+  EmittingStage(const Steps& steps, const std::vector<Type>& output, Fields fields)
+      : computes_(steps.has<Steps::Compute>()),
+        stamps_(steps.has<Steps::Stamp>()),
+        runner_(steps, computes_),
+        fields_(std::move(fields)) {
+    for (std::size_t index = 0; index < output.size(); ++index)
+      values_.push_back({&runner_.row()[index], output[index]});
+  }
+
+  void declare(const Fields& /*input*/, OutputDeclarer& out) override { out.declare(fields_); }
+  [[nodiscard]] bool setsTimes() const override { return stamps_; }
+
+  void push(const Tuple& in, BasicCollector& out) override {
+    if (!runner_.run(in)) return;
+    stamps_ ? emit(in, out.at(*runner_.stamp())) : emit(in, out);
+  }
+
+ private:
+  void emit(const Tuple& in, const BasicCollector& out) const {
+    if (computes_) return out.emitValues(values_);
+    if (in.size() == values_.size()) return out.emitValues(in);
+    emitEncoded(out, Decoder{detail::TupleAccess::payload(in)}.readEncoded(values_.size()), values_.size());
+  }
+
+  bool computes_;  // or else rows go on as they came, and need no encoding
+  bool stamps_;
+  StepRunner runner_;
+  Fields fields_;
+  std::vector<TypedDatum> values_;
+};
+
+}  // namespace
+
+void failRun(const QueryError& error, const Script& script) {
+  throw InputError{script ? pointAt(error, *script) : error.what()};
+}
+
+Fields fieldsOf(const Schema& schema, const Fields& reserved) {
+  std::set<std::string> given{reserved.begin(), reserved.end()};
+  std::set<std::string> wanted;
+  for (const Field& field : schema) wanted.insert(field.name);
+  Fields fields;
+  for (const Field& field : schema) {
+    std::string name = field.name;
+    for (int number = 2; given.contains(name) || (name != field.name && wanted.contains(name)); ++number) {
+      name = fmt::format("{}_{}", field.name, number);
+    }
+    given.insert(name);
+    fields.push_back(std::move(name));
+  }
+  fields.insert(fields.end(), reserved.begin(), reserved.end());
+  return fields;
+}
+
+std::vector<Type> typesOf(const Schema& schema) {
+  std::vector<Type> types;
+  types.reserve(schema.size());
+  for (const Field& field : schema) types.push_back(field.type);
+  return types;
+}
+
+void checkSavedWork(TaskContext& context, const std::string& work) {
+  const TaskState<std::string> saved = context.state().broadcast<std::string>("sql work");
+  if (!saved->empty() && *saved != work) {
+    throw StateError{fmt::format("the state of {} is that of {}, and not of {}; start the new query with no state",
+                                 internal::quoted(context.componentId()), internal::quoted(*saved),
+                                 internal::quoted(work))};
+  }
+  *saved = work;
+}
+
+StepRunner::StepRunner(const Steps& steps, bool isRowWanted)
+    : input_(steps.input.size()), result_(input_), script_(steps.script) {
+  const std::vector<bool> isRead = columnsRead(steps, isRowWanted);
+  for (std::size_t index = 0, next = 0; index < isRead.size(); ++index) {
+    if (!isRead[index]) continue;
+    reads_.push_back({index - next, index, steps.input[index]});
+    next = index + 1;
+  }
+  steps_.reserve(steps.list.size());
+  for (const auto& step : steps.list) {
+    if (const auto* keep = std::get_if<Steps::Keep>(&step)) {
+      steps_.emplace_back(Step{Step::Kind::Keep}).evaluators.emplace_back(0, Evaluator{keep->condition});
+    } else if (const auto* stamp = std::get_if<Steps::Stamp>(&step)) {
+      steps_.emplace_back(Step{Step::Kind::Stamp}).evaluators.emplace_back(0, Evaluator{stamp->time});
+    } else {
+      result_ = steps_.emplace_back(compile(std::get<Steps::Compute>(step))).output;
+    }
+  }
+}
+
+StepRunner::Step StepRunner::compile(const Steps::Compute& compute) {
+  Step step{Step::Kind::Compute};
+  step.output.resize(compute.columns.size());
+  for (std::size_t index = 0; index < compute.columns.size(); ++index) {
+    const Expression& value = compute.columns[index];
+    if (value.kind == Expression::Kind::Column) {
+      step.copies.emplace_back(index, value.column);
+    } else if (value.kind == Expression::Kind::Literal) {
+      step.output[index] = constants_.emplace_back(value).evaluate({});
+    } else {
+      step.evaluators.emplace_back(index, Evaluator{value});
+    }
+  }
+  return step;
+}
+
+bool StepRunner::run(const Tuple& in) {
+  Decoder decoder{detail::TupleAccess::payload(in)};
+  for (const Read& read : reads_) {
+    if (read.skipped > 0) decoder.readEncoded(read.skipped);
+    input_[read.column] = decode(decoder, read.type);
+  }
+  try {
+    return runSteps();
+  } catch (const QueryError& error) {
+    failRun(error, script_);
+  }
+}
+
+bool StepRunner::runSteps() {
+  Row row = input_;
+  for (Step& step : steps_) {
+    switch (step.kind) {
+      case Step::Kind::Keep:
+        if (!step.evaluators.front().second.holds(row)) return false;
+        break;
+      case Step::Kind::Stamp: {
+        const Datum time = step.evaluators.front().second.evaluate(row);
+        stamp_ = Time{Time::duration{time.isNull ? 0 : time.integer}};
+        break;
+      }
+      case Step::Kind::Compute:
+        for (const auto& [to, from] : step.copies) step.output[to] = row[from];
+        for (auto& [to, evaluator] : step.evaluators) step.output[to] = evaluator.evaluate(row);
+        row = step.output;
+        break;
+    }
+  }
+  return true;
+}
+
+std::unique_ptr<detail::Stage> emittingStage(const Steps& steps, const std::vector<Type>& output, Fields fields) {
+  return std::make_unique<EmittingStage>(steps, output, std::move(fields));
+}
+
+}  // namespace bora::sql
