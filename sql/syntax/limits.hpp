@@ -1,0 +1,25 @@
+// How large a script may be. docs/sql-queries.md states these too.
+#pragma once
+
+#include <cstddef>
+
+namespace bora::sql {
+
+constexpr std::size_t kMaxScriptBytes = 1 << 20;
+constexpr std::size_t kMaxStatements = 1000;
+constexpr std::size_t kMaxNameBytes = 255;
+
+/// Of brackets, and of the parse tree. All that walks an expression or a query recurses about this deep.
+constexpr std::size_t kMaxDepth = 200;
+/// Operators and keywords with no comma between them. It bounds the recursion of libpg_query, which has no limit.
+constexpr std::size_t kMaxChain = 1000;
+
+/// Of a table, a join or a result.
+constexpr std::size_t kMaxColumns = 4096;
+/// The next three are counted after each use of a view or of `WITH` is replaced by its query.
+constexpr std::size_t kMaxTablesPerStatement = 64;
+constexpr std::size_t kMaxOperatorsPerStatement = 500;
+/// Columns, constants and operations.
+constexpr std::size_t kMaxTermsPerScript = 500'000;
+
+}  // namespace bora::sql

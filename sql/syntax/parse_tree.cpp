@@ -1,0 +1,210 @@
+#include "sql/syntax/parse_tree.hpp"
+
+#include <pg_query.h>
+#include <pg_query/pg_query.pb-c.h>
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+
+#include <fmt/core.h>
+
+#include "sql/syntax/limits.hpp"
+#include "topology-api/text.hpp"
+
+namespace bora::sql {
+namespace {
+
+constexpr Position kNowhere = std::numeric_limits<Position>::max();
+
+/// What the parser is given: a statement's tokens at their distances, and what it demands that users may leave out.
+class ParserInput {
+ public:
+  explicit ParserInput(const Tokens& tokens) : tokens_(tokens), start_(tokens[0].position) {}
+
+  /// False if there is an insertion at that place already.
+  bool insert(Position position, const std::string& text) { return insertions_.emplace(position, text).second; }
+  [[nodiscard]] std::size_t insertions() const { return insertions_.size(); }
+
+  [[nodiscard]] std::string text() const {
+    std::string text(tokens_[tokens_.size()].position - start_, ' ');
+    for (std::size_t i = 0; i < tokens_.size(); ++i) {
+      text.replace(tokens_[i].position - start_, tokens_[i].text.size(), tokens_[i].text);
+    }
+    for (auto each = insertions_.rbegin(); each != insertions_.rend(); ++each) {
+      text.insert(each->first - start_, each->second);
+    }
+    return text;
+  }
+
+  /// From an offset in `text` to the place in the script.
+  [[nodiscard]] Position positionOf(std::size_t offset) const {
+    Position position = start_ + offset;
+    for (const auto& [place, inserted] : insertions_) {
+      if (position > place) position -= std::min(position - place, inserted.size());
+    }
+    return position;
+  }
+
+ private:
+  const Tokens& tokens_;
+  Position start_;
+  std::map<Position, std::string> insertions_;
+};
+
+/// Reads protobuf-c's structs through their descriptors, so that no field can be overlooked.
+class TreeReader {
+ public:
+  explicit TreeReader(const ParserInput& input) : input_(input) {}
+
+  Node read(const ProtobufCMessage& message, std::size_t depth) {
+    const ProtobufCMessageDescriptor& descriptor = *message.descriptor;
+    // This one only wraps a message of any kind.
+    const bool isWrapper = &descriptor == &pg_query__node__descriptor;
+    if (depth > kMaxDepth) {
+      throw QueryError(latest_, fmt::format("the query is nested more than {} levels deep", kMaxDepth));
+    }
+    Node node{.kind = descriptor.short_name, .position = locationOf(message), .first = kNowhere};
+    if (node.position != kNowhere) latest_ = node.first = node.last = node.position;
+    for (const ProtobufCFieldDescriptor& field : std::span{descriptor.fields, descriptor.n_fields}) {
+      readField(message, field, isWrapper ? depth : depth + 1, node);
+    }
+    if (node.position == kNowhere) node.position = node.first;
+    if (isWrapper && !node.children.empty()) return std::move(node.children[0]);
+    return node;
+  }
+
+ private:
+  template <class T>
+  static T load(const ProtobufCMessage& message, unsigned offset) {
+    T value{};
+    std::memcpy(static_cast<void*>(&value), reinterpret_cast<const char*>(&message) + offset, sizeof(T));
+    return value;
+  }
+
+  [[nodiscard]] Position locationOf(const ProtobufCMessage& message) const {
+    const auto* const field = protobuf_c_message_descriptor_get_field_by_name(message.descriptor, "location");
+    if (field == nullptr || field->type != PROTOBUF_C_TYPE_INT32) return kNowhere;
+    // No statement starts with a node that has a place, so 0 is one that the parser did not set.
+    const auto location = load<std::int32_t>(message, field->offset);
+    return location <= 0 ? kNowhere : input_.positionOf(static_cast<std::size_t>(location));
+  }
+
+  void readField(const ProtobufCMessage& message, const ProtobufCFieldDescriptor& field, std::size_t depth,
+                 Node& into) {
+    const auto add = [&](Node child) {
+      child.field = field.name;
+      into.first = std::min(into.first, child.first);
+      into.last = std::max(into.last, child.last);
+      into.children.push_back(std::move(child));
+    };
+    const bool isChoice = (field.flags & PROTOBUF_C_FIELD_FLAG_ONEOF) != 0;
+    if (isChoice && load<std::uint32_t>(message, field.quantifier_offset) != field.id) return;
+    if (field.type != PROTOBUF_C_TYPE_MESSAGE) {
+      if (std::optional<Node> value = readValue(message, field)) add(std::move(*value));
+    } else if (field.label == PROTOBUF_C_LABEL_REPEATED) {
+      const std::span items{load<ProtobufCMessage**>(message, field.offset),
+                            load<std::size_t>(message, field.quantifier_offset)};
+      for (const ProtobufCMessage* item : items) add(read(*item, depth));
+    } else if (const auto* const child = load<const ProtobufCMessage*>(message, field.offset)) {
+      add(read(*child, depth));
+    }
+  }
+
+  static std::optional<Node> readValue(const ProtobufCMessage& message, const ProtobufCFieldDescriptor& field) {
+    if (field.label == PROTOBUF_C_LABEL_REPEATED) return {};  // Only PostgreSQL's planner fills such lists.
+    Node value{.position = kNowhere, .first = kNowhere};
+    if (field.type == PROTOBUF_C_TYPE_STRING) {
+      value.text = load<const char*>(message, field.offset);
+    } else if (field.type == PROTOBUF_C_TYPE_ENUM) {
+      const auto* const names = static_cast<const ProtobufCEnumDescriptor*>(field.descriptor);
+      const auto* const known = protobuf_c_enum_descriptor_get_value(names, load<int>(message, field.offset));
+      value.text = known == nullptr ? "unknown" : known->name;
+    } else if (std::string_view{field.name} != "location") {
+      value.number = load<std::int32_t>(message, field.offset);
+    }
+    if (value.text.empty() && value.number == 0) return {};
+    return value;
+  }
+
+  const ParserInput& input_;
+  Position latest_ = input_.positionOf(0);
+};
+
+void inheritPositions(Node& node, Position parent) {
+  if (node.position == kNowhere) node.position = node.first = node.last = parent;
+  for (Node& child : node.children) inheritPositions(child, node.position);
+}
+
+Node treeOf(const PgQueryProtobuf& packed, const ParserInput& input) {
+  const auto release = [](PgQuery__ParseResult* held) { pg_query__parse_result__free_unpacked(held, nullptr); };
+  const std::unique_ptr<PgQuery__ParseResult, decltype(release)> unpacked{
+      pg_query__parse_result__unpack(nullptr, packed.len, reinterpret_cast<std::uint8_t*>(packed.data))};
+  if (!unpacked) throw std::bad_alloc();
+  if (unpacked->n_stmts != 1) throw QueryError(input.positionOf(0), "syntax error");
+  Node tree = TreeReader{input}.read(unpacked->stmts[0]->stmt->base, 0);
+  tree.position = tree.first = input.positionOf(0);
+  inheritPositions(tree, tree.position);
+  return tree;
+}
+
+QueryError syntaxError(std::string_view message, const Tokens& tokens, std::size_t index) {
+  const Token& token = tokens[index];
+  if (!message.starts_with("syntax error"))
+    return {token.position, internal::printable(internal::abbreviated(message))};
+  if (index >= tokens.size()) return {token.position, "syntax error: the statement ends too soon"};
+  const Token& next = tokens[index + 1];
+  std::string hint;
+  if (token.kind == Token::Kind::ReservedWord && (next.is(",") || next.is("from") || next.is("=") || next.is(")"))) {
+    hint = "; it is a reserved word, and needs double quotes to be a name";
+  } else if (token.kind == Token::Kind::Word && index == 0) {
+    hint = nearSuggestion(token.text, std::vector<std::string>{"SELECT", "INSERT", "CREATE", "EXPLAIN", "WITH"});
+  }
+  return {token.position, fmt::format("syntax error at {}{}", internal::quoted(token.text), hint)};
+}
+
+/// Whether the token at `index` is a `WITH` just after the name in `CREATE TABLE`.
+bool lacksColumnList(const Tokens& tokens, std::size_t index) {
+  const bool followsName = index >= 3 && (tokens[index - 2].is("table") || tokens[index - 2].is("exists"));
+  return followsName && tokens[0].is("create") && tokens[index].is("with");
+}
+
+}  // namespace
+
+std::span<const Node> Node::all(std::string_view name) const {
+  const auto begin = std::ranges::find(children, name, &Node::field);
+  return {begin, std::find_if(begin, children.end(), [name](const Node& child) { return child.field != name; })};
+}
+
+const Node& Node::operator[](std::string_view name) const {
+  static const Node kLeftOut;
+  const auto found = std::ranges::find(children, name, &Node::field);
+  return found == children.end() ? kLeftOut : *found;
+}
+
+Node parse(const Tokens& statement) {
+  ParserInput input{statement};
+  for (std::size_t i = 0; i < std::min<std::size_t>(statement.size(), 8); ++i) {
+    if (lacksColumnList(statement, i)) input.insert(statement[i - 1].end(), "()");
+  }
+  while (true) {
+    const std::string text = input.text();
+    PgQueryProtobufParseResult result = pg_query_parse_protobuf(text.c_str());
+    const auto release = [](PgQueryProtobufParseResult* held) { pg_query_free_protobuf_parse_result(*held); };
+    const std::unique_ptr<PgQueryProtobufParseResult, decltype(release)> owner{&result};
+    if (result.error == nullptr) return treeOf(result.parse_tree, input);
+
+    // Only the parser knows which brackets are subqueries, so it is left to ask for each alias.
+    const std::string_view message = result.error->message;
+    const std::size_t index = statement.indexAt(input.positionOf(offsetOfCursor(text, result.error->cursorpos)));
+    const bool isMended =
+        message.ends_with("in FROM must have an alias") && input.insertions() < kMaxTablesPerStatement &&
+        input.insert(statement[statement.indexOfClosing(index)].end(), fmt::format("\"{}\"", kNoAlias));
+    if (!isMended) throw syntaxError(message, statement, index);
+  }
+}
+
+}  // namespace bora::sql
