@@ -12,7 +12,7 @@
 #include "sql/syntax/type_names.hpp"
 #include "topology-api/text.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 using Goal = std::optional<EstimateGoal>;
@@ -179,18 +179,21 @@ Query bindStatement(const Node& tree, const Goal& goal, Context& context) {
 }
 
 }  // namespace
+}  // namespace bora::sql::syntax
+
+namespace bora::sql {
 
 std::vector<Query> analyse(std::string_view script, Catalog& catalog) {
-  Context context{catalog};
+  syntax::Context context{catalog};
   std::vector<Query> queries;
-  for (const auto& [tokens, goal, tree] : parseAll(script)) {
+  for (const auto& [tokens, goal, tree] : syntax::parseAll(script)) {
     context.beginStatement(tokens);
     if (tree.kind == "CreateStmt") {
-      createTable(tree, goal, context);
+      syntax::createTable(tree, goal, context);
     } else if (tree.kind == "ViewStmt") {
-      createView(tree, goal, context);
+      syntax::createView(tree, goal, context);
     } else {
-      queries.push_back(bindStatement(tree, goal, context));
+      queries.push_back(syntax::bindStatement(tree, goal, context));
     }
   }
   return queries;

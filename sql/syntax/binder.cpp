@@ -9,7 +9,7 @@
 #include "sql/syntax/type_names.hpp"
 #include "topology-api/text.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 constexpr auto kOperators =
@@ -232,4 +232,4 @@ std::optional<std::size_t> findOutput(const Name& name, std::span<const Output> 
   return matches[0];
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

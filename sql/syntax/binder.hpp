@@ -3,7 +3,7 @@
 
 #include "sql/syntax/scope.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 class Grouping;
 
@@ -54,4 +54,4 @@ class Binder {
 /// Nothing if none has the name. Throws `QueryError` if several do that differ.
 [[nodiscard]] std::optional<std::size_t> findOutput(const Name& name, std::span<const Output> outputs);
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -4,7 +4,7 @@
 
 #include "sql/syntax/limits.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 void Context::beginStatement(const Tokens& tokens) {
   tokens_ = &tokens;
@@ -103,4 +103,4 @@ std::vector<Expression> columnsOf(const Schema& schema, Position position) {
   return columns;
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -4,7 +4,7 @@
 #include "sql/plan/relation.hpp"
 #include "sql/syntax/parse_tree.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 /// The size of a plan, in what has a limit.
 struct Cost {
@@ -82,4 +82,4 @@ template <class First, class... Rest>
   return list;
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

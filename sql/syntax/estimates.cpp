@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 bool readsEstimate(const Expression& value, std::size_t firstEstimate) {
@@ -66,4 +66,4 @@ std::optional<Bounds> boundsOf(const Expression& value, std::size_t firstEstimat
   return falls(value, firstEstimate) ? Bounds{atBound(2), atBound(1)} : Bounds{atBound(1), atBound(2)};
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -3,7 +3,7 @@
 
 #include "sql/syntax/context.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 /// Whether some of its rows are a sample, and not yet estimates made from one.
 [[nodiscard]] bool isSampled(const Relation& relation);
@@ -19,4 +19,4 @@ struct Bounds {
 /// estimates, nothing as true can be said, so this throws `QueryError`.
 [[nodiscard]] std::optional<Bounds> boundsOf(const Expression& value, std::size_t firstEstimate, Context& context);
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -9,7 +9,7 @@
 #include "sql/syntax/grouping.hpp"
 #include "sql/syntax/query.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 Input bindItem(const Node& item, Context& context);
@@ -213,4 +213,4 @@ Input bindFrom(const Node& select, Context& context) {
   return input;
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

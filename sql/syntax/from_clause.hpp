@@ -3,7 +3,7 @@
 
 #include "sql/syntax/scope.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 /// Rows, and the names of their columns.
 struct Input {
@@ -14,4 +14,4 @@ struct Input {
 /// Of a "SelectStmt", which may have no `FROM`. Throws `QueryError`.
 [[nodiscard]] Input bindFrom(const Node& select, Context& context);
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 /// Not a number, if the token is none.
@@ -123,4 +123,4 @@ std::optional<EstimateGoal> takeGoal(Tokens& tokens) {
   return goal;
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

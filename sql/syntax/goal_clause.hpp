@@ -4,9 +4,9 @@
 #include "sql/plan/relation.hpp"
 #include "sql/syntax/tokens.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 /// Takes a statement's goal out of its tokens. Throws `QueryError`.
 [[nodiscard]] std::optional<EstimateGoal> takeGoal(Tokens& tokens);
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

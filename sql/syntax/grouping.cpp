@@ -8,7 +8,7 @@
 #include "sql/syntax/limits.hpp"
 #include "topology-api/text.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 using Kind = AggregateCall::Kind;
@@ -280,4 +280,4 @@ bool isSameShape(const Windows& left, const Windows& right) {
   return lengthsOf(left) == lengthsOf(right);
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

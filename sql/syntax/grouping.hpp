@@ -3,7 +3,7 @@
 
 #include "sql/syntax/scope.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 /// Collects the keys and the aggregates of one `SELECT`. All of its functions throw `QueryError`.
 ///
@@ -56,4 +56,4 @@ void refuseAggregateSyntax(const Node& call);
 [[nodiscard]] Windowing bindWindow(const Node& call, const Scope& scope, Context& context);
 [[nodiscard]] bool isSameShape(const Windows& left, const Windows& right);
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 constexpr std::size_t kMaxScriptBytes = 1 << 20;
 constexpr std::size_t kMaxStatements = 1000;
@@ -22,4 +22,4 @@ constexpr std::size_t kMaxOperatorsPerStatement = 500;
 /// Columns, constants and operations.
 constexpr std::size_t kMaxTermsPerScript = 500'000;
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -4,7 +4,7 @@
 
 #include "topology-api/text.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 char lower(char letter) {
@@ -66,4 +66,4 @@ std::string nearSuggestion(std::string_view unknown, std::span<const std::string
   return {};
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -7,7 +7,7 @@
 
 #include "sql/query_error.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 /// A name as it was written, without its quotes.
 struct Name {
@@ -30,4 +30,4 @@ struct Name {
 /// "; did you mean 'x'?" if a slip of the keyboard would make `unknown` of one of `known`, and otherwise nothing.
 [[nodiscard]] std::string nearSuggestion(std::string_view unknown, std::span<const std::string> known);
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

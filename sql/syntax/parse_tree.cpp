@@ -15,7 +15,7 @@
 #include "sql/syntax/limits.hpp"
 #include "topology-api/text.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 constexpr Position kNowhere = std::numeric_limits<Position>::max();
@@ -207,4 +207,4 @@ Node parse(const Tokens& statement) {
   }
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

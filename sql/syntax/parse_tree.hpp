@@ -3,7 +3,7 @@
 
 #include "sql/syntax/tokens.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 /// A message of libpg_query's pg_query.proto, or one of its values, under the names that they have there. Fields that
 /// are false, zero or empty are left out, so a node has children for just what the query says.
@@ -36,4 +36,4 @@ constexpr std::string_view kNoAlias = "?";
 /// Throws `QueryError` for a syntax error, and for a tree that is too deep.
 [[nodiscard]] Node parse(const Tokens& statement);
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -7,7 +7,7 @@
 #include "sql/syntax/binder.hpp"
 #include "sql/syntax/select.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 std::optional<Type> commonType(Type left, Type right) {
@@ -139,4 +139,4 @@ Relation projected(Relation relation, Context& context) {
   return context.above(std::move(relation), std::move(all), position);
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

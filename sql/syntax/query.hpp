@@ -3,7 +3,7 @@
 
 #include "sql/syntax/context.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 /// Of a "SelectStmt" in any of its forms. Throws `QueryError`, as do the others.
 [[nodiscard]] Relation bindQuery(const Node& query, Context& context, const std::optional<EstimateGoal>& goal = {});
@@ -32,4 +32,4 @@ void renameColumns(Relation& relation, std::span<const Name> names);
 /// kept, because a literal in it converts more freely than a column does.
 [[nodiscard]] Relation projected(Relation relation, Context& context);
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

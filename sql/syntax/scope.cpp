@@ -6,7 +6,7 @@
 
 #include "topology-api/text.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 /// Null if none matches. Spelling decides between columns of one table, and never between tables.
@@ -101,4 +101,4 @@ void Scope::merge(std::vector<Column> merged, std::span<const std::size_t> repla
   columns_.insert(columns_.begin(), std::make_move_iterator(merged.begin()), std::make_move_iterator(merged.end()));
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -3,7 +3,7 @@
 
 #include "sql/syntax/context.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 class Scope {
  public:
@@ -39,4 +39,4 @@ class Scope {
   std::vector<Column> columns_;
 };
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -10,7 +10,7 @@
 #include "sql/syntax/grouping.hpp"
 #include "sql/syntax/limits.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 bool hasAggregate(const Node& node) {
@@ -284,4 +284,4 @@ Relation distinctRows(Relation input, Context& context, Position position) {
   return context.above(std::move(input), std::move(distinct), position);
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

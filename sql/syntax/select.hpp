@@ -3,7 +3,7 @@
 
 #include "sql/syntax/context.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 /// Throws `QueryError`, as do the others.
 [[nodiscard]] Relation bindSelect(const Node& select, Context& context, const std::optional<EstimateGoal>& goal);
@@ -13,4 +13,4 @@ namespace bora::sql {
 
 [[nodiscard]] Relation distinctRows(Relation input, Context& context, Position position);
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -8,7 +8,7 @@
 
 #include "topology-api/text.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 /// For each kind of node, its fields. Those with `=` may have only the values that are listed.
@@ -157,4 +157,4 @@ void refuseUnsupported(const Node& node, const Tokens& tokens) {
   }
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -3,10 +3,10 @@
 
 #include "sql/syntax/parse_tree.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 /// Throws a `QueryError` at the first node, field or enumerator that is not on the list of those that binding gives a
 /// meaning to. Thus no part of a query can be passed over in silence.
 void refuseUnsupported(const Node& node, const Tokens& tokens);
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

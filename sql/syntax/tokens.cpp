@@ -12,7 +12,7 @@
 #include "sql/syntax/limits.hpp"
 #include "topology-api/text.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 /// The parser keeps 63 bytes of a name, or up to three fewer so as not to cut a character.
@@ -212,4 +212,4 @@ std::size_t offsetOfCursor(std::string_view text, int cursor) {
   return offset;
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

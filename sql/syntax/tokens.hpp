@@ -5,7 +5,7 @@
 
 #include "sql/syntax/names.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 struct Token {
   enum class Kind : std::uint8_t { Word, Keyword, ReservedWord, QuotedName, Number, Text, Symbol };
@@ -53,4 +53,4 @@ class Tokens {
 /// In bytes. PostgreSQL's errors count characters, from 1.
 [[nodiscard]] std::size_t offsetOfCursor(std::string_view text, int cursor);
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -6,7 +6,7 @@
 
 #include "topology-api/text.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 namespace {
 
 /// The parser has already turned the standard's names into PostgreSQL's: `BIGINT` into "int8", for one.
@@ -74,4 +74,4 @@ Expression castTo(Expression value, const Node& typeName, const Tokens& tokens, 
   return call("date_trunc", listOf(literal("day", Type::Text, position), std::move(result)), position);
 }
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax

@@ -3,7 +3,7 @@
 
 #include "sql/syntax/context.hpp"
 
-namespace bora::sql {
+namespace bora::sql::syntax {
 
 /// What a "TypeName" stands for. Throws `QueryError`.
 [[nodiscard]] Type typeNamed(const Node& typeName, const Tokens& tokens);
@@ -11,4 +11,4 @@ namespace bora::sql {
 /// For `CAST`, `::` and literals such as `INTERVAL '10' SECOND`. Throws `QueryError`.
 [[nodiscard]] Expression castTo(Expression value, const Node& typeName, const Tokens& tokens, Position position);
 
-}  // namespace bora::sql
+}  // namespace bora::sql::syntax
