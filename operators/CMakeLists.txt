@@ -13,3 +13,9 @@ bora_module(joins
     joins/windowed_bolt.cpp
   USES topology_api state
   LINKS fmt::fmt)
+
+bora_module(patterns
+  SOURCES patterns/automaton.cpp patterns/match_writer.cpp patterns/matcher_bolt.cpp patterns/pattern.cpp
+    patterns/query.cpp patterns/sequence.cpp
+  USES topology_api state
+  LINKS fmt::fmt)

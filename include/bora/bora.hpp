@@ -11,6 +11,7 @@
 #include <bora/line_spout.hpp>
 #include <bora/local_cluster.hpp>
 #include <bora/metrics_spout.hpp>
+#include <bora/pattern.hpp>
 #include <bora/print_bolt.hpp>
 #include <bora/replays.hpp>
 #include <bora/samplers.hpp>

@@ -4,6 +4,7 @@
 #include <random>
 
 #include <bora/state.hpp>
+#include <bora/windows.hpp>
 
 #include "tests/checkpointing/support.hpp"
 
