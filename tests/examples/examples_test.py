@@ -116,6 +116,34 @@ class FlightDelays(Example):
         self.assert_refused([self.file("other.csv", ["dep_ts,airline,arr_delay", "1293861600,AA,1"])], "carrier")
 
 
+class FraudDetection(Example):
+    name = "fraud_detection"
+
+    def test_finds_what_was_planted_in_made_up_payments(self) -> None:
+        for guarantee in ("at-least-once", "at-most-once"):
+            alerts = sorted((row["card"], row["alert"]) for row in self.results(guarantee=guarantee))
+            self.assertEqual(alerts, [(100 + thief, "probed" if thief % 3 == 2 else "drained") for thief in range(10)])
+            self.assertNotIn(" late ", self.log)
+
+    def test_reads_a_file_in_any_order(self) -> None:
+        endings = {"drained": (599, 800, "BR"), "slow": (600, 800, "BR"), "home": (50, 800, "NL"), "low": (50, 9, "BR")}
+        payments = [(card, second, 0.5, "BR") for card in endings for second in (0, 10, 20)]
+        payments += [(card, *ending) for card, ending in endings.items()]
+        payments += [("two", 0, 0.5, "BR"), ("two", 10, 0.5, "BR"), ("two", 20, 800, "BR")]
+        random.Random(3).shuffle(payments)
+        lines = [f"{card},{iso(NEW_YEAR_2011 + second)},{amount},{land}" for card, second, amount, land in payments]
+        rows = self.results(self.file("payments.csv", ["card,time,amount,country", *lines]))
+        self.assertEqual(
+            sorted((row["card"], row["alert"], row["amount"]) for row in rows),
+            [("drained", "drained", 800), ("home", "probed", None), ("low", "probed", None), ("slow", "probed", None)],
+        )
+        self.assertEqual({epoch_seconds(row["since"]) for row in rows}, {NEW_YEAR_2011})
+
+    def test_refuses_wrong_arguments(self) -> None:
+        self.assert_refused(["a.csv", "b.csv"], "fraud_detection takes one file at most")
+        self.assert_refused([self.file("other.csv", ["card,time,amount", "1,1293861600,5"])], "country")
+
+
 class Sessions(Example):
     name = "sessions"
 
