@@ -67,7 +67,8 @@ class TreeReader {
     if (depth > kMaxDepth) {
       throw QueryError(latest_, fmt::format("the query is nested more than {} levels deep", kMaxDepth));
     }
-    Node node{.kind = descriptor.short_name, .position = locationOf(message), .first = kNowhere};
+    const std::string_view fullName = descriptor.name;
+    Node node{.kind = fullName.substr(fullName.find('.') + 1), .position = locationOf(message), .first = kNowhere};
     if (node.position != kNowhere) latest_ = node.first = node.last = node.position;
     for (const ProtobufCFieldDescriptor& field : std::span{descriptor.fields, descriptor.n_fields}) {
       readField(message, field, isWrapper ? depth : depth + 1, node);
