@@ -11,6 +11,7 @@
 
 #include "connectors/terminal_text.hpp"
 #include "metrics/readings.hpp"
+#include "topology-api/config_keys.hpp"
 
 namespace bora::internal {
 namespace {
@@ -97,6 +98,7 @@ ReadingTask::ReadingTask(ReadingSettings settings, TaskContext& context)
       context_(context),
       maxTupleBytes_(context.config().get<std::size_t>("topology.max.tuple.bytes")),
       maxPending_(context.config().get<std::size_t>("topology.max.spout.pending")),
+      keepsRows_(!settings_.rows || tracksTuples(context.config())),
       delay_(delayOf(settings_, context.config())),
       feed_(feedOf(settings_, context, delay_ || settings_.speedUp > 0, pending_)),
       replays_(context.config()),
@@ -226,6 +228,18 @@ void ReadingTask::countBadRow() {
 }
 
 void ReadingTask::emitNext(SpoutCollector& out) {
+  if (keepsRows_ || next_.fault != nullptr) {
+    keepAndEmitNext(out);
+  } else {
+    out_->emitEncoded(kUnkept, next_.row.time ? &*next_.row.time : nullptr, identityOf(next_.position),
+                      gate_ ? gate_->weightOf(next_.position) : 1, next_.row.values,
+                      settings_.rows->records.columns.size());
+    state_ = ReadResult::Waiting;
+  }
+  giveWatermark(out);
+}
+
+void ReadingTask::keepAndEmitNext(SpoutCollector& out) {
   const MessageId id = pending_.add(next_);
   if (gate_ && next_.fault == nullptr) {
     if (id >= weights_.size()) weights_.resize(id + 1);
@@ -243,7 +257,6 @@ void ReadingTask::emitNext(SpoutCollector& out) {
   if (next_.fault != nullptr) [[unlikely]] {
     countBadRow();
   }
-  giveWatermark(out);
 }
 
 void ReadingTask::emit(MessageId id, const PendingLines::Entry& entry, const SpoutCollector& out) {
@@ -252,13 +265,14 @@ void ReadingTask::emit(MessageId id, const PendingLines::Entry& entry, const Spo
     const std::array<Encoded, kErrorFields> values{Encoded{entry.values()}};
     return out.unit(unit).stream(kErrorStream).emitReliableValues(id, values);
   }
+  const Time* const time = entry.isTimed ? &entry.time : nullptr;
   const double weight = gate_ ? weights_[id] : 1;
   if (settings_.rows) {
-    return out_->emitEncoded(id, entry, unit, weight, entry.values(), settings_.rows->records.columns.size());
+    return out_->emitEncoded(id, time, unit, weight, entry.values(), settings_.rows->records.columns.size());
   }
   Encoder line;
   line.writeString(entry.text());
-  out_->emitEncoded(id, entry, unit, weight, line.bytes(), 1);
+  out_->emitEncoded(id, time, unit, weight, line.bytes(), 1);
 }
 
 void ReadingTask::giveWatermark(SpoutCollector& out) {

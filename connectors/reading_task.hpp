@@ -35,15 +35,16 @@ class RecordCollector : public SpoutCollector {
  public:
   explicit RecordCollector(const SpoutCollector& out) : SpoutCollector(out) {}
 
-  void emitEncoded(MessageId id, const PendingLines::Entry& entry, std::uint64_t unit, double weight,
-                   std::string_view values, std::size_t count) {
+  /// `time` is null for a record that has none.
+  void emitEncoded(MessageId id, const Time* time, std::uint64_t unit, double weight, std::string_view values,
+                   std::size_t count) {
     detail::Heritage& given = reused_.overrides;
     given.flags = detail::Heritage::kHasUnit;
-    if (entry.isTimed) given.flags |= detail::Heritage::kTimed;
+    if (time != nullptr) given.flags |= detail::Heritage::kTimed;
     if (weight != 1) given.flags |= detail::Heritage::kWeighted;
     given.unit = unit;
     given.weight = weight;
-    given.time = entry.isTimed ? entry.time : Time{};
+    given.time = time != nullptr ? *time : Time{};
     output().emitReliable(id, reused_, values, count);
   }
 
@@ -57,6 +58,7 @@ class ReadingTask {
 
   void nextTuple(SpoutCollector& out);
   void ack(MessageId id) {
+    if (id == kUnkept) return;
     replays_.settled(id);
     pending_.remove(id);
   }
@@ -68,6 +70,9 @@ class ReadingTask {
   void emitWhatWasTaken();
 
  private:
+  /// The id of every good row where tuples are not tracked. None can fail then, so there is no need for a copy.
+  static constexpr MessageId kUnkept = UINT64_MAX;
+
   bool lookAhead(bool mayRead = true) {
     if (state_ != ReadResult::Line && state_ != ReadResult::Ended) {
       state_ = feed_->next(next_, mayRead);
@@ -89,6 +94,7 @@ class ReadingTask {
   void emitSome(SpoutCollector& out);
   [[nodiscard]] bool isDue(SpoutCollector& out);
   void emitNext(SpoutCollector& out);
+  void keepAndEmitNext(SpoutCollector& out);
   void emit(MessageId id, const PendingLines::Entry& entry, const SpoutCollector& out);
   void replay(const Replays::Due& due, SpoutCollector& out);
   void giveWatermark(SpoutCollector& out);
@@ -100,6 +106,7 @@ class ReadingTask {
   TaskContext& context_;
   std::size_t maxTupleBytes_;
   std::size_t maxPending_;
+  bool keepsRows_;
   /// Unset if it gives no watermarks.
   std::optional<std::chrono::nanoseconds> delay_;
   PendingLines pending_;

@@ -18,6 +18,25 @@ std::uint64_t bigEndian(std::string_view bytes) {
   return number;
 }
 
+template <class Number>
+Number bigEndianAt(const char* bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof(Number));
+  word = __builtin_bswap64(word) >> (64 - (8 * sizeof(Number)));
+  Number number;
+  std::memcpy(&number, &word, sizeof number);
+  return number;
+}
+
+/// Takes a `Number` that follows `tag`, if that is what comes next. The commonest values need no `Header` this way.
+template <class Number, class Result>
+bool takeTagged(const char*& next, const char* end, std::uint8_t tag, Result& result) {
+  if (static_cast<std::size_t>(end - next) <= sizeof(Number) || static_cast<std::uint8_t>(*next) != tag) return false;
+  result = bigEndianAt<Number>(next + 1);  // NOLINT(bugprone-signed-char-misuse)
+  next += 1 + sizeof(Number);
+  return true;
+}
+
 std::uint64_t signExtended(std::uint64_t number, std::size_t bytes) {
   const std::size_t unused = 64 - 8 * bytes;
   return static_cast<std::uint64_t>(static_cast<std::int64_t>(number << unused) >> unused);
@@ -103,7 +122,8 @@ ValueType Decoder::nextType() const {
 }
 
 bool Decoder::readNull() {
-  if (nextType() != ValueType::Null) return false;
+  if (next_ == end_) reject(kCutOff);
+  if (*next_ != '\xc0') return false;
   ++next_;
   return true;
 }
@@ -118,6 +138,16 @@ bool Decoder::nextExceedsInt64() const {
 }
 
 std::int64_t Decoder::readWideInt(std::int64_t min, std::int64_t max) {
+  const char* next = next_;
+  std::int64_t common = 0;
+  const bool isCommon =
+      takeTagged<std::uint16_t>(next, end_, 0xcd, common) || takeTagged<std::uint8_t>(next, end_, 0xcc, common) ||
+      takeTagged<std::uint32_t>(next, end_, 0xce, common) || takeTagged<std::int8_t>(next, end_, 0xd0, common) ||
+      (takeTagged<std::int64_t>(next, end_, 0xcf, common) && common >= 0);
+  if (isCommon && common >= min && common <= max) {
+    next_ = next;
+    return common;
+  }
   const Header header = expect(ValueType::Int);
   const auto value = static_cast<std::int64_t>(header.number);
   if (!header.negative && header.number > static_cast<std::uint64_t>(max)) {
@@ -137,6 +167,7 @@ std::uint64_t Decoder::readUnsigned(std::uint64_t max) {
 }
 
 double Decoder::readDouble() {
+  if (double value = 0; takeTagged<double>(next_, end_, 0xcb, value)) return value;
   if (nextType() == ValueType::Int) {
     return nextExceedsInt64() ? static_cast<double>(readUnsigned()) : static_cast<double>(readInt());
   }
@@ -154,6 +185,12 @@ std::span<const std::byte> Decoder::readBytes() {
 }
 
 Time Decoder::readTime() {
+  // The 64-bit form, before the year 2242.
+  if (end_ - next_ >= 10 && next_[0] == '\xd7' && next_[1] == '\xff' && (next_[5] & 2) == 0) {
+    const auto word = bigEndianAt<std::uint64_t>(next_ + 2);
+    next_ += 10;
+    return Time{std::chrono::seconds{word & ((std::uint64_t{1} << 34U) - 1)}} + Time::duration{word >> 34U};
+  }
   const std::string_view bytes = take(expect(ValueType::Time).number);
   std::uint64_t seconds = 0;
   std::uint64_t nanos = 0;

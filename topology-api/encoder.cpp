@@ -22,10 +22,13 @@ constexpr std::size_t kMaxSpareBytes = std::size_t{256} << 10U;
 template <class Number>
 void Encoder::writeTagged(std::uint8_t tag, Number number) {
   static_assert(std::endian::native == std::endian::little);
-  const auto bytes = std::bit_cast<std::array<char, sizeof number>>(number);
+  std::uint64_t word = 0;
+  std::memcpy(&word, &number, sizeof number);
+  // One store, so that a fused stage can read it back without waiting for several.
+  word = __builtin_bswap64(word << (64 - (8 * sizeof number)));
   char* const out = extend(1 + sizeof number);
   out[0] = static_cast<char>(tag);
-  std::reverse_copy(bytes.begin(), bytes.end(), out + 1);
+  std::memcpy(out + 1, &word, sizeof number);
 }
 
 void Encoder::writeUnsigned(std::uint64_t value) {

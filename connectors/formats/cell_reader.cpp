@@ -44,6 +44,7 @@ CellReader::CellReader(Column column, const Spelling& spelling, const FileFormat
       nulls_, [](const std::string& null) { return parseNumber(null, '.') || parseNumber(null, ','); });
   hasPlainCells_ = type == ColumnType::Text || (type != ColumnType::Bool && type != ColumnType::Time && !numberIsNull);
   hasPlainCounts_ = !numberIsNull && !times_.takesCompactDates();
+  hasPlainDates_ = std::ranges::none_of(nulls_, [](const std::string& null) { return parseDate(null).has_value(); });
   if (type == ColumnType::Number && mark_ != DecimalMark::Unknown) plainMark_ = mark_ == DecimalMark::Comma ? ',' : '.';
   std::fill(isPlainEdge_.begin() + '!', isPlainEdge_.begin() + '~', true);
   isPlainEdge_['\''] = isPlainEdge_['='] = false;  // they may guard a cell against spreadsheets

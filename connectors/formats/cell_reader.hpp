@@ -28,10 +28,14 @@ class CellReader {
   [[nodiscard]] Time eventTime(std::string_view cell) const;
   [[nodiscard]] Time timeOfInteger(std::int64_t count) const;
   /// As `writeIfPlain`.
-  bool timeIfPlain(std::string_view cell, std::optional<Time>& time) const {
-    std::int64_t count = 0;
-    if (!hasPlainCounts_ || !parsePaddedInteger(cell, count)) return false;
-    time = times_.fromCount(count);
+  bool timeIfPlain(std::string_view cell, Time& time) const {
+    if (std::int64_t count = 0; hasPlainCounts_ && parsePaddedInteger(cell, count)) {
+      time = times_.fromCount(count);
+      return true;
+    }
+    WrittenDate date;
+    if (!hasPlainDates_ || !parsePlainDate(cell, date)) return false;
+    time = times_.fromDate(date);
     return true;
   }
 
@@ -74,6 +78,7 @@ class CellReader {
   TimeReader times_;
   bool hasPlainCells_ = false;
   bool hasPlainCounts_ = false;
+  bool hasPlainDates_ = false;
   char plainMark_ = 0;
   /// The first bytes of text that needs no trimming and is no null.
   std::array<bool, 256> isPlainEdge_{};

@@ -179,16 +179,30 @@ class CsvParser final : public RecordParser {
     const Field* field = fields_.data();
     try {
       Encoder& out = values_.emplace();
+      Time time;
+      bool hasEventTime = false;
       for (const Field* const last = field + fields_.size(); field != last; ++field) {
         const CsvCell& cell = cells[field->position];
-        if (cell.hasDoubledQuotes || !field->reader.writeIfPlain(cell.text, out)) write(cell, field->reader, out);
+        if (!cell.hasDoubledQuotes && field->reader.writeIfPlain(cell.text, out)) continue;
+        if (Time plain;
+            field->reader.column().type == ColumnType::Time && field->reader.timeIfPlain(cell.text, plain)) {
+          out.writeTime(plain);
+          if (time_ && field->position == time_->position) {
+            time = plain;
+            hasEventTime = true;
+          }
+        } else {
+          write(cell, field->reader, out);
+        }
       }
       row.values = out.bytes();
       row.time.reset();
       if (time_) {
         field = &*time_;
         const CsvCell& cell = cells[field->position];
-        if (!field->reader.timeIfPlain(cell.text, row.time)) row.time = field->reader.eventTime(decode(cell).utf8);
+        if (!hasEventTime && !field->reader.timeIfPlain(cell.text, time))
+          time = field->reader.eventTime(decode(cell).utf8);
+        row.time = time;
       }
       return {Outcome::Row, end};
     } catch (const BadValue& problem) {
@@ -217,6 +231,7 @@ class CsvParser final : public RecordParser {
   }
 
   void write(const CsvCell& cell, const CellReader& reader, Encoder& out) {
+    if (cell.text.empty() && !cell.quoted) return out.writeNull();
     const auto [text, guarded] = decode(cell);
     const ColumnType type = reader.column().type;
     if (guarded && (type == ColumnType::Text || type == ColumnType::Auto)) return out.writeString(text);

@@ -221,7 +221,40 @@ class DateScanner {
 
 }  // namespace
 
+bool parsePlainDate(std::string_view text, WrittenDate& date) {
+  constexpr std::size_t kDay = 10;
+  constexpr std::size_t kSecond = 19;
+  if ((text.size() != kDay && text.size() < kSecond) || text[4] != '-' || text[7] != '-') return false;
+  bool areDigits = true;
+  const auto pairAt = [&](std::size_t at) {
+    areDigits &= isDigit(text[at]) && isDigit(text[at + 1]);
+    return ((text[at] - '0') * 10) + (text[at + 1] - '0');
+  };
+  date.year = (pairAt(0) * 100) + pairAt(2);
+  date.month = pairAt(5);
+  date.day = pairAt(8);
+  if (text.size() == kDay) return areDigits;
+
+  if ((text[kDay] != 'T' && text[kDay] != ' ') || text[13] != ':' || text[16] != ':') return false;
+  const int hour = pairAt(11);
+  const int minute = pairAt(14);
+  const int second = pairAt(17);
+  date.secondOfDay = (hour * 3600) + (minute * 60) + second;
+  std::size_t at = kSecond;
+  if (at + 1 < text.size() && text[at] == '.' && isDigit(text[at + 1])) {
+    for (int scale = 100'000'000; ++at < text.size() && isDigit(text[at]); scale /= 10) {
+      date.nanos += (text[at] - '0') * scale;
+    }
+  }
+  if (at < text.size() && text[at] == 'Z') {
+    date.offset = 0;
+    ++at;
+  }
+  return areDigits && at == text.size() && hour < 24 && minute < 60 && second < 60;
+}
+
 std::optional<WrittenDate> parseDate(std::string_view text) {
+  if (WrittenDate date; parsePlainDate(text, date)) return date;
   return DateScanner{text}.scan();
 }
 

@@ -33,4 +33,7 @@ std::optional<WrittenDate> parseDate(std::string_view text);
 /// 20240304, 202403041015 or 20240304101530, from 1900 to 2099.
 std::optional<WrittenDate> parseCompactDate(std::string_view text);
 
+/// As `parseDate`, for the commonest: 2024-03-04, and perhaps 10:15:30 with a fraction and a Z. `date` must be new.
+bool parsePlainDate(std::string_view text, WrittenDate& date);
+
 }  // namespace bora::internal
