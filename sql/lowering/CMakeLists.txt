@@ -1,6 +1,9 @@
 set(off_data_path aggregate.cpp flow.cpp lowering.cpp window_placement.cpp)
+list(APPEND off_data_path
+  bare_spout.cpp estimate.cpp estimated_call.cpp join.cpp join_terms.cpp sample.cpp sampled_inputs.cpp)
 bora_cluster_module(sql_lowering
-  SOURCES ${off_data_path} accumulation.cpp combining_stage.cpp group_bolts.cpp limit.cpp sort.cpp sorted_row.cpp steps.cpp
+  SOURCES ${off_data_path} accumulation.cpp combining_stage.cpp group_bolts.cpp limit.cpp pair_condition.cpp sort.cpp
+    sorted_row.cpp steps.cpp
   USES sql_plan
   LINKS fmt::fmt)
 set_source_files_properties(${off_data_path} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)

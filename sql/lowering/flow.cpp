@@ -41,8 +41,8 @@ Flow::Flow(Branch branch, Schema schema, Traits traits) : Flow(std::move(schema)
 
 Flow Flow::ofSpout(std::string id, Table::Source source, int executors, Schema schema, Traits traits) {
   auto add = [id, source = std::move(source), executors](TopologyBuilder& builder, StageFactory stage) {
-    SpoutDeclarer spout =
-        builder.setSpout(id, detail::fuseIntoSpout(source.spout, std::move(stage)), source.isParallel ? executors : 1);
+    const detail::Factory<Spout> fused = stage ? detail::fuseIntoSpout(source.spout, std::move(stage)) : source.spout;
+    SpoutDeclarer spout = builder.setSpout(id, fused, source.isParallel ? executors : 1);
     if (source.configure) source.configure(spout);
   };
   return {Branch{std::move(add), std::move(id), {}}, std::move(schema), traits};
@@ -182,6 +182,12 @@ std::vector<std::string> Flow::add(Lowering& lowering) && {
     return emittingStage(steps, output, names);
   };
   return std::move(*this).add(lowering, emitting);
+}
+
+std::string Flow::addBare(Lowering& lowering) && {
+  Branch spout = std::move(std::exchange(branches_, {}).at(0));
+  spout.add(lowering.builder(), {});
+  return std::move(spout.id);
 }
 
 std::string Flow::addAsOne(Lowering& lowering) && {

@@ -81,12 +81,14 @@ class Flow {
   [[nodiscard]] std::vector<std::string> add(Lowering& lowering) &&;
   /// Like `add`, with a further bolt where there would be several components.
   [[nodiscard]] std::string addAsOne(Lowering& lowering) &&;
+  /// For a spout that has no steps yet. Fuses nothing into it, so that a sampler can be pushed into it.
+  [[nodiscard]] std::string addBare(Lowering& lowering) &&;
   /// Like `add`, but `ending` decides what they emit.
   [[nodiscard]] std::vector<std::string> add(Lowering& lowering, const Ending& ending) &&;
 
  private:
   struct Branch {
-    /// Puts the component into the topology, with the stage fused into it.
+    /// Puts the component into the topology, with the stage fused into it. A spout may be given none.
     std::function<void(TopologyBuilder&, detail::Factory<detail::Stage>)> add;
     std::string id;
     Steps steps;

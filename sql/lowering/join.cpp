@@ -1,0 +1,219 @@
+// Picks the operator for a join. See docs/sql-joins.md.
+#include <algorithm>
+
+#include "operators/joins/untimed_joins.hpp"
+#include "sql/lowering/join_terms.hpp"
+#include "sql/lowering/lowering.hpp"
+#include "sql/lowering/pair_condition.hpp"
+#include "sql/lowering/sampled_inputs.hpp"
+#include "sql/lowering/window_placement.hpp"
+
+namespace bora::sql {
+namespace {
+
+using internal::kLeft;
+using internal::kRight;
+using internal::kSides;
+using internal::otherThan;
+using internal::Side;
+
+constexpr std::string_view kBoundInTime =
+    "bound the time between the two rows, as in b.ts BETWEEN a.ts AND a.ts + INTERVAL '1 hour', or join by window, as "
+    "in tumble(a.ts, INTERVAL '1 minute') = tumble(b.ts, INTERVAL '1 minute')";
+
+using MakeBolt = std::function<std::unique_ptr<Bolt>(const detail::JoinQuery&)>;
+
+template <class Operator>
+MakeBolt makerOf(Operator prototype) {
+  return [prototype](const detail::JoinQuery& query) {
+    const auto& [left, right] = query.inputs;
+    return Operator{prototype}
+        .left(left.component, left.keys)
+        .right(right.component, right.keys)
+        .kind(query.kind)
+        .where(query.condition)();
+  };
+}
+
+struct Method {
+  std::string_view name;
+  MakeBolt makeBolt;
+  /// Whether the joined rows have the event time of that input's.
+  Pair<bool> keepsTime{};
+  std::optional<Side> table{};
+};
+
+class JoinLowering {
+ public:
+  JoinLowering(Lowering& lowering, const Relation& relation)
+      : lowering_(lowering),
+        relation_(relation),
+        join_(std::get<Join>(relation.operation)),
+        inputs_{lowering.lower(relation.inputs[kLeft]), lowering.lower(relation.inputs[kRight])},
+        conditions_(conjunctsOf(join_.condition)) {}
+
+  Flow run() && {
+    for (const Flow& input : inputs_) input.refuseUpdates(relation_.position, "a join");
+    const Method method = join_.window ? byWindow(*join_.window) : byCondition();
+    Schema schema;
+    std::vector<Expression> columns;
+    std::vector<std::optional<Timing>> timings;
+    detail::JoinQuery query{.kind = join_.kind};
+    if (!conditions_.empty()) {
+      query.condition = PairCondition{allOf(conditions_, relation_.position), width(kLeft), lowering_.script()};
+    }
+    for (const Side side : kSides) {
+      query.inputs[side].stream = kDefaultStream;
+      query.inputs[side].keys = addKeys(side);
+      for (std::size_t index = 0; index < inputs_[side].schema().size(); ++index) {
+        const Field& field = inputs_[side].schema()[index];
+        if (index < width(side)) columns.push_back(column(schema.size(), field.type, relation_.position));
+        schema.push_back(field);
+        timings.push_back(method.keepsTime[side] ? inputs_[side].timingOf(index) : std::nullopt);
+      }
+    }
+    Flow joined = addBolt(method, std::move(query), std::move(schema));
+    for (std::size_t index = 0; index < timings.size(); ++index) joined.setTiming(index, timings[index]);
+    joined.project(std::move(columns), relation_.schema);
+    return joined;
+  }
+
+ private:
+  [[nodiscard]] std::size_t width(Side side) const { return relation_.inputs[side].schema.size(); }
+  [[nodiscard]] bool isBounded(Side side) const { return inputs_[side].traits().isBounded; }
+  [[nodiscard]] bool isOuter(Side side) const { return internal::isOuterIn(join_.kind, side); }
+
+  [[nodiscard]] bool hasEventTime(Side side) const {
+    for (std::size_t index = 0; index < width(side); ++index) {
+      if (inputs_[side].timingOf(index)) return true;
+    }
+    return false;
+  }
+
+  Method byWindow(const Join::SharedWindow& window) {
+    keys_ = takeKeys(conditions_, width(kLeft));
+    const Pair<Expression> times{window.leftTime, window.rightTime};
+    const bool mayBeNull = !inputs_[kLeft].timingOf(times[kLeft]) || !inputs_[kRight].timingOf(times[kRight]);
+    Pair<Timing> timings;
+    for (const Side side : kSides) {
+      timings[side] = inputs_[side].timeBy(lowering_, times[side], "a join by window");
+      // A null time makes a null key, which matches nothing.
+      if (mayBeNull) keys_[side].push_back(call("=", {times[side], times[side]}, times[side].position));
+    }
+    if (timings[kLeft].lead != timings[kRight].lead) {
+      throw QueryError{window.rightTime.position,
+                       "a join by window needs times of one kind on both sides: the tables' event times, or the same "
+                       "bound of equal windows; compare the times with BETWEEN instead"};
+    }
+    return {"window-join", makerOf(WindowJoin{WindowPlacement{window.windows, timings[kLeft]}.windows()})};
+  }
+
+  Method byCondition() {
+    std::optional<Side> table = chooseTable();
+    // A stream is never late for a table. Between equals, an interval keeps less and tries fewer pairs.
+    const bool prefersTable = table && !isBounded(otherThan(*table));
+    const std::optional<TimeBounds> bounds = prefersTable ? std::nullopt : takeTimeBounds(conditions_, inputs_);
+    keys_ = takeKeys(conditions_, width(kLeft));
+    if (bounds) return byInterval(*bounds);
+    if (table) {
+      return {.name = "table-join",
+              .makeBolt = [table](const detail::JoinQuery& query) { return internal::makeLookupJoin(query, *table); },
+              .keepsTime = {table != kLeft, table != kRight},
+              .table = table};
+    }
+    if (isBounded(kLeft) && isBounded(kRight)) return {"full-join", makerOf(WindowJoin{GlobalWindow{}})};
+    checkForAllTime();
+    return {"running-join", internal::makeRunningJoin};
+  }
+
+  [[nodiscard]] std::optional<Side> chooseTable() const {
+    const auto fits = [&](Side side) { return isBounded(side) && !isOuter(side); };
+    if (!fits(kLeft)) return fits(kRight) ? std::optional{kRight} : std::nullopt;
+    // These are the signs of the large side, which is better not kept.
+    const bool isRightLarge =
+        sampleIn(relation_.inputs[kRight]) != nullptr || (hasEventTime(kRight) && !hasEventTime(kLeft));
+    return fits(kRight) && !isRightLarge ? kRight : kLeft;
+  }
+
+  // A pair has the later of its rows' times, and an unmatched row the last time that a partner could have had.
+  [[nodiscard]] Method byInterval(const TimeBounds& bounds) const {
+    return {.name = "interval-join",
+            .makeBolt = makerOf(IntervalJoin{bounds.lower, bounds.upper}),
+            .keepsTime = {bounds.upper.count() <= 0 && !isOuter(kRight), bounds.lower.count() >= 0 && !isOuter(kLeft)}};
+  }
+
+  void checkForAllTime() const {
+    if (join_.kind != JoinKind::Inner) {
+      throw QueryError{relation_.position,
+                       "this outer join could never tell that a row has no match, since the other side never ends; "
+                       "make it an inner join, " +
+                           std::string{kBoundInTime}};
+    }
+    if (keys_[kLeft].empty()) {
+      throw QueryError{relation_.position,
+                       "this would try each row of one unbounded table with all rows of another, for ever; add an "
+                       "equality between them, " +
+                           std::string{kBoundInTime}};
+    }
+  }
+
+  // Gives an input names that the other lacks, and a field for each key. Returns those fields.
+  Fields addKeys(Side side) {
+    std::vector<Expression> columns;
+    for (const Field& field : inputs_[side].schema()) {
+      columns.push_back(column(columns.size(), field.type, relation_.position));
+    }
+    const auto nameAt = [side](std::size_t index) { return (side == kLeft ? "l" : "r") + std::to_string(index); };
+    Fields keys;
+    for (const Expression& key : keys_[side]) {
+      const bool hasField = key.kind == Expression::Kind::Column && std::ranges::count(keys, nameAt(key.column)) == 0;
+      keys.push_back(nameAt(hasField ? key.column : columns.size()));
+      if (!hasField) columns.push_back(key);
+    }
+    Schema schema;
+    for (const Expression& value : columns) schema.push_back({nameAt(schema.size()), value.type});
+    inputs_[side].project(std::move(columns), std::move(schema));
+    return keys;
+  }
+
+  Flow addBolt(const Method& method, detail::JoinQuery query, Schema schema) {
+    Flow::Traits traits{.isBounded = isBounded(kLeft) && isBounded(kRight)};
+    for (const Side side : kSides) {
+      std::string& source = query.inputs[side].component;
+      if (method.table != side) {
+        traits.hasWatermarks = traits.hasWatermarks || inputs_[side].traits().hasWatermarks;
+        source = std::move(inputs_[side]).addAsOne(lowering_);
+        continue;
+      }
+      const std::vector<std::string> parts = std::move(inputs_[side]).add(lowering_);
+      source = lowering_.newId("join-table");
+      BoltDeclarer feeder = internal::addTableFeeder(lowering_.builder(), source);
+      for (const std::string& part : parts) feeder.globalGrouping(part);
+    }
+    const auto subscribe = [inputs = query.inputs, table = method.table](BoltDeclarer& bolt) {
+      for (const auto& input : inputs) {
+        input.keys.empty() ? bolt.globalGrouping(input.component) : bolt.fieldsGrouping(input.component, input.keys);
+      }
+      if (table) bolt.allGrouping(inputs[*table].component, internal::kTableEndStream);
+    };
+    return Flow::ofBolt(
+        lowering_.newId(method.name), [make = method.makeBolt, query] { return make(query); },
+        keys_[kLeft].empty() ? 1 : lowering_.parallelism(), subscribe, std::move(schema), traits);
+  }
+
+  Lowering& lowering_;
+  const Relation& relation_;
+  const Join& join_;
+  Pair<Flow> inputs_;
+  /// What is left to be tried on each pair.
+  Conditions conditions_;
+  Pair<std::vector<Expression>> keys_;
+};
+
+}  // namespace
+
+Flow lowerJoin(Lowering& lowering, const Relation& relation) {
+  return JoinLowering{lowering, relation}.run();
+}
+
+}  // namespace bora::sql
