@@ -80,9 +80,9 @@ TEST_P(Aggregates, OverflowOnlyIfTheTotalDoes) {
 }
 
 TEST_P(Aggregates, AMistakeInARowFailsTheRunWhereverItIsMade) {
-  for (const char* query : {"SELECT 1 / (n - 3) FROM t", "SELECT sum(1 / (n - 3)) FROM t",
-                            "SELECT 1 / (count(*) - 1) FROM t GROUP BY k", "SELECT n FROM t ORDER BY 1 / (n - 3)",
-                            "SELECT 1 / (n - 3) FROM (SELECT DISTINCT n FROM t) s"}) {
+  for (const char* query :
+       {"SELECT 1 / (n - 3) FROM t", "SELECT sum(1 / (n - 3)) FROM t", "SELECT 1 / (count(*) - 1) FROM t GROUP BY k",
+        "SELECT n FROM t ORDER BY 1 / (n - 3)", "SELECT 1 / (n - 3) FROM (SELECT DISTINCT n FROM t) s"}) {
     const std::string failure = failureOf(query);
     EXPECT_TRUE(has(failure, "division by zero")) << query;
     EXPECT_TRUE(has(failure, query));
@@ -108,8 +108,9 @@ TEST_P(Aggregates, CombineBeforeTheShuffle) {
 
 TEST_P(Aggregates, AreRightWhenKeysHardlyRepeat) {
   addNumbers(100'000, 50'000);
-  EXPECT_EQ(sorted("SELECT c, count(*), sum(s) FROM (SELECT count(*) c, sum(n) s FROM numbers GROUP BY k) g GROUP BY c"),
-            Lines{"2 50000 4999950000"});
+  EXPECT_EQ(
+      sorted("SELECT c, count(*), sum(s) FROM (SELECT count(*) c, sum(n) s FROM numbers GROUP BY k) g GROUP BY c"),
+      Lines{"2 50000 4999950000"});
 }
 
 class BoundedWindows : public QueryTest {
@@ -150,8 +151,9 @@ TEST_P(BoundedWindows, OfTheResultsOfOtherOperatorsLoseNothing) {
                               "SELECT max(other) AS m FROM e GROUP BY date_trunc('minute', ts), "
                               "extract(second FROM ts)::int / 10",
                               "SELECT ts AS m FROM e WHERE extract(second FROM ts)::int % 10 = 0 ORDER BY ts DESC"}) {
-      EXPECT_EQ(sorted(std::string{"SELECT count(*) FROM ("} + inner + ") s GROUP BY tumble(m, INTERVAL '1000 seconds')"),
-                Lines(3, "100"))
+      EXPECT_EQ(
+          sorted(std::string{"SELECT count(*) FROM ("} + inner + ") s GROUP BY tumble(m, INTERVAL '1000 seconds')"),
+          Lines(3, "100"))
           << inner;
     }
   }

@@ -36,8 +36,8 @@ class Recovery : public QueryTest {
       const std::size_t read = events.rowsRead() + kRowsInPart;
       events.append(part(index));
       EXPECT_TRUE(eventually([&] { return events.rowsRead() >= read; }));
-      const std::uint64_t taken = query.cluster().stats().checkpoints.completed;
-      EXPECT_TRUE(eventually([&] { return query.cluster().stats().checkpoints.completed > taken + 1; }));
+      const std::uint64_t taken = query.cluster().stats().checkpoints.committed;
+      EXPECT_TRUE(eventually([&] { return query.cluster().stats().checkpoints.committed > taken + 1; }));
       events.append(part(index + 1));
       EXPECT_TRUE(eventually([&] { return events.rowsRead() >= read + kRowsInPart; }));
       query.crashAndRestart();

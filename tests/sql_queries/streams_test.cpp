@@ -74,8 +74,8 @@ TEST_P(Streams, WindowsOfEitherBoundAreThoseOfABoundedTable) {
   catalog_.add("all_at_once", events_.description().schema, rows);
   events_.append(rows);
   events_.close();
-  for (const std::string inner : {"hop(ts, INTERVAL '4 seconds', INTERVAL '10 seconds')",
-                                  "tumble(ts, INTERVAL '7 seconds')"}) {
+  for (const std::string inner :
+       {"hop(ts, INTERVAL '4 seconds', INTERVAL '10 seconds')", "tumble(ts, INTERVAL '7 seconds')"}) {
     for (const std::string bound : {"window_start", "window_end"}) {
       for (const std::string outer : {"tumble(b, INTERVAL '28 seconds')", "session(b, INTERVAL '7 seconds')",
                                       "hop(b, INTERVAL '5 seconds', INTERVAL '15 seconds')"}) {
@@ -106,9 +106,9 @@ TEST_P(Streams, GroupingByABoundGivesFinalRows) {
 }
 
 TEST_P(Streams, EachWindowIsOrderedAndLimitedByItself) {
-  RunningQuery query{catalog_,
-                     "SELECT k, sum(n) AS s FROM e GROUP BY k, tumble(ts, INTERVAL '10 seconds') ORDER BY s DESC LIMIT 2",
-                     options()};
+  RunningQuery query{
+      catalog_, "SELECT k, sum(n) AS s FROM e GROUP BY k, tumble(ts, INTERVAL '10 seconds') ORDER BY s DESC LIMIT 2",
+      options()};
   for (std::int64_t n = 0; n < 200; ++n) add(1, std::to_string(n).c_str(), n);
   add(11, "a", 1000);
   add(20, "b");
@@ -159,7 +159,8 @@ TEST_P(Streams, DistinctKeepsTheEventTime) {
 }
 
 TEST_P(Streams, RefuseWhatWouldNeverGiveARightAnswer) {
-  const std::string other = refusalOf("SELECT count(*) FROM e GROUP BY tumble(ts + INTERVAL '1 hour', INTERVAL '1 day')");
+  const std::string other =
+      refusalOf("SELECT count(*) FROM e GROUP BY tumble(ts + INTERVAL '1 hour', INTERVAL '1 day')");
   EXPECT_TRUE(has(other, "INTERVAL '1 hour', INTERVAL '1 day'): on an unbounded table a window needs the event time"));
   EXPECT_TRUE(has(other, "use 'ts'"));
   EXPECT_TRUE(has(refusalOf("SELECT n FROM e ORDER BY n LIMIT 1"), "would wait for the end of an unbounded table"));
