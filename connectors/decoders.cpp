@@ -138,6 +138,22 @@ class Utf16 final : public Stage {
   std::string_view ready_;
 };
 
+class HeldBytes final : public ByteStream {
+ public:
+  HeldBytes(std::string_view bytes, bool isAll) : rest_(bytes), isAll_(isAll) {}
+
+  std::optional<std::size_t> read(std::span<char> into) override {
+    if (rest_.empty() && !isAll_) return std::nullopt;
+    const std::size_t count = rest_.copy(into.data(), into.size());
+    rest_.remove_prefix(count);
+    return count;
+  }
+
+ private:
+  std::string_view rest_;
+  bool isAll_;
+};
+
 }  // namespace
 
 std::optional<bool> isGzip(std::string_view head) {
@@ -158,6 +174,19 @@ std::unique_ptr<ByteStream> gunzip(ByteStream& input, std::string label) {
 
 std::unique_ptr<ByteStream> utf16ToUtf8(ByteStream& input, Encoding stated) {
   return std::make_unique<Utf16>(input, stated);
+}
+
+std::string decodedText(std::string_view bytes, bool isAll, Encoding stated, std::string label, std::size_t limit) {
+  HeldBytes input{bytes, isAll};
+  const std::unique_ptr<ByteStream> unzipped = gunzip(input, std::move(label));
+  const std::unique_ptr<ByteStream> decoded = utf16ToUtf8(*unzipped, stated);
+  std::string text(limit, '\0');
+  std::size_t size = 0;
+  for (std::size_t count = 1; count > 0 && size < limit; size += count) {
+    count = decoded->read(std::span{text}.subspan(size)).value_or(0);
+  }
+  text.resize(size);
+  return text;
 }
 
 }  // namespace bora::internal

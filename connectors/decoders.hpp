@@ -27,4 +27,8 @@ std::optional<bool> isUtf16(std::string_view head, FileFormat::Encoding stated);
 std::unique_ptr<ByteStream> gunzip(ByteStream& input, std::string label);
 std::unique_ptr<ByteStream> utf16ToUtf8(ByteStream& input, FileFormat::Encoding stated);
 
+/// Up to `limit` bytes of what both make of `bytes`, which are all of an input or its start.
+std::string decodedText(std::string_view bytes, bool isAll, FileFormat::Encoding stated, std::string label,
+                        std::size_t limit);
+
 }  // namespace bora::internal

@@ -56,6 +56,15 @@ std::vector<Match> filesLike(const std::string& pattern) {
   return matches;
 }
 
+std::string withoutWildcards(std::string_view path) {
+  std::string escaped;
+  for (const char letter : path) {
+    if (letter == '\\' || kWildcards.find(letter) != std::string_view::npos) escaped += '\\';
+    escaped += letter;
+  }
+  return escaped;
+}
+
 }  // namespace
 
 PathKind kindOf(const std::string& path) {
@@ -71,6 +80,12 @@ std::vector<Match> expand(const std::string& path, PathKind kind) {
   std::vector<Match> matches = kind == PathKind::Folder ? filesIn(path) : filesLike(path);
   std::ranges::sort(matches, {}, &Match::path);
   return matches;
+}
+
+std::string pathFrom(const std::string& folder, const std::string& path) {
+  const std::string whole = fs::path{folder} / path;
+  if (path.find_first_of(kWildcards) == std::string::npos || kindOf(whole) != PathKind::Glob) return whole;
+  return fs::path{withoutWildcards(folder)} / path;
 }
 
 void throwNoMatch(const std::string& glob) {

@@ -22,6 +22,9 @@ PathKind kindOf(const std::string& path);
 /// it exists. Throws `Error` if a folder cannot be listed.
 std::vector<Match> expand(const std::string& path, PathKind kind);
 
+/// Starts a relative path at `folder`, whose own name is never taken for a glob.
+std::string pathFrom(const std::string& folder, const std::string& path);
+
 [[noreturn]] void throwNoMatch(const std::string& glob);
 
 std::string_view baseName(std::string_view path);

@@ -37,18 +37,6 @@ template <class Kind = Error>
   refuse(source, std::generic_category().message(error));
 }
 
-// Opening such a path anew fails for a socket, and misses the end of a FIFO whose writer has left.
-std::optional<int> inheritedDescriptor(std::string_view path) {
-  if (path == "-" || path == "/dev/stdin") return STDIN_FILENO;
-  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
-    if (!path.starts_with(folder)) continue;
-    int descriptor = 0;
-    const auto [end, error] = std::from_chars(path.begin() + folder.size(), path.end(), descriptor);
-    if (error == std::errc{} && end == path.end()) return descriptor;
-  }
-  return std::nullopt;
-}
-
 int openDescriptor(const Source& source) {
   const std::optional<int> inherited = inheritedDescriptor(source.path);
   const int descriptor = inherited ? ::fcntl(*inherited, F_DUPFD_CLOEXEC, 0)
@@ -138,6 +126,17 @@ std::vector<Source> inspectSources(const std::vector<std::string>& paths, const 
     }
   }
   return sources;
+}
+
+std::optional<int> inheritedDescriptor(std::string_view path) {
+  if (path == "-" || path == "/dev/stdin") return STDIN_FILENO;
+  for (const std::string_view folder : {"/dev/fd/", "/proc/self/fd/"}) {
+    if (!path.starts_with(folder)) continue;
+    int descriptor = 0;
+    const auto [end, error] = std::from_chars(path.begin() + folder.size(), path.end(), descriptor);
+    if (error == std::errc{} && end == path.end()) return descriptor;
+  }
+  return std::nullopt;
 }
 
 bool isStream(const std::string& path) {

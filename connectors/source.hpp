@@ -67,6 +67,9 @@ std::vector<Source> inspectSources(const std::vector<std::string>& paths, const 
 /// The same for one file or stream.
 Source inspectSource(const std::string& path, const FileFormat* rows);
 
+/// The descriptor that "-" or a path such as /dev/fd/3 names. Opening such a path anew fails for a socket, and misses
+/// the end of a FIFO whose writer has left.
+std::optional<int> inheritedDescriptor(std::string_view path);
 /// Whether `path` is a pipe, a device or an open descriptor. False if there is nothing there.
 bool isStream(const std::string& path);
 /// Throws `Error` if the source could not be read a second time. An empty file becomes seekable, and stays empty.

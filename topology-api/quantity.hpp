@@ -33,6 +33,18 @@ struct Quantity {
     return of(std::string{digits.begin(), end} + "e-2").value_or(Quantity{}).number;
   }
 
+  /// Nothing unless it is from 1 to 2^53, as a whole number or in KiB, MiB or GiB.
+  [[nodiscard]] std::optional<std::uint64_t> bytes() const {
+    constexpr std::array<std::pair<std::string_view, double>, 4> kUnits{
+        {{"", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}}};
+    for (const auto& [name, size] : kUnits) {
+      const double count = number * size;
+      if (name != unit || count < 1 || count > 0x1p53 || (unit.empty() && count != std::floor(count))) continue;
+      return static_cast<std::uint64_t>(count);
+    }
+    return std::nullopt;
+  }
+
   /// Nothing for another unit than us, ms, s, min or h, or beyond `longest` in either direction.
   [[nodiscard]] std::optional<std::chrono::nanoseconds> time(std::chrono::nanoseconds longest) const {
     using namespace std::chrono_literals;

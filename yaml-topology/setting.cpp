@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "connectors/input_paths.hpp"
 #include "topology-api/config_keys.hpp"
 #include "topology-api/quantity.hpp"
 #include "topology-api/secret_keys.hpp"
@@ -18,7 +19,6 @@ using internal::Quantity;
 using Kind = YamlNode::Kind;
 
 constexpr std::chrono::hours kLongestTime{100 * 365 * 24};
-constexpr std::string_view kWildcards = "*?[";
 
 std::string folded(std::string_view name) {
   std::string letters;
@@ -47,15 +47,6 @@ std::string hintFor(std::string_view key, const Names& known) {
                        [&](const auto& name) { return startOf(name) == startOf(key); });
   if (!alike.empty() || known.empty()) return internal::suggestion(key, alike);
   return fmt::format("; it takes {}", fmt::join(known, ", "));
-}
-
-std::string withoutWildcards(std::string_view path) {
-  std::string escaped;
-  for (const char letter : path) {
-    if (letter == '\\' || kWildcards.find(letter) != std::string_view::npos) escaped += '\\';
-    escaped += letter;
-  }
-  return escaped;
 }
 
 }  // namespace
@@ -153,14 +144,7 @@ double Setting::cores() const {
 
 std::uint64_t Setting::bytes() const {
   constexpr std::string_view kWanted = "a number of bytes above 0, which may end in KiB, MiB or GiB";
-  constexpr std::array<std::pair<std::string_view, double>, 4> kUnits{
-      {{"", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}}};
-  const Quantity given = Quantity::of(scalar(kWanted)).value_or(Quantity{});
-  for (const auto& [unit, size] : kUnits) {
-    const double bytes = given.number * size;
-    if (unit != given.unit || bytes < 1 || bytes > 0x1p53 || (unit.empty() && bytes != std::floor(bytes))) continue;
-    return static_cast<std::uint64_t>(bytes);
-  }
+  if (const auto count = Quantity::of(scalar(kWanted)).value_or(Quantity{}).bytes()) return *count;
   reject(kWanted);
 }
 
@@ -222,9 +206,7 @@ std::string Setting::inputPath() const {
   std::string whole = path();
   if (!startsAtFolder()) return whole;
   reading_->inputs.push_back({written, node_->at});
-  std::error_code ignored;
-  if (written.find_first_of(kWildcards) == std::string::npos || fs::exists(whole, ignored)) return whole;
-  return fs::path{withoutWildcards(reading_->folder.native())} / written;
+  return internal::pathFrom(reading_->folder, written);
 }
 
 std::string Setting::outputPath() const {
