@@ -12,12 +12,12 @@ target_link_libraries(bora_cli_parts PUBLIC bora_cluster_worker bora_coordinatio
 add_executable(bora_cli
   changes.cpp cluster_control.cpp cluster_home.cpp cluster_verb.cpp command_line.cpp daemon_verbs.cpp explain_verb.cpp
   full_screen.cpp goal_report.cpp goal_verb.cpp graph_reader.cpp held_signals.cpp help.cpp json_reports.cpp
-  listings.cpp local_operations.cpp local_ui.cpp log_level_verb.cpp logs.cpp main.cpp peek_verb.cpp reports.cpp run.cpp
-  savepoint.cpp signals.cpp sketch_verb.cpp state_verb.cpp status_line.cpp submit.cpp top_verb.cpp
-  topology_arguments.cpp topology_watch.cpp ui_verb.cpp verbs.cpp)
+  listings.cpp local_operations.cpp local_ui.cpp local_watch.cpp log_level_verb.cpp logs.cpp main.cpp peek_verb.cpp
+  reports.cpp run.cpp savepoint.cpp signals.cpp sketch_verb.cpp sql_verb.cpp state_verb.cpp status_line.cpp submit.cpp
+  top_verb.cpp topology_arguments.cpp topology_code.cpp topology_watch.cpp ui_verb.cpp verbs.cpp)
 target_link_libraries(bora_cli PRIVATE
-  bora bora_build_options bora_cli_parts bora_cluster_worker bora_coordination bora_monitor bora_nimbus bora_supervisor
-  bora_transport bora_web bora_web_api bora_yaml_topology
+  bora bora_build_options bora_cli_parts bora_cluster_worker bora_coordination bora_monitor bora_nimbus bora_sql
+  bora_supervisor bora_transport bora_web bora_web_api bora_yaml_topology
   Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(bora_cli PRIVATE
   BORA_VERSION="${PROJECT_VERSION}"

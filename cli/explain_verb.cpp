@@ -1,4 +1,6 @@
 // `bora explain`: a topology's graph as it runs, and what its planners chose.
+#include "cli/explain_verb.hpp"
+
 #include <unistd.h>
 
 #include <cstdio>
@@ -81,8 +83,7 @@ ExitStatus show(const Arguments& arguments, const Explanation& explanation, cons
     fmt::print("{}\n", explanationJson(explanation, goals));
     return ExitStatus::Done;
   }
-  printGraph(explanation);
-  printDecisions(explanation);
+  printExplanation(explanation);
   for (const auto& [component, status] : goals.value_or(GoalStatuses{})) {
     fmt::print("\nStatus of {}:{}\n", forTerminal(component).text, status ? "" : " none yet");
     if (status) printGoalStatus(*status);
@@ -152,12 +153,17 @@ ExitStatus explain(const Arguments& arguments) {
 
 std::string details() {
   return "Shows the graph with the components that Bora adds, and what it chose for goals, samplers and\n"
-         "sketches, and why. TOPOLOGY is a shared object, a .yaml file or an example, which is built but not\n"
-         "run, or the name of a running topology, whose goals are shown as they stand. A running topology\n"
-         "comes before an example of its name, unless -c or args are given.\n";
+         "sketches, and why. TOPOLOGY is a shared object, a .yaml or .sql file or an example, which is built\n"
+         "but not run, or the name of a running topology, whose goals are shown as they stand. A running\n"
+         "topology comes before an example of its name, unless -c or args are given.\n";
 }
 
 }  // namespace
+
+void printExplanation(const Explanation& explanation) {
+  printGraph(explanation);
+  printDecisions(explanation);
+}
 
 Verb explainVerb() {
   return {.name = "explain",

@@ -25,6 +25,7 @@
 #include "os/argv.hpp"
 #include "os/files.hpp"
 #include "topology-api/text.hpp"
+#include "transport/code_file.hpp"
 #include "transport/code_store.hpp"
 
 namespace bora::cli {

@@ -37,7 +37,7 @@ ExitStatus dispatch(std::span<const std::string> words) {
 }
 
 ExitStatus report(ExitStatus status) {
-  tell(internal::currentExceptionText());
+  tellFailure(internal::currentExceptionText());
   return status;
 }
 

@@ -23,6 +23,20 @@ void tell(std::string_view sentence) {
   writeToStandardError(fmt::format("bora: {}\n", internal::printable(sentence)));
 }
 
+void tellFailure(std::string_view sentence) {
+  // By now the line ends may have been escaped, on their way from a worker.
+  constexpr std::string_view kBreak = "\\x0a  ";
+  const std::string text = internal::printable(sentence);
+  const std::size_t second = text.rfind(kBreak);
+  const std::size_t first = second == std::string::npos || second == 0 ? second : text.rfind(kBreak, second - 1);
+  const bool hasCaret =
+      first < second && text.ends_with('^') && text.find_first_not_of(' ', second + kBreak.size()) + 1 == text.size();
+  if (!hasCaret) return tell(sentence);
+  const std::size_t line = first + kBreak.size();
+  writeToStandardError(fmt::format("bora: {}\n  {}\n  {}\n", text.substr(0, first), text.substr(line, second - line),
+                                   text.substr(second + kBreak.size())));
+}
+
 void writeUnbuffered(int descriptor, std::string_view text) noexcept {
   while (!text.empty()) {
     const ssize_t written = write(descriptor, text.data(), text.size());

@@ -1,4 +1,6 @@
 // `bora submit`: checks a topology here, sends it to the cluster, and waits until it runs.
+#include "cli/submit.hpp"
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -10,14 +12,15 @@
 #include "cli/messages.hpp"
 #include "cli/reports.hpp"
 #include "cli/topology_arguments.hpp"
-#include "cli/topology_code.hpp"
 #include "cli/topology_watch.hpp"
 #include "cli/verbs.hpp"
 #include "os/files.hpp"
 #include "os/scratch_folder.hpp"
 #include "state/stored_checkpoint.hpp"
 #include "topology-api/text.hpp"
+#include "transport/code_file.hpp"
 #include "transport/code_store.hpp"
+#include "yaml-topology/yaml_topology.hpp"
 
 namespace bora::cli {
 namespace {
@@ -30,15 +33,12 @@ using internal::TopologyReport;
 
 constexpr Option kNameOption{
     .name = "name", .value = "NAME", .help = "What the cluster calls it; by default the name in a YAML file"};
-constexpr Option kReplaceOption{.name = "replace",
-                                .help = "Swap it in for the topology of that name, keeping its progress and state"};
 constexpr Option kStartFromOption{
     .name = "from", .value = "PATH", .help = "Start with the state of a savepoint or a checkpoint"};
 constexpr Option kResourceOption{.name = "resource",
                                  .value = "PATH",
                                  .help = "Put a file or folder in each worker's working directory",
                                  .repeats = true};
-constexpr Option kWaitOption{.name = "wait", .help = "Follow it to its end, and exit with 1 unless it finishes"};
 
 /// For the entry point to return, unless workers get less.
 constexpr std::chrono::milliseconds kBuildTime{30'000};
@@ -73,18 +73,26 @@ void uploadToStandbys(NimbusClient& nimbus, const internal::ClusterReport& clust
   }
 }
 
-Accepted checkAndSend(NimbusClient& nimbus, const fs::path& file, const std::vector<std::string>& resources,
+/// What is sent: a file as it is, or a SQL job.
+struct Code {
+  fs::path file;
+  std::optional<std::string> frozenJob{};
+};
+
+Accepted checkAndSend(NimbusClient& nimbus, const Code& given, const std::vector<std::string>& resources,
                       Submission submission) {
   const internal::ClusterReport cluster = nimbus.cluster();
   const HeldSignals held;
   const internal::ScratchFolder scratch{makeTemporaryFolder()};
   const fs::path bundle = scratch.path() / "bundle";
   const fs::path code = scratch.path() / "code";
+  const fs::path file = given.frozenJob ? scratch.path() / internal::kUnpackedSqlJob : given.file;
+  if (given.frozenJob) internal::replaceFile(file, *given.frozenJob);
   internal::Program& program = submission.program;
   program.code = internal::writeBundle(file, {resources.begin(), resources.end()}, bundle, cluster.maxCodeBytes);
   // What is checked is what is sent, even if the user's files change meanwhile.
   internal::unpackBundle(bundle, program.code, code);
-  program.graph = readGraph(code, submission, file, std::min(kBuildTime, nimbus.config().workerStartTimeout));
+  program.graph = readGraph(code, submission, given.file, std::min(kBuildTime, nimbus.config().workerStartTimeout));
 
   uploadToStandbys(nimbus, cluster, bundle, program.code);
   Accepted accepted;
@@ -167,7 +175,7 @@ std::string inspect(const fs::path& file, const Arguments& arguments) {
   if (internal::isYamlFile(file)) {
     const yaml::YamlTopology topology{file, file.parent_path()};
     name = topology.checkForCluster(arguments.topologyArgs, overrides, name, arguments.values(kResourceOption.name));
-  } else if (name) {
+  } else if (name && !internal::isSqlFile(file)) {
     internal::checkTopologyLibrary(file);
   }
   if (name) return *name;
@@ -175,9 +183,7 @@ std::string inspect(const fs::path& file, const Arguments& arguments) {
       fmt::format("'bora submit' needs --name NAME{}", internal::isYamlFile(file) ? ", or a name in the file" : "")};
 }
 
-ExitStatus submit(const Arguments& arguments) {
-  const fs::path file = locateTopology(arguments.operands[0]);
-  const std::string name = inspect(file, arguments);
+void send(const Code& code, const std::string& name, const Arguments& arguments) {
   // Not among the initialisers, where GCC 12 destroys the earlier members twice if it throws.
   const std::optional<internal::From> from = startingPoint(arguments);
   const Submission submission{.name = name,
@@ -194,7 +200,7 @@ ExitStatus submit(const Arguments& arguments) {
   if (submission.replace) patience += drainTimeOf(nimbus, submission.name);
   const bool dropsGoals = submission.replace && hasChangedGoals(nimbus, submission.name);
   const auto since = std::chrono::system_clock::now();
-  const Accepted accepted = checkAndSend(nimbus, file, arguments.values(kResourceOption.name), submission);
+  const Accepted accepted = checkAndSend(nimbus, code, arguments.values(kResourceOption.name), submission);
 
   TopologyWatch watch{nimbus, submission.name, accepted.id, since};
   try {
@@ -213,17 +219,36 @@ ExitStatus submit(const Arguments& arguments) {
   } catch (const TopologyFailed& failure) {
     throw Error{failure.what() + hintAboutPaths(arguments, failure.what())};
   }
+}
+
+ExitStatus submit(const Arguments& arguments) {
+  const fs::path file = locateTopology(arguments.operands[0]);
+  const std::string name = inspect(file, arguments);
+  if (internal::isSqlFile(file)) {
+    submitJob(sql::Job{sql::readJob(file)}, name, arguments);
+  } else {
+    send({file}, name, arguments);
+  }
   return ExitStatus::Done;
 }
 
 std::string details() {
-  return "TOPOLOGY is a shared object that uses BORA_TOPOLOGY, a .yaml file, or the name of an example.\n"
+  return "TOPOLOGY is a shared object that uses BORA_TOPOLOGY, a .yaml or .sql file, or the name of an example.\n"
          "What follows '--' becomes its args. A relative path among them starts at the resources,\n"
          "and libraries there can be loaded. The command returns once every worker runs.\n"
          "Interrupting it after that leaves the topology running.\n";
 }
 
 }  // namespace
+
+void submitJob(const sql::Job& job, const std::string& name, const Arguments& arguments) {
+  const Config overrides = configOverrides(arguments);
+  send({"the SQL job", job.freeze(overrides, arguments.values(kResourceOption.name))}, name, arguments);
+  const std::optional<std::string> obstacle = job.obstacleToExactlyOnce();
+  if (obstacle && !overrides.contains("topology.guarantee")) {
+    tell(fmt::format("it is at-least-once, so a failure may count rows twice, because of {}", *obstacle));
+  }
+}
 
 Verb submitVerb() {
   return {.name = "submit",

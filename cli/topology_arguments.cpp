@@ -46,8 +46,10 @@ std::vector<std::string> exampleNames() {
 }
 
 std::filesystem::path locateTopology(const std::string& operand) {
-  if (operand.find('/') != std::string::npos || operand.ends_with(".so") || internal::isYamlFile(operand))
+  if (operand.find('/') != std::string::npos || operand.ends_with(".so") || internal::isYamlFile(operand) ||
+      internal::isSqlFile(operand)) {
     return operand;
+  }
   const std::vector<std::string> examples = exampleNames();
   if (std::ranges::binary_search(examples, operand)) return examplesFolder() / (operand + ".so");
 

@@ -6,6 +6,7 @@
 namespace bora::cli {
 
 Verb runVerb();
+Verb sqlVerb();
 Verb explainVerb();
 Verb clusterVerb();
 Verb submitVerb();

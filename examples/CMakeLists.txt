@@ -17,4 +17,4 @@ foreach(file IN ITEMS model.json payments.csv score.py)
 endforeach()
 
 install(DIRECTORY ./ DESTINATION ${CMAKE_INSTALL_DATADIR}/bora/examples
-  FILES_MATCHING PATTERN *.cpp PATTERN *.hpp PATTERN *.yaml PATTERN split_words.py)
+  FILES_MATCHING PATTERN *.cpp PATTERN *.hpp PATTERN *.yaml PATTERN sales.* PATTERN split_words.py)

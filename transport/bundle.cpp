@@ -5,13 +5,15 @@
 //   u64 bytes of the content
 //   the path, and the content
 //
-// The first entry is the file "topology.so" or "topology.yaml". The others lie under "resources/", each after its
-// folder and sorted by name. There are no times, owners or links, so the same files always give the same hash.
+// The first entry is the file "topology.so", "topology.yaml" or "topology.sqljob". The others lie under "resources/",
+// each after its folder and sorted by name. There are no times, owners or links, so the same files always give the same
+// hash.
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <map>
 
@@ -31,6 +33,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view kMagic = "BORACODE";
 constexpr std::uint32_t kVersion = 1;
 constexpr std::string_view kUnpackedYaml = "topology.yaml";
+constexpr std::array kCodeNames{kUnpackedYaml, kUnpackedSqlJob, kUnpackedLibrary};
 constexpr std::size_t kEntryHeaderBytes = 11;
 constexpr std::size_t kMaxEntries = 100'000;
 constexpr std::size_t kMaxPathBytes = 1024;
@@ -159,8 +162,8 @@ class Unpacker {
       const auto nameBytes = number<std::uint16_t>();
       const auto size = number<std::uint64_t>();
       const std::string name = take(nameBytes);
-      const bool isCode = (name == kUnpackedLibrary || name == kUnpackedYaml) && kind >= Kind::File;
-      if (count == 0 && !isCode) fail("does not start with a shared object or a YAML file");
+      const bool isCode = std::ranges::count(kCodeNames, name) > 0 && kind >= Kind::File;
+      if (count == 0 && !isCode) fail("does not start with a shared object, a YAML file or a SQL job");
       if (kind == Kind::End) break;
       if (count == kMaxEntries) fail("has too many entries");
       if (count > 0 && !staysInResources(name)) fail("has the forbidden path " + internal::quoted(name));
@@ -206,17 +209,33 @@ class Unpacker {
   std::uint64_t offset_ = 0;
 };
 
+std::string endingOf(const fs::path& path) {
+  std::string ending = path.extension();
+  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return ending;
+}
+
+std::string_view codeNameOf(const fs::path& code) {
+  if (code.filename() == kUnpackedSqlJob) return kUnpackedSqlJob;
+  return isYamlFile(code) ? kUnpackedYaml : kUnpackedLibrary;
+}
+
 }  // namespace
 
 bool isYamlFile(const fs::path& path) {
-  std::string ending = path.extension();
-  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string ending = endingOf(path);
   return ending == ".yaml" || ending == ".yml" || ending == ".flux";
 }
 
+bool isSqlFile(const fs::path& path) {
+  return endingOf(path) == ".sql";
+}
+
 fs::path unpackedCode(const fs::path& folder) {
-  std::error_code ignored;
-  return folder / (fs::exists(folder / kUnpackedYaml, ignored) ? kUnpackedYaml : kUnpackedLibrary);
+  for (const std::string_view name : kCodeNames) {
+    if (std::error_code ignored; fs::exists(folder / name, ignored)) return folder / name;
+  }
+  return folder / kUnpackedLibrary;
 }
 
 std::string writeBundle(const fs::path& library, const std::vector<fs::path>& resources, const fs::path& bundle,
@@ -229,7 +248,7 @@ std::string writeBundle(const fs::path& library, const std::vector<fs::path>& re
     }
   }
   Inventory inventory{maxBytes};
-  inventory.add(library, std::string{isYamlFile(library) ? kUnpackedYaml : kUnpackedLibrary});
+  inventory.add(library, std::string{codeNameOf(library)});
   for (const auto& [name, source] : named) inventory.add(source, fmt::format("{}/{}", kUnpackedResources, name));
 
   DraftFile out{bundle};
