@@ -3,6 +3,7 @@
 
 #include "streams/stages/declarers.hpp"
 #include "streams/stages/inner_context.hpp"
+#include "topology-api/text.hpp"
 #include "worker/bundler.hpp"
 
 namespace bora::internal {
@@ -155,6 +156,7 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
     try {
       stage_->push(in, *stageOut_);
     } catch (...) {
+      context_->noteStageError(currentExceptionText());
       bundler_->reject(in);
       isAlone = true;
     }

@@ -67,6 +67,20 @@ InnerContext::~InnerContext() {
   if (asyncStage_) asyncStage_->close();
 }
 
+void InnerContext::escalate(std::string_view text) {
+  std::string whole{text};
+  {
+    const std::lock_guard lock{mutex_};
+    if (!stageError_.empty()) whole += "; the last error of its steps was: " + stageError_;
+  }
+  task_.escalate(whole);
+}
+
+void InnerContext::noteStageError(std::string text) {
+  const std::lock_guard lock{mutex_};
+  stageError_ = std::move(text);
+}
+
 AsyncCollector& InnerContext::asyncCollector() {
   const std::lock_guard lock{mutex_};
   if (!asyncStage_) {

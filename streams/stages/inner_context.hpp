@@ -18,6 +18,9 @@ class InnerContext final : public TaskContext {
     return stream == kDefaultStream || task_.hasSubscribers(stream);
   }
   AsyncCollector& asyncCollector() override;
+  /// A spout knows that a tuple keeps failing but not why, so this adds the last error of the stage.
+  void escalate(std::string_view text) override;
+  void noteStageError(std::string text);
 
   [[nodiscard]] const std::string& componentId() const override { return task_.componentId(); }
   [[nodiscard]] TaskId taskId() const override { return task_.taskId(); }
@@ -38,7 +41,6 @@ class InnerContext final : public TaskContext {
   [[nodiscard]] Time watermark() const override { return task_.watermark(); }
   void reportLate(const Tuple& input) override { task_.reportLate(input); }
   void reportError(std::string_view text) override { task_.reportError(text); }
-  void escalate(std::string_view text) override { task_.escalate(text); }
 
  private:
   class AsyncStage;
@@ -47,6 +49,7 @@ class InnerContext final : public TaskContext {
   detail::Factory<detail::Stage> makeStage_;
   std::shared_ptr<const StreamSchema> schema_;
   std::mutex mutex_;
+  std::string stageError_;
   std::shared_ptr<AsyncStage> asyncStage_;
   AsyncCollector asyncCollector_;
 };

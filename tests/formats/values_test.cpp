@@ -21,6 +21,18 @@ std::string timeOf(const std::string& cell, const FileFormat& format = {}) {
   return row.starts_with('"') ? row.substr(1, row.size() - 2) : row;
 }
 
+TEST(TimesTest, ThePlainestFormsReadAsTheyDoWithAnOffset) {
+  for (const std::string clock :
+       {"00:00:00", "23:59:59", "23:59:60", "24:00:00", "10:15:30.5", "10:15:30.1234567891"}) {
+    const std::string expected = timeOf("2024-02-29T" + clock + "+00:00");
+    EXPECT_EQ(timeOf("2024-02-29 " + clock), expected);
+    EXPECT_EQ(timeOf("2024-02-29T" + clock + "Z"), expected);
+  }
+  for (const std::string cell : {"2023-02-29", "2024-02-29 25:00:00", "2024-02-29 10:15:30.", "2024-02-2x 10:15:30"}) {
+    EXPECT_THAT(timeOf(cell), HasSubstr("is not a")) << cell;
+  }
+}
+
 TEST(TypesTest, AreFoundFromTheSample) {
   EXPECT_EQ(typesOf("i,n,b,t,zip,id,phone,none,mix,inv,ver\n"
                     "1,1,TRUE,2024-03-04,10001,1,+4915112345678,,1,536365,1.2.10\n"
