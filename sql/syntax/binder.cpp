@@ -43,6 +43,7 @@ Expression negatedIf(bool isNegated, Expression condition, Position position) {
 void checkFunctionExists(const std::string& name, const Node& node, const Tokens& tokens) {
   static const std::vector<std::string> kScalars = functionNames();
   if (std::ranges::find(kScalars, name) != kScalars.end()) return;
+  if (name == "now" || name == "random") return;  // `call` says why there are none.
   if (node["funcformat"].text == "COERCE_SQL_SYNTAX") {
     const std::string_view word = tokens[tokens.indexAt(node.position)].text;
     throw QueryError(node.position, fmt::format("the form of SQL used at {} is not supported", internal::quoted(word)));
@@ -114,7 +115,9 @@ Expression Binder::operation(const Node& node) {
   if (kind.ends_with("BETWEEN")) return between(node);
   if (kind.ends_with("LIKE")) return like(node);
   const bool isKnown = std::ranges::find(kOperators, symbol) != kOperators.end();
-  if (!isKnown || node.all("name").size() > 1) {
+  if (node.all("name").size() > 1)
+    throw QueryError(node.position, "schemas are not supported; write the operator alone");
+  if (!isKnown) {
     throw QueryError(node.position,
                      fmt::format("unknown operator {}{}", internal::quoted(symbol), symbol == "==" ? "; use =" : ""));
   }
@@ -221,7 +224,7 @@ std::optional<Name> bareName(const Node& node, const Context& context) {
 std::optional<std::size_t> findOutput(const Name& name, std::span<const Output> outputs) {
   std::vector<std::string> names;
   names.reserve(outputs.size());
-  for (const Output& output : outputs) names.push_back(output.name);
+  for (const Output& output : outputs) names.push_back(name.matches(output.name) ? output.name : "");
   const std::vector<std::size_t> matches = name.bestMatches(names);
   if (matches.empty()) return {};
   for (const std::size_t other : matches) {

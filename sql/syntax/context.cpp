@@ -44,6 +44,12 @@ std::shared_ptr<const Table> Context::table(const Name& name) const {
   throw QueryError(name.position, fmt::format("unknown table {}{}", name.quoted(), nearSuggestion(name.text, known)));
 }
 
+Cost Context::setAside(const Cost& before) {
+  const Cost cost{spent_.tables - before.tables, spent_.operators - before.operators, spent_.terms - before.terms};
+  spent_ = {before.tables, before.operators, spent_.terms};
+  return cost;
+}
+
 void Context::spend(const Cost& cost, Position position) {
   const auto add = [position](std::size_t& total, std::size_t more, std::size_t limit, std::string_view whole,
                               std::string_view parts) {

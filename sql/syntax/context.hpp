@@ -44,6 +44,9 @@ class Context {
   [[nodiscard]] std::shared_ptr<const Table> table(const Name& name) const;
 
   [[nodiscard]] const Cost& spent() const { return spent_; }
+  /// Returns what was spent since `before`. Its tables and operators are refunded, as they count only where a view is
+  /// used. Its terms are not, as they stay in memory.
+  [[nodiscard]] Cost setAside(const Cost& before);
   /// Throws `QueryError` at a limit, as do those below.
   void spend(const Cost& cost, Position position);
   /// The root of the copy is at `position`.

@@ -19,8 +19,8 @@ Input named(Relation relation, Name name, const Node& item, Context& context) {
   const Node& alias = item["alias"];
   if (item.has("alias") && alias["aliasname"].text != kNoAlias) {
     name = context.tokens().alias(alias["aliasname"].text, item.last);
-    renameColumns(relation, context.names(alias.all("colnames"), name.position + 1));
   }
+  renameColumns(relation, context.names(alias.all("colnames"), name.position + 1));
   Scope scope{name, relation.schema};
   return {std::move(relation), std::move(scope)};
 }

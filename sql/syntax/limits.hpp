@@ -15,7 +15,7 @@ constexpr std::size_t kMaxDepth = 200;
 constexpr std::size_t kMaxChain = 1000;
 
 /// Of a table, a join or a result.
-constexpr std::size_t kMaxColumns = 4096;
+constexpr std::size_t kMaxColumns = 2000;
 /// The next three are counted after each use of a view or of `WITH` is replaced by its query.
 constexpr std::size_t kMaxTablesPerStatement = 64;
 constexpr std::size_t kMaxOperatorsPerStatement = 500;

@@ -23,7 +23,10 @@ constexpr Position kNowhere = std::numeric_limits<Position>::max();
 /// What the parser is given: a statement's tokens at their distances, and what it demands that users may leave out.
 class ParserInput {
  public:
-  explicit ParserInput(const Tokens& tokens) : tokens_(tokens), start_(tokens[0].position) {}
+  explicit ParserInput(const Tokens& tokens) : tokens_(tokens), start_(tokens[0].position) {
+    // The parser leaves some places at 0, which thus is never that of a token.
+    insert(start_, " ");
+  }
 
   /// False if there is an insertion at that place already.
   bool insert(Position position, const std::string& text) { return insertions_.emplace(position, text).second; }
@@ -89,7 +92,6 @@ class TreeReader {
   [[nodiscard]] Position locationOf(const ProtobufCMessage& message) const {
     const auto* const field = protobuf_c_message_descriptor_get_field_by_name(message.descriptor, "location");
     if (field == nullptr || field->type != PROTOBUF_C_TYPE_INT32) return kNowhere;
-    // No statement starts with a node that has a place, so 0 is one that the parser did not set.
     const auto location = load<std::int32_t>(message, field->offset);
     return location <= 0 ? kNowhere : input_.positionOf(static_cast<std::size_t>(location));
   }
@@ -202,7 +204,7 @@ Node parse(const Tokens& statement) {
     const std::string_view message = result.error->message;
     const std::size_t index = statement.indexAt(input.positionOf(offsetOfCursor(text, result.error->cursorpos)));
     const bool isMended =
-        message.ends_with("in FROM must have an alias") && input.insertions() < kMaxTablesPerStatement &&
+        message.ends_with("in FROM must have an alias") && input.insertions() <= kMaxTablesPerStatement &&
         input.insert(statement[statement.indexOfClosing(index)].end(), fmt::format("\"{}\"", kNoAlias));
     if (!isMended) throw syntaxError(message, statement, index);
   }

@@ -101,10 +101,7 @@ View bindView(const Name& name, std::span<const Node> columns, const Node& query
   const Cost before = context.spent();
   Relation relation = bindQuery(query, context, goal);
   renameColumns(relation, context.names(columns, name.position + 1));
-  const Cost& after = context.spent();
-  return {name.text,
-          std::move(relation),
-          {after.tables - before.tables, after.operators - before.operators, after.terms - before.terms}};
+  return {name.text, std::move(relation), context.setAside(before)};
 }
 
 WithClause::WithClause(const Node& statement, Context& context) : views_(context.views()), outerViews_(views_.size()) {

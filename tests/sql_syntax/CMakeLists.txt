@@ -1,0 +1,2 @@
+bora_test(sql_syntax_test analysis.cpp binding_test.cpp mutation_test.cpp refusals_test.cpp SANITIZERS address)
+target_link_libraries(sql_syntax_test PRIVATE bora_sql_syntax bora_sql_plan)
