@@ -159,20 +159,25 @@ class JoinLowering {
 
   // Gives an input names that the other lacks, and a field for each key. Returns those fields.
   Fields addKeys(Side side) {
+    const std::string prefix = side == kLeft ? "left." : "right.";
     std::vector<Expression> columns;
+    Schema schema;
     for (const Field& field : inputs_[side].schema()) {
       columns.push_back(column(columns.size(), field.type, relation_.position));
+      schema.push_back({prefix + field.name, field.type});
     }
-    const auto nameAt = [side](std::size_t index) { return (side == kLeft ? "l" : "r") + std::to_string(index); };
-    Fields keys;
+    std::vector<std::size_t> places;
     for (const Expression& key : keys_[side]) {
-      const bool hasField = key.kind == Expression::Kind::Column && std::ranges::count(keys, nameAt(key.column)) == 0;
-      keys.push_back(nameAt(hasField ? key.column : columns.size()));
-      if (!hasField) columns.push_back(key);
+      const bool hasField = key.kind == Expression::Kind::Column && std::ranges::count(places, key.column) == 0;
+      places.push_back(hasField ? key.column : columns.size());
+      if (hasField) continue;
+      columns.push_back(key);
+      schema.push_back({prefix + "key", key.type});
     }
-    Schema schema;
-    for (const Expression& value : columns) schema.push_back({nameAt(schema.size()), value.type});
     inputs_[side].project(std::move(columns), std::move(schema));
+    const Fields fields = inputs_[side].fields();
+    Fields keys;
+    for (const std::size_t place : places) keys.push_back(fields[place]);
     return keys;
   }
 

@@ -6,8 +6,7 @@ namespace bora::sql {
 
 Flow lowerSample(Lowering& lowering, const Relation& relation) {
   const Sample& sample = std::get<Sample>(relation.operation);
-  // Even 0% takes a sampler, or an estimator would call the empty sample exact.
-  BernoulliSampler sampler{std::max(sample.fraction, std::numeric_limits<double>::min())};
+  BernoulliSampler sampler{sample.fraction};
   if (sample.seed) sampler.seed(static_cast<std::uint64_t>(*sample.seed));
 
   // The planner pushes a sampler into its spout only if nothing is fused into either.

@@ -25,9 +25,6 @@ void checkJoin(const Join& join, const Relation* left, const Relation* right) {
                      "nothing can be estimated from this outer join, since a row would lack a match when the sample "
                      "merely dropped it; sample only a side that is never padded with nulls"};
   }
-  if (join.window && std::holds_alternative<Session>(join.window->windows)) {
-    throw QueryError{sample.position, "a sample has other sessions than its table; join by tumble or hop"};
-  }
 }
 
 }  // namespace

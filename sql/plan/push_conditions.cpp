@@ -88,13 +88,10 @@ Relation pushIntoJoin(Relation relation, Conditions where) {
   const std::size_t leftWidth = relation.inputs[0].schema.size();
   Conditions on = conjunctsOf(std::move(join.condition));
   std::array<Conditions, 2> below;
-  // Sessions are made of all the rows of a key, so another filter or key would make other sessions.
-  if (!join.window || !std::holds_alternative<Session>(join.window->windows)) {
-    join.kind = narrowedKind(join.kind, where, leftWidth);
-    distribute(on, {.left = !keepsLeft(join.kind), .right = !keepsRight(join.kind)}, leftWidth, below);
-    distribute(where, {.left = !keepsRight(join.kind), .right = !keepsLeft(join.kind)}, leftWidth, below);
-    if (join.kind == JoinKind::Inner) append(on, std::exchange(where, {}));
-  }
+  join.kind = narrowedKind(join.kind, where, leftWidth);
+  distribute(on, {.left = !keepsLeft(join.kind), .right = !keepsRight(join.kind)}, leftWidth, below);
+  distribute(where, {.left = !keepsRight(join.kind), .right = !keepsLeft(join.kind)}, leftWidth, below);
+  if (join.kind == JoinKind::Inner) append(on, std::exchange(where, {}));
   join.condition = allOf(std::move(on), relation.position);
   for (std::size_t side = 0; side < below.size(); ++side) {
     relation.inputs[side] = push(std::move(relation.inputs[side]), std::move(below[side]));

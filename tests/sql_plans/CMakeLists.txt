@@ -1,0 +1,2 @@
+bora_test(sql_plans_test joins_test.cpp optimiser_test.cpp sampling_test.cpp support.cpp SANITIZERS address)
+target_link_libraries(sql_plans_test PRIVATE bora_sql_lowering bora_sql_plan bora_sql_syntax)

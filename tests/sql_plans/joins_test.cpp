@@ -1,0 +1,261 @@
+#include "sql/plan/optimiser.hpp"
+#include "tests/checkpointing/support.hpp"
+#include "tests/sql_plans/support.hpp"
+
+namespace bora::sql::test {
+namespace {
+
+using bora::test::eventually;
+using Meet = std::function<bool(const Event& a, const Event& b)>;
+
+constexpr std::array kAllKinds{JoinKind::Inner, JoinKind::Left, JoinKind::Right, JoinKind::Full};
+
+const Events kA = randomEvents(1, 120);
+const Events kB = randomEvents(2, 90);
+
+bool sameKey(const Event& a, const Event& b) {
+  return a.k && a.k == b.k;
+}
+bool smallerValue(const Event& a, const Event& b) {
+  return a.v && b.v && *a.v < *b.v;
+}
+bool sameKeyAndSmallerValue(const Event& a, const Event& b) {
+  return sameKey(a, b) && smallerValue(a, b);
+}
+Time windowOf(const Event& event) {
+  return std::chrono::floor<std::chrono::duration<std::int64_t, std::ratio<10>>>(event.ts);
+}
+
+std::uint64_t lateIn(const TopologyStats& stats) {
+  std::uint64_t late = 0;
+  for (const auto& [id, component] : stats.components) late += component.late;
+  return late;
+}
+
+Lines nestedLoops(JoinKind kind, const Meet& meet) {
+  Lines lines;
+  std::set<std::int64_t> matched;
+  for (const Event& a : kA) {
+    bool hasPartner = false;
+    for (const Event& b : kB) {
+      if (!meet(a, b)) continue;
+      lines.insert(lineOf({a.id, b.id}));
+      matched.insert(b.id);
+      hasPartner = true;
+    }
+    if (!hasPartner && keepsLeft(kind)) lines.insert(lineOf({a.id, {}}));
+  }
+  for (const Event& b : kB) {
+    if (keepsRight(kind) && !matched.contains(b.id)) lines.insert(lineOf({{}, b.id}));
+  }
+  return lines;
+}
+
+std::string joinOf(JoinKind kind, const std::string& condition) {
+  const std::array<std::string, 4> words{"INNER", "LEFT", "RIGHT", "FULL"};
+  return "SELECT a.id, b.id FROM a " + words.at(static_cast<std::size_t>(kind)) + " JOIN b ON " + condition;
+}
+
+Tables tablesOf(Kind a, Kind b, const Reading& reading = {}) {
+  return Tables{}.add("a", a, kA, reading).add("b", b, kB, reading);
+}
+
+void expectJoin(Tables tables, std::span<const JoinKind> kinds, const std::string& condition, const Meet& meet) {
+  for (const JoinKind kind : kinds) {
+    const std::string query = joinOf(kind, condition);
+    for (const int parallelism : {1, 3}) {
+      EXPECT_EQ(linesOf(tables.run(query, parallelism)), nestedLoops(kind, meet)) << query << " at " << parallelism;
+      EXPECT_EQ(lateIn(tables.stats()), 0U) << query;
+    }
+  }
+}
+
+TEST(SqlJoin, OfBoundedTablesTakesAnyCondition) {
+  const Tables tables = tablesOf(Kind::Plain, Kind::Timed);
+  expectJoin(tables, kAllKinds, "a.k = b.k", sameKey);
+  expectJoin(tables, kAllKinds, "b.k = a.k AND a.v < b.v", sameKeyAndSmallerValue);
+  expectJoin(tables, kAllKinds, "a.v < b.v", smallerValue);
+  expectJoin(tables, kAllKinds, "a.k = b.k AND a.v > 4 AND b.v < 7",
+             [](const Event& a, const Event& b) { return sameKey(a, b) && a.v > 4 && b.v && b.v < 7; });
+  expectJoin(tables, kAllKinds, "a.k = b.k AND a.k = b.v",
+             [](const Event& a, const Event& b) { return sameKey(a, b) && a.k == b.v; });
+  expectJoin(tables, kAllKinds, "a.k = b.v / 2.0",
+             [](const Event& a, const Event& b) { return a.k && b.v == *a.k * 2; });
+  expectJoin(tables, kAllKinds, "false", [](const Event&, const Event&) { return false; });
+}
+
+TEST(SqlJoin, CrossesTablesAndJoinsOneWithItself) {
+  Tables tables = tablesOf(Kind::Plain, Kind::Plain).add("nothing", Kind::Plain, {});
+  EXPECT_EQ(linesOf(tables.run("SELECT count(*) FROM a, b", 2)), Lines{"10800"});
+  EXPECT_EQ(linesOf(tables.run("SELECT count(*) FROM a x JOIN a y ON x.id = y.id + 1, b WHERE b.id = y.id", 2)),
+            Lines{"90"});
+  EXPECT_EQ(linesOf(tables.run("SELECT count(*), count(n.id) FROM a LEFT JOIN nothing n ON a.k = n.k", 2)),
+            Lines{"120 0"});
+}
+
+TEST(SqlJoin, ComputesNoFailingKeyForRowsThatAnotherKeyRejects) {
+  Tables tables;
+  tables.add("a", Kind::Plain, {{0, 1, 0, {}}, {1, 2, 5, {}}}).add("b", Kind::Plain, {{7, 2, 2, {}}});
+  EXPECT_EQ(linesOf(tables.run("SELECT a.id, b.id FROM a JOIN b ON a.k = b.k AND 10 / a.v = b.v")), Lines{"1 7"});
+  const std::string error =
+      bora::test::errorOf([&] { (void)tables.run("SELECT a.id FROM a LEFT JOIN b ON b.v / a.v > 0"); });
+  EXPECT_NE(error.find("division by zero"), std::string::npos) << error;
+}
+
+TEST(SqlJoin, ByWindow) {
+  const std::string window = "tumble(a.ts, INTERVAL '10 seconds') = tumble(b.ts, INTERVAL '10 seconds')";
+  for (const Tables& tables : {tablesOf(Kind::Stream, Kind::Stream), tablesOf(Kind::Plain, Kind::Timed)}) {
+    expectJoin(tables, kAllKinds, window + " AND a.k = b.k AND a.v < b.v", [](const Event& a, const Event& b) {
+      return windowOf(a) == windowOf(b) && sameKeyAndSmallerValue(a, b);
+    });
+  }
+  expectJoin(tablesOf(Kind::Stream, Kind::Stream), kAllKinds, window,
+             [](const Event& a, const Event& b) { return windowOf(a) == windowOf(b); });
+}
+
+TEST(SqlJoin, ByWindowMatchesNoNullTime) {
+  expectJoin(tablesOf(Kind::Timed, Kind::Plain), kAllKinds,
+             "tumble(CASE WHEN a.v > 3 THEN a.ts END, INTERVAL '10 seconds') = "
+             "tumble(CASE WHEN b.v > 3 THEN b.ts END, INTERVAL '10 seconds')",
+             [](const Event& a, const Event& b) { return a.v > 3 && b.v > 3 && windowOf(a) == windowOf(b); });
+}
+
+TEST(SqlJoin, ByInterval) {
+  const Tables tables = tablesOf(Kind::Stream, Kind::Stream);
+  expectJoin(
+      tables, kAllKinds, "a.k = b.k AND b.ts BETWEEN a.ts AND a.ts + INTERVAL '9 seconds' AND a.v < b.v",
+      [](const Event& a, const Event& b) { return sameKeyAndSmallerValue(a, b) && b.ts >= a.ts && b.ts <= a.ts + 9s; });
+  expectJoin(tables, kAllKinds, "a.ts - INTERVAL '3 seconds' < b.ts AND INTERVAL '2 seconds' + a.ts > b.ts",
+             [](const Event& a, const Event& b) { return b.ts > a.ts - 3s && b.ts < a.ts + 2s; });
+  expectJoin(tables, kAllKinds, "b.ts + INTERVAL '1 second' <= a.ts AND b.ts + INTERVAL '4 seconds' > a.ts",
+             [](const Event& a, const Event& b) { return b.ts + 1s <= a.ts && b.ts + 4s > a.ts; });
+  expectJoin(tables, kAllKinds, "a.ts = b.ts", [](const Event& a, const Event& b) { return a.ts == b.ts; });
+  expectJoin(tables, kAllKinds, "a.ts < b.ts AND b.ts < a.ts", [](const Event&, const Event&) { return false; });
+}
+
+TEST(SqlJoin, OfAStreamWithATable) {
+  const std::string condition = "a.k = b.k AND a.v < b.v";
+  expectJoin(tablesOf(Kind::Stream, Kind::Timed), {{JoinKind::Inner, JoinKind::Left}}, condition,
+             sameKeyAndSmallerValue);
+  expectJoin(tablesOf(Kind::Plain, Kind::Stream), {{JoinKind::Inner, JoinKind::Right}}, condition,
+             sameKeyAndSmallerValue);
+}
+
+TEST(SqlJoin, OfTwoStreamsForAllTime) {
+  expectJoin(tablesOf(Kind::Stream, Kind::Stream), {{JoinKind::Inner}}, "a.k = b.k AND a.v < b.v",
+             sameKeyAndSmallerValue);
+}
+
+// Streams must give what their rows give as plain tables, and some of it before they end.
+void expectStreaming(const std::string& query, Kind kindOfB) {
+  const Lines expected = linesOf(tablesOf(Kind::Plain, Kind::Plain).run(query));
+  Tables tables = tablesOf(Kind::Stream, kindOfB);
+  EXPECT_EQ(linesOf(tables.run(query, 3)), expected) << query;
+  EXPECT_EQ(lateIn(tables.stats()), 0U) << query;
+
+  tables.add("a", Kind::Stream, kA, {.ends = false}).add("b", kindOfB, kB, {.ends = kindOfB != Kind::Stream});
+  Output output;
+  const LocalCluster cluster{tables.build(query, output, 2)};
+  EXPECT_TRUE(eventually([&] { return output.arrived > expected.size() / 2; }, 20s)) << query;
+}
+
+TEST(SqlJoin, OfWindowedSubqueries) {
+  const auto counts = [](const std::string& table, const std::string& window) {
+    return "(SELECT k, window_start AS s, window_end AS e, count(*) AS n FROM " + table + " GROUP BY k, " + window +
+           ")";
+  };
+  const std::string tumble = "tumble(ts, INTERVAL '10 seconds')";
+  const std::string hop = "hop(ts, INTERVAL '5 seconds', INTERVAL '15 seconds')";
+  expectStreaming("SELECT * FROM " + counts("a", tumble) + " x FULL JOIN " + counts("b", tumble) +
+                      " y ON x.k = y.k AND x.s = y.s AND x.e = y.e AND x.n >= y.n",
+                  Kind::Stream);
+  expectStreaming("SELECT * FROM " + counts("a", tumble) + " x LEFT JOIN " + counts("b", hop) + " y ON x.s = y.s",
+                  Kind::Stream);
+  expectStreaming("SELECT a.id, y.e FROM a, (SELECT max(v) AS top, window_end AS e FROM b GROUP BY " + tumble +
+                      ") y WHERE a.v = y.top AND a.ts >= y.e - INTERVAL '10 seconds' AND a.ts < y.e",
+                  Kind::Stream);
+}
+
+TEST(SqlJoin, LetsAWindowFollow) {
+  expectStreaming(
+      "SELECT b.v, window_end, count(*) FROM a LEFT JOIN b ON a.k = b.k GROUP BY b.v, tumble(a.ts, INTERVAL '10 s')",
+      Kind::Timed);
+  expectStreaming(
+      "SELECT window_end, count(*) FROM a JOIN b ON a.k = b.k AND b.ts BETWEEN a.ts AND a.ts + INTERVAL '9 s' "
+      "GROUP BY tumble(b.ts, INTERVAL '10 s')",
+      Kind::Stream);
+  expectStreaming("SELECT a.id, b.id FROM a JOIN b ON a.k = b.k", Kind::Stream);
+}
+
+TEST(SqlJoin, MakesAStreamWaitForItsTable) {
+  const std::string query =
+      "SELECT window_end, count(b.id) FROM a LEFT JOIN b ON a.k = b.k GROUP BY tumble(a.ts, INTERVAL '10 s')";
+  std::atomic<std::size_t> emitted{0};
+  Tables tables;
+  tables.add("a", Kind::Stream, kA, {.emitted = &emitted});
+  tables.add("b", Kind::Timed, kB, {.mayStart = [&] { return emitted == kA.size(); }});
+  EXPECT_EQ(linesOf(tables.run(query, 2)), linesOf(tablesOf(Kind::Plain, Kind::Plain).run(query)));
+  EXPECT_EQ(lateIn(tables.stats()), 0U);
+}
+
+TEST(SqlJoin, CountsLateRows) {
+  for (const char* condition : {"a.ts = b.ts", "tumble(a.ts, INTERVAL '1 s') = tumble(b.ts, INTERVAL '1 s')"}) {
+    // The unmatched row shows that the join's watermark has passed the time of the last.
+    Output output;
+    std::atomic<std::size_t> emitted{0};
+    Tables tables;
+    tables.add("a", Kind::Stream, {{0, 1, 1, Time{1s}}, {1, 1, 1, Time{60s}}});
+    tables.add("b", Kind::Stream, {{0, 1, 1, Time{60s}}, {1, 1, 1, Time{1s}}},
+               {.mayStart = [&] { return emitted == 0 || output.arrived > (condition[0] == 'a' ? 1U : 0U); },
+                .emitted = &emitted});
+    EXPECT_EQ(lateIn(LocalCluster(tables.build(joinOf(JoinKind::Left, condition), output)).wait()), 1U);
+    EXPECT_EQ(linesOf(output.rows), (Lines{"0 null", "1 0"}));
+  }
+}
+
+// Kills the run twice. Each life has another parallelism, and the second keeps its state in RocksDB.
+Lines runThroughKills(Kind a, Kind b, const std::string& query) {
+  const bora::test::TempDir folder;
+  for (int life = 0;; ++life) {
+    const bool isLast = life == 2;
+    Tables tables;
+    tables.add("a", a, kA, {.mostPerCheckpoint = isLast ? INT64_MAX : 6, .ends = isLast});
+    tables.add("b", b, kB, {.mostPerCheckpoint = isLast ? INT64_MAX : 15});
+    Output output;
+    {
+      Config config = bora::test::exactlyOnce(folder);
+      config.set("topology.state.provider", life == 1 ? "rocksdb" : "memory");
+      LocalCluster cluster{tables.build(query, output, 1 + ((life + 1) % 3)), config};
+      EXPECT_TRUE(eventually([&] { return cluster.waitFor(0s) || (!isLast && output.commits >= 3 + life); }));
+      EXPECT_EQ(cluster.failure(), std::nullopt);
+    }
+    if (isLast) return linesOf(output.rows);
+  }
+}
+
+TEST(SqlJoin, IsExactlyOnceThroughKills) {
+  const std::string condition = "a.k = b.k AND a.v < b.v";
+  EXPECT_EQ(runThroughKills(Kind::Stream, Kind::Plain, joinOf(JoinKind::Left, condition)),
+            nestedLoops(JoinKind::Left, sameKeyAndSmallerValue));
+  EXPECT_EQ(runThroughKills(Kind::Stream, Kind::Stream, joinOf(JoinKind::Inner, condition)),
+            nestedLoops(JoinKind::Inner, sameKeyAndSmallerValue));
+  EXPECT_EQ(runThroughKills(Kind::Stream, Kind::Stream,
+                            joinOf(JoinKind::Full, condition + " AND b.ts BETWEEN a.ts AND a.ts + INTERVAL '30 s'")),
+            nestedLoops(JoinKind::Full, [](const Event& a, const Event& b) {
+              return sameKeyAndSmallerValue(a, b) && b.ts >= a.ts && b.ts <= a.ts + 30s;
+            }));
+}
+
+TEST(SqlJoin, RefusesWhatAStreamCannotGive) {
+  Tables tables = tablesOf(Kind::Stream, Kind::Stream).add("t", Kind::Plain, kB);
+  EXPECT_TRUE(tables.refuses(joinOf(JoinKind::Left, "a.k = b.k"), "could never tell"));
+  EXPECT_TRUE(tables.refuses(joinOf(JoinKind::Full, "a.k = b.k AND a.ts < b.ts"), "could never tell"));
+  EXPECT_TRUE(tables.refuses("SELECT * FROM t LEFT JOIN a ON a.k = t.k", "could never tell"));
+  EXPECT_TRUE(tables.refuses(joinOf(JoinKind::Inner, "a.v < b.v"), "add an equality"));
+  EXPECT_TRUE(tables.refuses("SELECT * FROM t JOIN (SELECT k, count(*) FROM a GROUP BY k) c ON c.k = t.k", "updates"));
+  EXPECT_TRUE(tables.refuses("SELECT count(*) FROM a JOIN b ON a.k = b.k GROUP BY tumble(a.ts, INTERVAL '1 s')",
+                             "event time", "a.ts"));
+}
+
+}  // namespace
+}  // namespace bora::sql::test
