@@ -1,7 +1,7 @@
 // How one aggregate call folds values, and what it keeps meanwhile.
 #pragma once
 
-#include <unordered_set>
+#include <absl/container/flat_hash_set.h>
 
 #include <bora/sketch_aggregators.hpp>
 
@@ -47,7 +47,7 @@ struct TextHash {
   std::size_t operator()(std::string_view text) const { return std::hash<std::string_view>{}(text); }
 };
 /// Encoded.
-using DistinctValues = std::unordered_set<std::string, TextHash, std::equal_to<>>;
+using DistinctValues = absl::flat_hash_set<std::string, TextHash, std::equal_to<>>;
 
 /// The state of one call in one group. It holds the first kind until a value comes. The kinds' places are stored.
 struct Cell {

@@ -15,10 +15,16 @@ constexpr std::int64_t kRowsOnTrial = 65'536;
 /// ...or else this many pass as they are before it gets another try.
 constexpr std::int64_t kRowsPassed = 32 * kRowsOnTrial;
 
+/// The stage works out each time by itself.
+Steps withoutStamps(Steps steps) {
+  std::erase_if(steps.list, [](const auto& step) { return std::holds_alternative<Steps::Stamp>(step); });
+  return steps;
+}
+
 class CombiningStage final : public detail::Stage {
  public:
   CombiningStage(const Steps& steps, GroupPlan plan)
-      : runner_(steps), plan_(std::move(plan)), stamps_(steps.has<Steps::Stamp>()) {
+      : runner_(withoutStamps(steps)), plan_(std::move(plan)), stamps_(steps.has<Steps::Stamp>()) {
     if (std::ranges::all_of(plan_.calls, &Accumulation::isCompact)) slices_ = detail::Slices::of(plan_.windows);
   }
 

@@ -1,3 +1,4 @@
+#include <absl/container/inlined_vector.h>
 #include <fmt/core.h>
 
 #include <bora/window_aggregate.hpp>
@@ -19,8 +20,8 @@ Fields numberedFields(std::string_view stem, std::size_t count) {
 /// All the calls of a query, as one `Aggregator`.
 class Calls {
  public:
-  /// Empty until it has had an input.
-  using Accumulator = std::vector<Cell>;
+  /// Empty until it has had an input. Sliding windows copy these often, and many queries have a single call.
+  using Accumulator = absl::InlinedVector<Cell, 1>;
   /// Which of the aggregator's own buffers holds what was read.
   enum class Input : std::uint8_t { Arguments, Cells };
 
@@ -74,7 +75,7 @@ class Calls {
  private:
   GroupPlan plan_;
   std::vector<Datum> arguments_;
-  std::vector<Cell> cells_;
+  Accumulator cells_;
 };
 
 /// Adds what SQL needs of a `WindowAggregate`: late rows are counted one by one, and no rows at all may give a result.

@@ -145,7 +145,8 @@ bool StepRunner::run(const Tuple& in) {
   Decoder decoder{detail::TupleAccess::payload(in)};
   for (const Read& read : reads_) {
     if (read.skipped > 0) decoder.readEncoded(read.skipped);
-    input_[read.column] = decode(decoder, read.type);
+    // In place: an assignment would copy it with wide loads, which stall behind the narrow stores that made it.
+    new (&input_[read.column]) Datum(decode(decoder, read.type));
   }
   try {
     return runSteps();
@@ -168,7 +169,7 @@ bool StepRunner::runSteps() {
       }
       case Step::Kind::Compute:
         for (const auto& [to, from] : step.copies) step.output[to] = row[from];
-        for (auto& [to, evaluator] : step.evaluators) step.output[to] = evaluator.evaluate(row);
+        for (auto& [to, evaluator] : step.evaluators) new (&step.output[to]) Datum(evaluator.evaluate(row));
         row = step.output;
         break;
     }
