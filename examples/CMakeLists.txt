@@ -2,7 +2,7 @@ add_custom_target(bora_examples)
 
 foreach(name IN ITEMS
     exclamation flight_delays fraud_detection overload running_count sampled_word_count score_events sessions slow_copy
-    socket_word_count stock_analysis trending tweet_volume word_count)
+    socket_word_count stock_analysis trending tweet_volume windowed_word_count word_count)
   bora_topology(${name} ${name}.cpp)
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${BORA_BUILD_LIBDIR}/${BORA_EXAMPLES_IN_LIBDIR})
   add_dependencies(bora_examples ${name})

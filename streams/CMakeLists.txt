@@ -3,3 +3,10 @@ bora_module(stages
     stages/stage_runner.cpp
   USES topology_api state windows worker
   LINKS fmt::fmt)
+
+set(planning graph.cpp untyped_keyed_stream.cpp untyped_stream.cpp)
+bora_module(streams
+  SOURCES ${planning} chain.cpp counting_spout.cpp partial_index.cpp rows.cpp step.cpp
+  USES topology_api acker state windows joins connectors sampling_bolts stages
+  LINKS fmt::fmt)
+set_source_files_properties(${planning} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)

@@ -29,6 +29,15 @@ class Slices {
     return whole - ((rest < 0 ? rest + width_ : rest) < phase_ ? 1 : 0);
   }
 
+  /// The span that holds `time`, cut off at the ends of time.
+  [[nodiscard]] Window spanOf(Time time) const {
+    if (width_ <= 0) return {Time::min(), Time::max()};
+    const Time::duration before{((time.time_since_epoch().count() % width_) - phase_ + (2 * width_)) % width_};
+    const Time::duration after = Time::duration{width_} - before;
+    return {time < Time::min() + before ? Time::min() : time - before,
+            time > Time::max() - after ? Time::max() : time + after};
+  }
+
  private:
   Slices(std::int64_t width, std::int64_t offset) : width_(width), phase_(width > 0 ? offset % width : 0) {
     if (phase_ < 0) phase_ += width;

@@ -1,0 +1,175 @@
+// The two halves of an aggregate: partial results before the shuffle, and their merging in a `WindowAggregate`.
+#pragma once
+
+#include <bora/streams/partial_index.hpp>
+#include <bora/streams/slices.hpp>
+#include <bora/streams/steps.hpp>
+
+namespace bora::detail {
+
+/// Decides which elements may share a partial result.
+class CombinerBase : public ExitStep {
+ public:
+  /// With no slices, each element leaves at once as a partial result of its own.
+  explicit CombinerBase(const std::optional<Slices>& slices) : slices_(slices) {}
+
+  [[nodiscard]] bool gathers() const override { return slices_.has_value(); }
+  /// For a host that never drains.
+  void stopGathering() { slices_.reset(); }
+
+ protected:
+  /// Whether the element that is passing may be gathered, under `slice()`.
+  bool admits(const Flow& flow) {
+    if (flow.time >= slice_.start && flow.time < slice_.end) [[likely]]
+      return true;
+    checkClock(flow);
+    if (slices_)
+      slice_ = flow.time == kNoTime ? Window{kNoTime, kNoTime + Time::duration{1}} : slices_->spanOf(flow.time);
+    return slices_.has_value();
+  }
+  [[nodiscard]] Time slice() const { return slice_.start; }
+
+ private:
+  std::optional<Slices> slices_;
+  Window slice_{};  // of the last element, which spares the next a division
+};
+
+/// Emits `key, partial`, and the element too if there is a way to. `Add` folds an element into an `A`.
+template <class K, class T, class A, class Add>
+class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase> {
+ public:
+  CombineStep(const std::optional<Slices>& slices, PackElement packWhole, Add add)
+      : CombineStep::Cloned(slices), packWhole_(packWhole), add_(std::move(add)) {}
+
+  void prepare(TaskContext& context) override { prepareFunction(add_, context); }
+
+  void push(const void* element, Flow& flow) override {
+    const auto& keyed = elementAt<Keyed<K, T>>(element);
+    if (!this->admits(flow)) return sendAlone(keyed, flow);
+    if constexpr (kIsString) {
+      gather(keyed.key, keyed.element, flow);
+    } else if constexpr (std::is_integral_v<K>) {
+      gather({reinterpret_cast<const char*>(&keyed.key), sizeof(K)}, keyed.element, flow);
+    } else {
+      Encoder key;
+      detail::pack(key, keyed.key);
+      gather(key.bytes(), keyed.element, flow);
+    }
+  }
+
+  void drain(Flow& flow) override {
+    // If one cannot be sent, the others that were must not be sent again.
+    while (sent_ < partials_.size()) {
+      const std::size_t entry = sent_++;
+      Encoder out;
+      packKey(out, index_.keyOf(entry));
+      detail::pack(out, partials_[entry].value);
+      this->emit(out.bytes(), partials_[entry].latest, flow);
+    }
+    sent_ = 0;
+    partials_.clear();
+    index_.clear();
+  }
+
+ private:
+  static constexpr bool kIsString = std::same_as<K, std::string> || std::same_as<K, std::string_view>;
+
+  struct Partial {
+    Time latest;
+    A value;
+  };
+
+  void gather(std::string_view key, const T& element, Flow& flow) {
+    const std::uint32_t entry = index_.find(key, this->slice());
+    if (entry == PartialIndex::kAbsent) return begin(key, element, flow);
+    Partial& partial = partials_[entry];
+    std::invoke(add_, partial.value, element);
+    partial.latest = std::max(partial.latest, flow.time);
+  }
+
+  [[gnu::noinline]] void begin(std::string_view key, const T& element, Flow& flow) {
+    partials_.push_back({flow.time, partialOf(element)});
+    index_.add(key, this->slice());
+    if (index_.isFull()) drain(flow);
+  }
+
+  [[gnu::noinline]] void sendAlone(const Keyed<K, T>& keyed, Flow& flow) {
+    Encoder out;
+    detail::pack(out, keyed.key);
+    detail::pack(out, partialOf(keyed.element));
+    if (packWhole_ != nullptr) packWhole_(out, std::addressof(keyed.element));
+    this->emit(out.bytes(), flow.time, flow);
+  }
+
+  A partialOf(const T& element) {
+    A value{};
+    std::invoke(add_, value, element);
+    return value;
+  }
+
+  /// From the bytes that `push` looked it up by.
+  static void packKey(Encoder& out, std::string_view bytes) {
+    if constexpr (kIsString) {
+      out.writeString(bytes);
+    } else if constexpr (std::is_integral_v<K>) {
+      K key;
+      std::memcpy(&key, bytes.data(), sizeof key);
+      detail::pack(out, key);
+    } else {
+      out.writeEncoded(bytes);
+    }
+  }
+
+  PackElement packWhole_;
+  Add add_;
+  PartialIndex index_;
+  std::vector<Partial> partials_;  // by entry
+  std::size_t sent_ = 0;
+};
+
+/// Throws `TopologyError` below a sampler.
+void checkUnsampled(const OutputDeclarer& out);
+
+/// The `Aggregator` that takes what a `CombineStep` emits.
+template <class A, class Merge, class Finish>
+struct PartialMerger {
+  using Accumulator = Packed<A>;
+
+  [[nodiscard]] Fields fields() const { return {"value"}; }
+  void check(const OutputDeclarer& out) const {
+    if (!ignoresWeights) checkUnsampled(out);
+  }
+  void prepare(TaskContext& context) {
+    prepareFunction(mergeValues, context);
+    prepareFunction(finish, context);
+  }
+  [[nodiscard]] Accumulator read(const Tuple& in) const { return in.get<Accumulator>(1); }
+  void add(Accumulator& into, const Accumulator& from) { merge(into, from); }
+  void merge(Accumulator& into, const Accumulator& from) { std::invoke(mergeValues, into.value, from.value); }
+  Values result(const Accumulator& from) {
+    Encoder out;
+    detail::pack(out, std::invoke(finish, from.value));
+    return {Encoded{out.bytes()}};
+  }
+
+  Merge mergeValues;
+  Finish finish;
+  bool ignoresWeights;
+};
+
+/// Both the `add` and the `merge` of a `reduce`.
+template <class T, class F>
+struct Reducer {
+  void prepare(TaskContext& context) { prepareFunction(function, context); }
+  void operator()(std::optional<T>& into, const T& element) {
+    T reduced = into ? T(std::invoke(function, std::as_const(*into), element)) : element;
+    into.emplace(std::move(reduced));
+  }
+  void operator()(std::optional<T>& into, const std::optional<T>& from) {
+    if (from) (*this)(into, *from);
+  }
+
+  F function;
+};
+
+}  // namespace bora::detail
