@@ -2,7 +2,6 @@
 #include <map>
 
 #include "tests/streams/support.hpp"
-#include "tests/support/temp_dir.hpp"
 #include "tests/support/waiting.hpp"
 
 namespace bora::test {
@@ -72,7 +71,7 @@ TEST_F(Joins, ByWindowPairAStreamWithItself) {
 }
 
 TEST_F(Joins, HandBackTheLateElementsOfEachSide) {
-  config_.set("topology.guarantee", "exactly-once");
+  setGuarantee("exactly-once");
   const ListSpout spout{{"shop", "amount", "time"}, {{"a", 1, at(10)}, {"a", 2, at(1)}, {"a", 3, at(2)}}};
   const auto [odd, even] =
       streams_.source<Sale>("sales", spout).eventTime(&Sale::time, 0s).branch([](const Sale& sale) {

@@ -43,6 +43,7 @@ constexpr std::array kMistakes{
     Mistake{"words.keyBy().reduce([](auto a, auto) { return a; }).print()", "std::string, not std::string_view"},
     Mistake{"words.keyBy().aggregate<int>([](int n, auto) { return n + 1; }, std::plus<int>{}).print()",
             "that return nothing"},
+    Mistake{"words.keyBy().aggregate<int>([](int n, auto) { ++n; }, [](int& n, int more) { n += more; })", "add(A&"},
     Mistake{"sales.keyBy(&Sale::shop).process<int, int>([](Sale) {}).print()", "process<Out, State> needs"},
     Mistake{"sales.keyBy(&Sale::shop).within(0.1).mean(&Sale::shop).print()", "returns a number"},
     Mistake{"sales.forEach([owner = std::make_unique<int>()](Sale) {})", "forEach needs a copyable function"},

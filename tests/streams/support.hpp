@@ -10,6 +10,7 @@
 #include <bora/streams.hpp>
 #include <bora/testing.hpp>
 
+#include "tests/support/temp_dir.hpp"
 #include "topology-api/blueprint.hpp"
 
 namespace bora::test {
@@ -52,6 +53,10 @@ Collected<T> collect(const Stream<T>& stream) {
 
 class StreamTest : public testing::Test {
  protected:
+  void setGuarantee(std::string_view guarantee) {
+    config_.set("topology.guarantee", guarantee);
+    if (guarantee == "exactly-once") config_.set("state.dir", folder_.path().string());
+  }
   TopologyStats run() { return LocalCluster{builder_, config_}.wait(); }
 
   [[nodiscard]] Fields components() const {
@@ -60,6 +65,7 @@ class StreamTest : public testing::Test {
     return ids;
   }
 
+  TempDir folder_;
   TopologyBuilder builder_;
   Config config_;
   StreamBuilder streams_{builder_};

@@ -53,7 +53,7 @@ class WindowsUnder : public StreamTest, public testing::WithParamInterface<std::
 
 TEST_P(WindowsUnder, AgreeWithAModel) {
   const auto [guarantee, tasks, isInBolt] = GetParam();
-  config_.set("topology.guarantee", guarantee);
+  setGuarantee(guarantee);
   const std::vector<Sale> sales = randomSales(4000, 7, 5);
   // Only a single path keeps the disorder within the delay.
   const auto source = streams_.fromRange("sales", sales, isInBolt ? 1 : tasks);
@@ -184,7 +184,7 @@ TEST_F(Windowing, CountsElementsAndNotPartialsForTriggersAndWindowsByCount) {
 }
 
 TEST_F(Windowing, HandsBackLateElementsAndRefinesWithinTheLateness) {
-  config_.set("topology.guarantee", "exactly-once");
+  setGuarantee("exactly-once");
   const ListSpout spout{
       {"shop", "amount", "time"},
       {{"a", 1, at(1)}, {"a", 2, at(12)}, {"a", 4, at(2)}, {"a", 8, at(3)}, {"a", 16, at(25)}, {"a", 32, at(4)}}};

@@ -47,9 +47,10 @@ T readPacked(RowReader& in) {
   return unpack<T>(in.next());
 }
 
-/// A function that returns the new accumulator would compile, and change nothing.
+/// A function that takes a copy of the accumulator, or returns a new one, would compile and change nothing.
 template <class F, class A, class T>
-concept Changes = Callable<F, A&, const T&> && std::is_void_v<ResultOf<F, A&, const T&>>;
+concept Changes = Callable<F, A&, const T&> && std::is_void_v<ResultOf<F, A&, const T&>> &&
+                  (std::is_member_pointer_v<F> || !Callable<F, A&&, const T&>);
 
 template <class T>
 concept Number = std::is_arithmetic_v<T> || (kIsOptional<T> && std::is_arithmetic_v<typename T::value_type>);
