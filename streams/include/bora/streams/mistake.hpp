@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstdlib>
 #include <type_traits>
 
 #include <bora/joins.hpp>
@@ -10,15 +11,19 @@
 namespace bora::detail {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
-#define BORA_DETAIL_ABSORB(method)        \
-  template <class..., class... Arguments> \
-  Mistake method(const Arguments&...) const;
+#define BORA_DETAIL_ABSORB(method)            \
+  template <class..., class... Arguments>     \
+  Mistake method(const Arguments&...) const { \
+    return {};                                \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 
 /// What a call returns after its `static_assert` has failed. It takes the rest of the chain without a word.
 struct Mistake {
   template <class T>
-  operator T() const;  // NOLINT(google-explicit-constructor)
+  operator T() const {  // NOLINT(google-explicit-constructor)
+    std::abort();
+  }
 
   BORA_DETAIL_ABSORB(aggregate)
   BORA_DETAIL_ABSORB(allowLateness)
@@ -55,16 +60,24 @@ struct Mistake {
   BORA_DETAIL_ABSORB(within)
 
   // These may be given braces or a value as a template argument.
-  [[nodiscard]] Mistake fields(const Fields&) const;
-  [[nodiscard]] Mistake trigger(const Trigger&) const;
+  [[nodiscard]] Mistake fields(const Fields&) const { return {}; }
+  [[nodiscard]] Mistake trigger(const Trigger&) const { return {}; }
   template <class, class Source>
-  Mistake through(std::string_view, const Source&, const Fields& = {}, const Fields& = {}) const;
+  Mistake through(std::string_view, const Source&, const Fields& = {}, const Fields& = {}) const {
+    return {};
+  }
   template <class Source>
-  Mistake to(std::string_view, const Source&, int = 1, const Fields& = {}) const;
+  Mistake to(std::string_view, const Source&, int = 1, const Fields& = {}) const {
+    return {};
+  }
   template <JoinKind = JoinKind::Inner, class... Arguments>
-  Mistake join(const Arguments&...) const;
+  Mistake join(const Arguments&...) const {
+    return {};
+  }
   template <class... Tests>
-  std::array<Mistake, sizeof...(Tests) + 1> branch(const Tests&...) const;
+  std::array<Mistake, sizeof...(Tests) + 1> branch(const Tests&...) const {
+    return {};
+  }
 };
 
 #undef BORA_DETAIL_ABSORB
