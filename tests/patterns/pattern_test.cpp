@@ -4,6 +4,7 @@
 #include <bora/pattern.hpp>
 #include <bora/samplers.hpp>
 
+#include "operators/patterns/sequence.hpp"
 #include "tests/checkpointing/support.hpp"
 
 namespace bora::test {
@@ -345,6 +346,65 @@ TEST(PatternCheckpoints, FitOnlyThePatternThatMadeThem) {
   const Rig resumed{naming(aThenB().within(9s)).maxPartialMatches(5), words("b5")};
   run(resumed.builder, config);
   EXPECT_THAT(resumed.on(kDefaultStream), ElementsAre("a3 b5"));
+}
+
+TEST(PatternCheckpoints, KeepTheInputThatEachEventCameFrom) {
+  const TempDir folder;
+  const auto from = [](const char* source) { return [=](const Tuple& in) { return in.sourceComponent() == source; }; };
+  const Pattern pattern = Pattern::begin("order").where(from("orders")).next("payment").where(from("payments"));
+  const CaptureBolt capture;
+  const auto topology = [&](const std::string& payments, bool finishes) {
+    const auto order = [finishes, isDone = finishes](SpoutCollector& out) mutable {
+      if (finishes) return out.finish();
+      for (int time = 1; !isDone && time < 8; time += 2) out.at(second(time)).emit(time, "k");
+      isDone = true;
+      out.watermark(second(4));
+    };
+    TopologyBuilder builder;
+    builder.setSpout("payments", words(payments, finishes));
+    builder.setSpout("orders", ScriptedSpout{{.fields = {"n", "key"}, .next = order}});
+    builder.setBolt("match", PatternMatcher{pattern}).globalGrouping("payments").globalGrouping("orders");
+    builder.setBolt("capture", capture).globalGrouping("match");
+    return builder;
+  };
+  {
+    LocalCluster cluster{topology("p2 |4", false), durable(folder, kNoPeriodicCheckpoints)};
+    ASSERT_TRUE(capture.waitFor(1, kPatience));
+    cluster.suspend();  // with order 3 in a partial match, and orders 5 and 7 waiting
+    cluster.wait();
+  }
+  run(topology("p4 p8", true), durable(folder, kNoPeriodicCheckpoints));
+  Lines orders;
+  for (const Tuple& row : capture.tuples()) orders.push_back(row.get<Value>("order").toJson());
+  EXPECT_THAT(orders, ElementsAre(R"({"n":1,"key":"k"})", R"({"n":3,"key":"k"})", R"({"n":7,"key":"k"})"));
+}
+
+TEST(PatternCheckpoints, KeepNothingOfKeysThatAreDone) {
+  const auto bytesAfter = [](int keys) {
+    const TempDir folder;
+    std::string script;
+    for (int key = 0; key < keys; ++key) script.append(key % 2 == 0 ? " a" : " x").append(std::to_string(key));
+    const Rig rig{naming(aThenB().within(5s)).groupBy({"name"}), words(script)};
+    return run(rig.builder, durable(folder, kNoPeriodicCheckpoints)).checkpoints.lastBytes;
+  };
+  EXPECT_LT(bytesAfter(2'000), bytesAfter(2) + 100);
+}
+
+TEST(PatternCheckpoints, ReadAndWriteTheFirstFormat) {
+  const auto stored = [](char name, int time) {
+    return Values{Bytes{std::byte{0xa1}, static_cast<std::byte>(name)}, 1, detail::Heritage::kTimed, second(time)};
+  };
+  const Value buffer = std::vector<Values>{{stored('b', 9), 0}};
+  const Value partials = std::vector<Values>{{2, true, std::vector<Values>{{4, 0, 0}}}};
+  const Value saved = Values{5, second(8), second(10), buffer, std::map<int, Values>{{4, stored('a', 7)}}, partials};
+
+  auto sequence = saved.as<internal::Sequence>();
+  EXPECT_EQ(Value{sequence}, saved);
+  sequence.revive({std::make_shared<const StreamSchema>(StreamSchema{"events", "default", {"name"}})});
+  EXPECT_EQ(Value{sequence}, saved);
+  EXPECT_EQ(sequence.partials.at(0).events.at(0).get<std::string>("name"), "a");
+  EXPECT_EQ(sequence.buffer.earliest(), second(9));
+  EXPECT_EQ(sequence.due, second(10));
 }
 
 }  // namespace
