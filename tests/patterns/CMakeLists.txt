@@ -7,6 +7,6 @@ add_executable(pattern_job job.cpp)
 target_link_libraries(pattern_job PRIVATE bora bora_build_options bora_test_pattern_model bora_test_support GTest::gmock)
 target_compile_options(pattern_job PRIVATE -O0)
 
-bora_test(patterns_test agreement_test.cpp pattern_test.cpp SANITIZERS address)
+bora_test(patterns_test agreement_test.cpp pattern_test.cpp typed_stream_test.cpp SANITIZERS address)
 target_link_libraries(patterns_test PRIVATE bora_test_pattern_model)
 add_dependencies(patterns_test pattern_job)
