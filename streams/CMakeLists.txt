@@ -1,6 +1,6 @@
 bora_module(stages
   SOURCES stages/declarers.cpp stages/fused_bolt.cpp stages/fused_spout.cpp stages/inner_context.cpp stages/stage_bolt.cpp
-    stages/stage_runner.cpp
+    stages/stage_runner.cpp stages/async_bolt.cpp stages/call_queue.cpp
   USES topology_api state windows worker
   LINKS fmt::fmt)
 

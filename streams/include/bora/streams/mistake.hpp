@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include <bora/joins.hpp>
+#include <bora/streams/async.hpp>
 #include <bora/window_aggregate.hpp>
 
 namespace bora::detail {
@@ -64,6 +65,10 @@ struct Mistake {
   [[nodiscard]] Mistake trigger(const Trigger&) const { return {}; }
   template <class, class Source>
   Mistake through(std::string_view, const Source&, const Fields& = {}, const Fields& = {}) const {
+    return {};
+  }
+  template <class, class Call, class Fallback = std::nullptr_t>
+  Mistake mapAsync(std::string_view, const Call&, const AsyncOptions& = {}, const Fallback& = nullptr) const {
     return {};
   }
   template <class Source>

@@ -1,6 +1,7 @@
 // A stream of elements of one type. See docs/streams.md.
 #pragma once
 
+#include <bora/streams/async.hpp>
 #include <bora/streams/mistake.hpp>
 #include <bora/streams/untyped_stream.hpp>
 
@@ -198,6 +199,34 @@ class Stream {
     if constexpr (detail::BoltSource<Source> && detail::Portable<Both>) {
       return Stream<U>{untyped_.through(id, detail::toFactory<Component>(std::move(bolt)), detail::WriteStep<T>{},
                                         groupBy, detail::TupleReading<U>{outputFields})};
+    } else {
+      return detail::Mistake{};
+    }
+  }
+
+  /// `call(element, reply)` begins a call to a service and returns; the `Reply<U>` is given the result later, from any
+  /// thread. Each task's results keep the order of its elements. A call that fails or times out fails its element,
+  /// unless there is a `fallback(element, cause)` to give the result, which runs on a thread of its own.
+  template <class U, class F, class Fallback = std::nullptr_t>
+  auto mapAsync(std::string_view id, F call, const AsyncOptions& options = {}, Fallback fallback = nullptr) const {
+    constexpr bool kFits = detail::Callable<F, const T&, Reply<U>>;
+    constexpr bool kRecovers =
+        std::is_null_pointer_v<Fallback> || detail::Yields<Fallback, U, const T&, std::string_view>;
+    static_assert(kFits, "mapAsync<U> needs a copyable function that takes the stream's element and a bora::Reply<U>");
+    static_assert(kRecovers,
+                  "the fallback of mapAsync<U> must be a copyable function that takes the stream's element and a "
+                  "std::string_view, and returns a U");
+    if constexpr (kFits && kRecovers) {
+      using Both = std::pair<T, U>;
+      BORA_DETAIL_CHECK_PORTABLE(Both);
+      if constexpr (detail::Portable<Both>) {
+        const detail::TypedCaller<T, U, F, Fallback> caller{std::move(call), std::move(fallback)};
+        return through<U>(id,
+                          detail::asyncBolt(detail::toFactory<detail::Caller>(caller), detail::fieldsOf<U>(), options),
+                          options.groupBy);
+      } else {
+        return detail::Mistake{};
+      }
     } else {
       return detail::Mistake{};
     }
