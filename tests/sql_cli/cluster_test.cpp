@@ -1,0 +1,146 @@
+// SQL jobs on a real cluster.
+#include <csignal>
+#include <fstream>
+
+#include "tests/cluster/test_cluster.hpp"
+#include "tests/kafka/brokers.hpp"
+#include "tests/sql_cli/fixture.hpp"
+
+namespace bora::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr int kRows = 60'000;
+constexpr int kKeys = 7;
+/// The rows come one a second, from a whole multiple of this.
+constexpr int kWindowSeconds = 1000;
+constexpr std::int64_t kStart = 1'700'000'000;
+
+std::string rowsFrom(int first, int end) {
+  std::string text;
+  for (int n = first; n < end; ++n) text += std::to_string(n) + ',' + std::to_string(kStart + n) + '\n';
+  return text;
+}
+
+Words expectedCopies() {
+  Words lines;
+  for (int n = 0; n < kRows; ++n) lines.push_back("{\"n\":" + std::to_string(n) + '}');
+  return sorted(lines);
+}
+
+Words expectedSums() {
+  std::map<std::pair<int, int>, std::pair<int, std::int64_t>> groups;
+  for (int n = 0; n < kRows; ++n) {
+    auto& [count, sum] = groups[{n / kWindowSeconds, n % kKeys}];
+    ++count;
+    sum += n;
+  }
+  Words lines;
+  for (const auto& [group, totals] : groups) {
+    lines.push_back("{\"k\":" + std::to_string(group.second) + ",\"c\":" + std::to_string(totals.first) +
+                    ",\"s\":" + std::to_string(totals.second) + '}');
+  }
+  return sorted(lines);
+}
+
+TEST(SqlCluster, IsExactlyOnceThroughKilledWorkers) {
+  const TestCluster cluster;
+  const auto committed = [&](const std::string& table) { return committedLines(cluster.file(table)); };
+  const auto checkpoints = [&](const std::string& member) { return cluster.describe("job")["checkpoints"][member]; };
+  const auto append = [&](const std::string& text) { std::ofstream{cluster.file("in.csv"), std::ios::app} << text; };
+  append("n,ts\n" + rowsFrom(0, kRows / 4));
+  // The file is followed, so the job cannot end before a kill, and its pace keeps rows in flight.
+  const ProcessResult submitted = cluster.require(
+      {"sql", "--submit", "job", "-c", "topology.workers=2", "-c", "topology.state.checkpoint.interval.ms=200",
+       "CREATE TABLE t () WITH (path = 'in.csv', follow = true, event_time = 'ts', rate = 20000);"
+       "CREATE TABLE copies (n INT) WITH (path = 'copies');"
+       "CREATE TABLE sums (k INT, c INT, s INT) WITH (path = 'sums');"
+       "INSERT INTO copies SELECT n FROM t WHERE n >= 0;"
+       "INSERT INTO sums SELECT n % 7, count(*), sum(n) FROM t GROUP BY n % 7, tumble(ts, INTERVAL '1000 seconds')"});
+  EXPECT_THAT(submitted.err, HasSubstr("on 2 workers"));
+
+  int written = kRows / 4;
+  for (const std::size_t victim : {0U, 1U}) {
+    // Some of these rows are in a checkpoint when the worker dies, and others have yet to be.
+    const auto before = static_cast<std::size_t>(written);
+    append(rowsFrom(written, written + (3 * kRows / 8)));
+    written += 3 * kRows / 8;
+    ASSERT_TRUE(eventually([&] { return committed("copies").size() > before; })) << cluster.run({"errors", "job"}).out;
+    const int pid = cluster.workerPids("job").at(victim);
+    ASSERT_EQ(kill(pid, SIGKILL), 0);
+    ASSERT_LT(committed("copies").size(), written);
+    ASSERT_FALSE(committed("sums").empty());
+    ASSERT_TRUE(eventually([&] { return checkpoints("rollbacks") == victim + 1; }));
+    ASSERT_TRUE(eventually([&] { return std::cmp_greater_equal(committed("copies").size(), written); }));
+  }
+
+  append("-1," + std::to_string(kStart + kRows) + '\n');  // which closes the last window
+  const Words sums = expectedSums();
+  ASSERT_TRUE(eventually([&] { return committed("sums").size() >= sums.size(); }));
+  cluster.require({"kill", "job"});
+  EXPECT_EQ(committed("sums"), sums);
+  EXPECT_TRUE(committed("copies") == expectedCopies()) << committed("copies").size();
+}
+
+TEST(SqlCluster, FreezesWhatWasInferredAndKeepsProgressThroughAReplacement) {
+  const TestCluster cluster{1};
+  const auto committed = [&] { return committedLines(cluster.file("out")); };
+  const auto submit = [&](const std::string& value) {
+    cluster.folder().write("jobs/job.sql",
+                           "CREATE TABLE t () WITH (path = '../in/*.csv', follow = true);\n"
+                           "CREATE TABLE out (v INT) WITH (path = '../out');\n"
+                           "INSERT INTO out SELECT " +
+                               value + " FROM t");
+    cluster.require({"submit", "jobs/job.sql", "--name", "job", "--replace"});
+  };
+  cluster.folder().write("in/b.csv", "n\n1\n");
+  submit("n");
+  ASSERT_TRUE(eventually([&] { return committed().size() == 1; }));
+  submit("n * 10");
+
+  // A worker that inferred the columns anew would now find none.
+  fs::remove(cluster.file("in/b.csv"));
+  const int pid = cluster.workerPids("job").at(0);
+  ASSERT_EQ(kill(pid, SIGKILL), 0);
+  ASSERT_TRUE(eventually([&] {
+    const Json worker = cluster.describe("job").at("workers").at(0);
+    return worker.at("pid") != pid && worker.at("state") == "active";
+  }));
+  cluster.folder().write("in/c.csv", "n\n2\n");
+  ASSERT_TRUE(eventually([&] { return committed().size() >= 2; }));
+  EXPECT_THAT(committed(), ElementsAre("{\"v\":1}", "{\"v\":20}"));
+
+  cluster.folder().write("jobs/flights.csv", kFlights);
+  cluster.folder().write("jobs/sent.sql",
+                         "CREATE TABLE f () WITH (path = 'flights.csv'); CREATE TABLE o (n INT) WITH (path = 'o');"
+                         "INSERT INTO o SELECT sum(delay) FROM f");
+  cluster.require({"submit", "jobs/sent.sql", "--name", "sent", "--resource", "jobs/flights.csv", "--wait"});
+  EXPECT_THAT(committedLines(cluster.file("jobs/o")), ElementsAre("{\"n\":11}"));
+}
+
+TEST(SqlCluster, FillsInTheEnvironmentOnWorkersAndStoresNoSecret) {
+  Brokers kafka;
+  const std::string topic = kafka.createTopic("out");
+  const TestCluster cluster{1, {"BROKERS=" + kafka.address()}};
+  cluster.folder().write("flights.csv", kFlights);
+  const auto submit = [&](const std::string& options, const std::string& statement) {
+    return cluster.run(
+        {"sql", "--table", "f=flights.csv", "--submit", "job", "--wait",
+         "CREATE TABLE k () WITH (brokers = '${env:BROKERS}', topic = '" + topic + "'" + options + ");\n" + statement});
+  };
+  const std::string insert = "INSERT INTO k SELECT DISTINCT carrier FROM f";
+  EXPECT_TRUE(pointsAt(submit(", \"kafka.sasl.password\" = 'plain'", insert), "\"kafka", "may be a secret"));
+  EXPECT_TRUE(pointsAt(submit("", "SELECT * FROM f"), "SELECT", "no place to print"));
+  EXPECT_TRUE(cluster.json({"list"}).empty());
+
+  const ProcessResult result = submit("", insert);
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_THAT(result.err, HasSubstr("it is at-least-once"));
+  EXPECT_THAT(kafka.read(topic), ElementsAre("AA", "UA"));
+}
+
+}  // namespace
+}  // namespace bora::test

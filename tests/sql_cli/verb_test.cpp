@@ -1,0 +1,207 @@
+// `bora sql` on files and pipes: its arguments, its output, and scripts.
+#include <csignal>
+
+#include "tests/sql_cli/fixture.hpp"
+
+namespace bora::test {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using SqlVerb = SqlCommand;
+
+const std::string kByCarrier = "SELECT carrier, sum(delay) AS total FROM flights GROUP BY carrier ORDER BY carrier";
+const std::string kTotals = "carrier,total\nAA,15\nUA,-4\n";
+const std::string kOut = "CREATE TABLE out (carrier TEXT, delay BIGINT) WITH (path = 'out', format = 'csv');\n";
+
+std::string numbers(int count) {
+  std::string text = "n\n";
+  for (int n = 1; n <= count; ++n) text += std::to_string(n) + '\n';
+  return text;
+}
+
+TEST_F(SqlVerb, PrintsEachFormatAndNothingElse) {
+  const ProcessResult piped = run(kByCarrier);
+  EXPECT_EQ(outputOf(piped), "{\"carrier\":\"AA\",\"total\":15}\n{\"carrier\":\"UA\",\"total\":-4}\n");
+  EXPECT_EQ(piped.err, "");
+  EXPECT_EQ(printed(kByCarrier), kTotals);
+  EXPECT_EQ(printed(kByCarrier, "table"), "carrier      total\nAA              15\nUA              -4\n");
+  const ProcessResult shown = runProcess(command(kByCarrier), {.directory = folder.path(), .outOnTerminal = true});
+  EXPECT_THAT(shown.err, HasSubstr("carrier      total"));
+}
+
+TEST_F(SqlVerb, PrintsTimesAndIntervalsAsText) {
+  const std::string query =
+      "SELECT window_start, max(at) - min(at) AS span FROM flights WHERE at < '2024-03-02' "
+      "GROUP BY tumble(at, INTERVAL '1 day')";
+  EXPECT_EQ(printed(query), "window_start,span\n2024-03-01T00:00:00Z,15:59:59\n");
+  EXPECT_EQ(printed(query, "jsonl"), "{\"window_start\":\"2024-03-01T00:00:00Z\",\"span\":\"15:59:59\"}\n");
+  EXPECT_THAT(printed(query, "table"), HasSubstr("2024-03-01T00:00:00Z      15:59:59\n"));
+}
+
+TEST_F(SqlVerb, AnEmptyResultHasItsHeader) {
+  const std::string query = "SELECT carrier, delay FROM flights WHERE delay > 99";
+  EXPECT_EQ(printed(query), "carrier,delay\n");
+  EXPECT_EQ(printed(query, "table"), "carrier  delay\n");
+  EXPECT_EQ(printed(query, "jsonl"), "");
+}
+
+TEST_F(SqlVerb, TextStaysText) {
+  const std::string query = R"(SELECT '=1+1' AS "@a", E'\x1b[2J' AS b, E'x,"y"\nz' AS c)";
+  EXPECT_EQ(printed(query), "\"'@a\",b,c\n\"'=1+1\",\x1b[2J,\"x,\"\"y\"\"\nz\"\n");
+  const std::string table = printed(query, "table");
+  EXPECT_EQ(table.find('\x1b'), std::string::npos);
+  EXPECT_EQ(linesOf(table).size(), 2);
+}
+
+TEST_F(SqlVerb, RefusesWrongUsage) {
+  EXPECT_TRUE(refused(runProcess(bora({"sql"})), 2, "either QUERY or --file"));
+  EXPECT_TRUE(refused(run("SELECT 1", {"--file", "a.sql"}), 2, "either QUERY or --file"));
+  EXPECT_TRUE(refused(run("SELECT 1", {"--format", "xml"}), 2, "table, csv or jsonl"));
+  EXPECT_TRUE(refused(run("SELECT 1", {"--table", "a.csv"}), 2, "NAME=FILE"));
+  EXPECT_TRUE(refused(run("SELECT 1", {"--table", "flights=b.csv"}), 2, "twice"));
+  EXPECT_TRUE(refused(run("SELECT 1", {"--parallelism", "0"}), 2, "from 1 to"));
+  EXPECT_TRUE(refused(run("SELECT 1", {"--replace"}), 2, "needs --submit"));
+  EXPECT_TRUE(refused(run("SELECT 1", {"-c", "topology.sead=1"}), 2, "topology.seed"));
+  EXPECT_TRUE(refused(run("SELECT 1", {"--table", "t=gone.csv"}), 1, "table 't': cannot read 'gone.csv'"));
+}
+
+TEST_F(SqlVerb, PointsAtMistakesBeforeAndDuringTheRun) {
+  EXPECT_TRUE(pointsAt(run("SELECT carier FROM flights"), "carier", "did you mean 'carrier'"));
+  EXPECT_TRUE(pointsAt(run("SELECT 1 / (delay - delay) FROM flights"), "/", "division by zero"));
+  EXPECT_TRUE(pointsAt(run("SELECT 1 / (count(*) - 4) FROM flights"), "/", "division by zero"));
+  EXPECT_TRUE(pointsAt(run("SELECT 1 / (delay - 10) FROM (SELECT * FROM flights LIMIT 1) f"), "/", "division by zero"));
+  EXPECT_TRUE(pointsAt(run(kOut + "INSERT INTO out SELECT 'a', 1 / (delay - delay) FROM flights"), "/", "by zero"));
+}
+
+TEST_F(SqlVerb, AFractionAmongInferredIntegersIsAnErrorThatSaysWhatToDo) {
+  folder.write("n.csv", numbers(200'000) + "0.5\n");
+  const ProcessResult result = run("SELECT sum(n) FROM t", {"--table", "t=n.csv"});
+  EXPECT_EQ(result.out, "");
+  EXPECT_TRUE(refused(result, 1, "line 200002"));
+  EXPECT_THAT(result.err, HasSubstr("DOUBLE PRECISION in CREATE TABLE"));
+  EXPECT_EQ(printed("CREATE TABLE t (n DOUBLE PRECISION) WITH (path = 'n.csv'); SELECT sum(n) FROM t"),
+            "sum\n20000100000.5\n");
+}
+
+TEST_F(SqlVerb, InfersTheColumnsOfPipes) {
+  const std::string sum = " --format csv 'SELECT count(*), sum(n) FROM t'";
+  const std::string expected = "count,sum\n300000,45000150000\n";
+  folder.write("n.csv", numbers(300'000));
+  EXPECT_EQ(outputOf(shell("cat n.csv | $bora sql --table t=-" + sum)), expected);
+  EXPECT_EQ(outputOf(shell("gzip < n.csv | $bora sql --table t=-" + sum)), expected);
+  EXPECT_EQ(outputOf(shell("$bora sql --table t=- < n.csv" + sum)), expected);
+  EXPECT_EQ(outputOf(shell("$bora sql --table t=<(cat n.csv)" + sum)), expected);
+  EXPECT_EQ(outputOf(shell("mkfifo p; head -3 n.csv > p & $bora sql --table t=p" + sum)), "count,sum\n2,3\n");
+  EXPECT_TRUE(refused(shell("true | $bora sql --table t=-" + sum), 1, "cannot tell the columns of standard input"));
+  EXPECT_TRUE(pointsAt(shell("cat n.csv | $bora sql --table t=- 'SELECT 1 FROM t; SELECT 2 FROM t -- again'"),
+                       "t -- again", "only once"));
+}
+
+TEST_F(SqlVerb, PrintsTheRowsOfAPipeAsTheyCome) {
+  Process query{command("SELECT n * 2 AS twice FROM t", {"--table", "t=-", "--format", "table"}), here()};
+  query.write("n\n21\n");
+  query.awaitOut("42");
+  query.write("50\n");
+  query.awaitOut("100");
+  query.closeInput();
+  EXPECT_EQ(query.wait().status, 0);
+}
+
+TEST_F(SqlVerb, FollowsAFileUntilItIsInterrupted) {
+  Process query{command("CREATE TABLE t () WITH (path = 'fl*.csv', follow = true, event_time = 'at');"
+                        "SELECT count(*) AS n FROM t GROUP BY tumble(at, INTERVAL '1 day')",
+                        {"--format", "csv"}),
+                here()};
+  query.awaitOut("n\n3\n");
+  query.signal(SIGINT);
+  EXPECT_EQ(outputOf(query.wait()), "n\n3\n1\n");
+}
+
+TEST_F(SqlVerb, AnInterruptedQueryOnFilesGivesNoPartialAnswer) {
+  folder.write("n.csv", numbers(100'000));
+  Process query{command("SELECT 'begun'; SELECT count(*) FROM t a JOIN t b ON a.n <> b.n", {"--table", "t=n.csv"}),
+                here()};
+  query.awaitOut("begun");
+  query.signal(SIGINT);
+  const ProcessResult result = query.wait();
+  EXPECT_EQ(linesOf(result.out).size(), 1);
+  EXPECT_TRUE(refused(result, 1, "interrupted"));
+}
+
+TEST_F(SqlVerb, EndsQuietlyWhenItsReaderLeavesAndLoudlyWhenTheDiskIsFull) {
+  folder.write("n.csv", numbers(300'000));
+  const ProcessResult result = shell("$bora sql --table t=n.csv --format csv 'SELECT n FROM t' | head -1");
+  EXPECT_EQ(result.out, "n\n");
+  EXPECT_EQ(result.err, "");
+  EXPECT_TRUE(refused(shell("$bora sql 'SELECT 1' > /dev/full"), 1, "cannot write to standard output"));
+}
+
+TEST_F(SqlVerb, RunsStatementsInOrder) {
+  EXPECT_EQ(printed(kOut + "INSERT INTO out SELECT carrier, delay FROM flights WHERE delay > 0;"
+                           "INSERT INTO out SELECT 'UA', -4;"
+                           "SELECT carrier, sum(delay) AS total FROM out GROUP BY carrier ORDER BY 1; SELECT 1 AS one"),
+            kTotals + "\none\n1\n");
+}
+
+TEST_F(SqlVerb, ChecksAllStatementsBeforeAnyRuns) {
+  EXPECT_TRUE(pointsAt(run(kOut + "INSERT INTO out SELECT 'a', 1;\nSELECT nothing FROM out"), "nothing", "line 3"));
+  EXPECT_TRUE(pointsAt(run(kOut + "INSERT INTO out SELECT 'a', 1;\nINSERT INTO flights SELECT * FROM flights"),
+                       "INSERT", "its path is not one"));
+  EXPECT_FALSE(fs::exists(folder.path() / "out"));
+  EXPECT_TRUE(pointsAt(run(kOut + "SELECT 1; SELECT * FROM out"), "out", "cannot read 'out'"));
+}
+
+TEST_F(SqlVerb, WithAStateFolderAScriptThatIsRunAgainWritesNothingTwice) {
+  const std::string script =
+      kOut + "INSERT INTO out SELECT carrier, delay FROM flights WHERE delay = 5; INSERT INTO out SELECT 'UA', 1";
+  for (int round = 0; round < 2; ++round) ASSERT_EQ(outputOf(run(script, {"-c", "state.dir=state"})), "");
+  EXPECT_THAT(committedLines(folder.path() / "out"), ElementsAre("AA,5", "UA,1", "carrier,delay", "carrier,delay"));
+}
+
+TEST_F(SqlVerb, ExplainsWithoutRunning) {
+  const std::string text =
+      outputOf(run(kOut + "EXPLAIN INSERT INTO out SELECT carrier, sum(delay) FROM flights GROUP BY carrier",
+                   {"--parallelism", "3"}));
+  EXPECT_THAT(text, AllOf(HasSubstr("sum(delay)"), HasSubstr("COMPONENT"),
+                          testing::ContainsRegex("out.read-flights +spout +3")));
+  EXPECT_FALSE(fs::exists(folder.path() / "out"));
+}
+
+TEST_F(SqlVerb, ReadsScriptsAsEditorsSaveThem) {
+  const std::string script = "CREATE TABLE flights () WITH (path = '../flights.csv');\r\n-- totals\r\n" + kByCarrier;
+  std::string utf16 = "\xff\xfe";
+  for (const char letter : script) utf16 += {letter, '\0'};
+  for (const std::string& bytes : {script, "\xef\xbb\xbf" + script, utf16}) {
+    folder.write("jobs [1]/q.sql", bytes);
+    EXPECT_EQ(outputOf(shell("$bora sql --format csv --file 'jobs [1]/q.sql'")), kTotals);
+  }
+  EXPECT_EQ(outputOf(shell("echo 'SELECT 1 AS a' | $bora sql --format csv -f -")), "a\n1\n");
+  folder.write("bad.sql", "SELECT 1;\nSELECT oops;\n");
+  EXPECT_TRUE(pointsAt(shell("$bora sql -f bad.sql"), "oops", "'bad.sql', line 2, column 8"));
+  EXPECT_TRUE(refused(shell("$bora sql -f gone.sql"), 1, "'gone.sql'"));
+  EXPECT_TRUE(refused(shell("$bora sql -f /dev/zero"), 1, "too long"));
+}
+
+TEST_F(SqlVerb, AScriptIsATopology) {
+  const std::string tables = "CREATE TABLE f () WITH (path = 'flights.csv');\n" + kOut;
+  folder.write("job.sql", tables + "INSERT INTO out SELECT carrier, delay FROM f WHERE delay = 5;\n" +
+                              "INSERT INTO out SELECT carrier, delay FROM f WHERE delay < 0; SELECT count(*) FROM f");
+  EXPECT_THAT(outputOf(shell("$bora explain job.sql -c sql.parallelism=5")),
+              testing::ContainsRegex("out.2.read-f +spout +5"));
+  EXPECT_EQ(outputOf(shell("$bora run job.sql")), "{\"count\":4}\n");
+  EXPECT_THAT(committedLines(folder.path() / "out"), ElementsAre("AA,5", "UA,-4", "carrier,delay", "carrier,delay"));
+
+  folder.write("job.sql", tables + "INSERT INTO out SELECT 'a', 1;\nSELECT * FROM out");
+  EXPECT_TRUE(pointsAt(shell("$bora run job.sql"), "out", "read while it is written"));
+}
+
+TEST_F(SqlVerb, TheExampleRuns) {
+  EXPECT_THAT(outputOf(runProcess(bora({"sql", "--format", "csv", "-f", paths().source + "/examples/sales.sql"}))),
+              HasSubstr("2024-03-01T00:00:00Z,Lyon,2,"));
+}
+
+}  // namespace
+}  // namespace bora::test
