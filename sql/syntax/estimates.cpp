@@ -26,9 +26,8 @@ std::optional<bool> reverses(const Expression& called, std::size_t index) {
   if (name == "+") return false;
   if (name == "-") return index + 1 == called.arguments.size();
   if (name == "*" || (name == "/" && index == 0)) return isNegative(called.arguments[1 - index]);
-  constexpr auto kRising = std::to_array<std::string_view>({"cast", "ceil", "ceiling", "floor", "round", "trunc"});
+  constexpr auto kRising = std::to_array<std::string_view>({"cast", "ceil", "floor", "round", "trunc"});
   if (index == 0 && std::ranges::find(kRising, name) != kRising.end()) return false;
-  if (name == "greatest" || name == "least") return false;
   return {};
 }
 

@@ -213,7 +213,7 @@ TEST(SqlEstimates, SwapBoundsUnderWhatFalls) {
     return text.find("LOW") != std::string::npos ? "low" : text.find("HIGH") != std::string::npos ? "high" : "neither";
   };
   for (const char* const rising :
-       {"round(avg(b) / 60, 1)", "avg(b) - 1", "-(1 - avg(b))", "sum(a)::bigint", "2 * avg(b)"}) {
+       {"round(avg(b) / 60, 1)", "avg(b) - 1", "-(1 - ceiling(avg(b)))", "sum(a)::bigint", "2 * avg(b)"}) {
     EXPECT_STREQ(lowOf(rising), "low") << rising;
   }
   for (const char* const falling : {"-avg(b)", "1 - avg(b)", "floor(avg(b) * -2)", "avg(b) / -0.5"}) {

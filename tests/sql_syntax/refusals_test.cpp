@@ -155,6 +155,8 @@ TEST(SqlRefusals, OfEstimates) {
       {"CREATE TABLE x (a INT) »ERROR WITHIN 5%", "for a query"},
       {"SELECT sum(a) »/ count(*) FROM t ERROR WITHIN 5%", "two estimates"},
       {"SELECT »abs(avg(a)) FROM t ERROR WITHIN 5%", "no error bounds"},
+      // It skips nulls, and so would make a number of a bound that is unknown.
+      {"SELECT »greatest(avg(a), 0) FROM t ERROR WITHIN 5%", "no error bounds"},
       {"SELECT 1 »/ avg(a) FROM t ERROR WITHIN 5%", "no error bounds"},
       {"SELECT b »* avg(a) FROM t GROUP BY b ERROR WITHIN 5%", "no error bounds"},
       {"SELECT avg(a)»::text FROM t ERROR WITHIN 5%", "no error bounds"},
