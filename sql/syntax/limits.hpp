@@ -13,6 +13,8 @@ constexpr std::size_t kMaxNameBytes = 255;
 constexpr std::size_t kMaxDepth = 200;
 /// Operators and keywords with no comma between them. It bounds the recursion of libpg_query, which has no limit.
 constexpr std::size_t kMaxChain = 1000;
+/// The statement is parsed once more for each.
+constexpr std::size_t kMaxUnnamedSubqueries = 64;
 
 /// Of a table, a join or a result.
 constexpr std::size_t kMaxColumns = 2000;

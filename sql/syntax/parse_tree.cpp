@@ -30,7 +30,6 @@ class ParserInput {
 
   /// False if there is an insertion at that place already.
   bool insert(Position position, const std::string& text) { return insertions_.emplace(position, text).second; }
-  [[nodiscard]] std::size_t insertions() const { return insertions_.size(); }
 
   [[nodiscard]] std::string text() const {
     std::string text(tokens_[tokens_.size()].position - start_, ' ');
@@ -193,7 +192,7 @@ Node parse(const Tokens& statement) {
   for (std::size_t i = 0; i < std::min<std::size_t>(statement.size(), 8); ++i) {
     if (lacksColumnList(statement, i)) input.insert(statement[i - 1].end(), "()");
   }
-  while (true) {
+  for (std::size_t aliases = 0;; ++aliases) {
     const std::string text = input.text();
     PgQueryProtobufParseResult result = pg_query_parse_protobuf(text.c_str());
     const auto release = [](PgQueryProtobufParseResult* held) { pg_query_free_protobuf_parse_result(*held); };
@@ -204,9 +203,13 @@ Node parse(const Tokens& statement) {
     const std::string_view message = result.error->message;
     const std::size_t index = statement.indexAt(input.positionOf(offsetOfCursor(text, result.error->cursorpos)));
     const bool isMended =
-        message.ends_with("in FROM must have an alias") && input.insertions() <= kMaxTablesPerStatement &&
+        message.ends_with("in FROM must have an alias") &&
         input.insert(statement[statement.indexOfClosing(index)].end(), fmt::format("\"{}\"", kNoAlias));
     if (!isMended) throw syntaxError(message, statement, index);
+    if (aliases == kMaxUnnamedSubqueries) {
+      throw QueryError(statement[index].position,
+                       fmt::format("at most {} subqueries of a statement may lack an alias", kMaxUnnamedSubqueries));
+    }
   }
 }
 

@@ -268,6 +268,7 @@ TEST(SqlLimits, BoundSizes) {
   expectLimit(std::string(syntax::kMaxScriptBytes + 1, ' '), "the limit is 1048576");
   expectLimit(repeated("SELECT 1;", syntax::kMaxStatements + 1), "at most 1000 statements");
   expectLimit("SELECT 1" + repeated(", 1", syntax::kMaxColumns), "at most 2000 columns");
+  expectLimit("SELECT 1 FROM t" + repeated(", (SELECT 1)", syntax::kMaxUnnamedSubqueries + 1), "at most 64 subqueries");
   expectLimit("SELECT 1 AS " + std::string(syntax::kMaxNameBytes + 1, 'n'), "at most 255 bytes");
 }
 
