@@ -5,12 +5,13 @@
 namespace bora::test {
 namespace {
 
-class Recovery : public QueryTest {
+class Recovery : public QueryFixture, public testing::WithParamInterface<std::string> {
  protected:
   static constexpr std::int64_t kRowsInPart = 300;
   static constexpr std::int64_t kParts = 4;
 
-  Recovery() {
+  Recovery() : QueryFixture(2) {
+    config_.set("topology.state.provider", GetParam());
     config_.set("state.dir", folder_.path().string());
     config_.set("topology.guarantee", "exactly-once");
     config_.set("topology.state.checkpoint.interval.ms", 20);
@@ -55,7 +56,8 @@ class Recovery : public QueryTest {
 
   TempDir folder_;
 };
-INSTANTIATE_TEST_SUITE_P(Parallelism, Recovery, testing::Values(2));
+INSTANTIATE_TEST_SUITE_P(Stores, Recovery, testing::Values("memory", "rocksdb"),
+                         [](const auto& store) { return store.param; });
 
 TEST_P(Recovery, OfEachKindOfCell) {
   expectNoDifference(

@@ -18,10 +18,11 @@ inline Time second(std::int64_t number) {
   return Time{std::chrono::seconds{number}};
 }
 
-/// Gives the tests a catalog, and runs each query at the parallelism of the parameter.
-class QueryTest : public testing::TestWithParam<int> {
+class QueryFixture : public testing::Test {
  protected:
-  [[nodiscard]] QueryOptions options() const { return {.parallelism = GetParam(), .config = config_}; }
+  explicit QueryFixture(int parallelism) : parallelism_(parallelism) {}
+
+  [[nodiscard]] QueryOptions options() const { return {.parallelism = parallelism_, .config = config_}; }
   QueryResult run(std::string_view query) { return runQuery(catalog_, query, options()); }
   Lines inOrder(std::string_view query) { return linesOf(run(query).rows); }
   Lines sorted(std::string_view query) { return sortedLinesOf(run(query).rows); }
@@ -48,6 +49,15 @@ class QueryTest : public testing::TestWithParam<int> {
 
   MemoryCatalog catalog_;
   Config config_;
+
+ private:
+  int parallelism_;
+};
+
+/// Runs each query at the parallelism of the parameter.
+class QueryTest : public QueryFixture, public testing::WithParamInterface<int> {
+ protected:
+  QueryTest() : QueryFixture(GetParam()) {}
 };
 
 inline testing::AssertionResult has(const std::string& text, std::string_view part) {
