@@ -26,7 +26,7 @@ std::string describeWork(const Aggregate& aggregate, const Schema& input) {
     return fmt::format("{}::{}", describe(value, names), nameOf(value.type));
   };
   std::vector<std::string> parts;
-  for (const Expression& key : aggregate.keys) parts.push_back(typed(key));
+  std::ranges::transform(aggregate.keys, std::back_inserter(parts), typed);
   if (aggregate.windowing) parts.push_back("windows of " + typed(aggregate.windowing->time));
   for (const AggregateCall& call : aggregate.calls) {
     parts.push_back(fmt::format("{}({}{}{})", nameOf(call.kind), call.isDistinct ? "DISTINCT " : "",

@@ -154,7 +154,8 @@ class SortBolt final : public Bolt {
     if (count == 0 && ordering_.timing) ends_.set(window, internal::clampedSum(timeOf(window), Time::duration{1}));
     rows_.add(window, row);
     bytes += bytesOf(row);
-    if (ordering_.isCrowded(++count) || (bytes > maxBytes_ && count > ordering_.wanted())) dropWorst(window, tally);
+    ++count;
+    if (ordering_.isCrowded(count) || (bytes > maxBytes_ && count > ordering_.wanted())) dropWorst(window, tally);
     if (bytes <= maxBytes_) return;
     const std::string cause =
         fmt::format("ORDER BY holds more than {} bytes of rows; add a LIMIT, or raise {}", maxBytes_, kMaxBytesKey);
