@@ -69,6 +69,7 @@ constexpr std::array kKeys{
     ConfigKey{"sampling.goal.latency.ms", Number, "", 0, kYearInSeconds * 1000},
     ConfigKey{"sampling.goal.cpu", Number, "", 0, 1e6},
     ConfigKey{"sampling.goal.ranking", Text},
+    ConfigKey{"sampling.margin", Number, "1", 1, 100},
     ConfigKey{"sampling.shed.floor", Number, "0.001", 1e-6, 1},
     ConfigKey{"sampling.barrier", Bool},
     ConfigKey{"sampling.pushdown", Bool, "true"},

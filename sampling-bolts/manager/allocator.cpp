@@ -162,7 +162,7 @@ void Allocator::schedule(std::uint64_t group, Cell& cell, const Cell* before, do
 
   double weight = 1;
   if (target->size == 0) {
-    weight = 1 + 1 / (kRatePadding * target->odds);
+    weight = 1 + 1 / (design_.margin * kRatePadding * target->odds);
   } else {
     double expected = before != nullptr ? before->seen : 0;
     if (progress > 0) expected = std::min(expected, (cell.seen + kUnitsOfDoubt) / progress);
@@ -177,7 +177,7 @@ void Allocator::schedule(std::uint64_t group, Cell& cell, const Cell* before, do
     double size = byValue ? target->sizeByValue : target->size;
     if (cell.isForBlocks && target->sizeInBlocks > 0) size = target->sizeInBlocks;
     size = std::max(size, target->share * sizeForSpread(values, cell));
-    weight = 1 + std::max(kTrustedShare * expected, 2 * cell.seen) / (kPadding * size);
+    weight = 1 + std::max(kTrustedShare * expected, 2 * cell.seen) / (design_.margin * kPadding * size);
   }
   if (weight >= kLeastWeight) cell.weight = std::min(weight, kGreatestWeight);
   if (cell.weight == 1) cell.isForBlocks = false;

@@ -23,6 +23,8 @@ struct Design {
   bool isBelowSampler = false;
   /// Whether a window may take in parts of two periods.
   bool windowsCrossPeriods = false;
+  /// Multiplies the size of sample that an error goal needs.
+  double margin = 1;
 };
 
 }  // namespace bora::internal

@@ -134,6 +134,7 @@ class GoalPlanner {
     SamplerPlan sampler{.estimator = estimator_.id, .stream = streamOf(edge), .route = route};
     Design& design = sampler.design;
     setSpan(design, query_.windows);
+    design.margin = estimator_.config.get("sampling.margin", 1.0);
     design.isBelowSampler = sourceOf(edge).isSampler || sourceOf(edge).belowSampler;
     const auto visible = [&](const std::string& field) { return isVisible(edge, field); };
     // The spread over all groups says nothing of that within one.

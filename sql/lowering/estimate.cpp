@@ -11,6 +11,8 @@ namespace {
 
 // The value, its bounds and its relative error.
 constexpr std::size_t kFieldsPerEstimate = 4;
+// A goal's sampler aims at the true error. Whoever reads the bounds of a query expects them to be within the goal too.
+constexpr double kSampleMargin = 2;
 
 void setGoal(Estimator& estimator, const EstimateGoal& goal) {
   if (goal.confidence) estimator.confidence(*goal.confidence);
@@ -122,6 +124,7 @@ class EstimateLowering {
         combinesRows(relation_.inputs.front()) ? addBarrier(std::move(input)) : std::move(input).add(lowering_);
     std::string id = lowering_.newId("estimate");
     BoltDeclarer bolt = lowering_.builder().setBolt(id, estimator_, keys_.empty() ? 1 : lowering_.parallelism());
+    bolt.addConfiguration("sampling.margin", kSampleMargin);
     for (const std::string& source : sources) {
       keys_.empty() ? bolt.globalGrouping(source) : bolt.fieldsGrouping(source, keys_);
     }

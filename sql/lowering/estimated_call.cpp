@@ -121,8 +121,9 @@ std::array<Expression, 3> EstimatedCall::results(std::size_t first, const Expres
     // A sum of no rows is null, and certain only if none was dropped.
     const Expression zero = number(0, position);
     const Expression isEmpty = call("is null", {value}, position);
-    return {choice(isEmpty, zero, value), choice(isEmpty, zero, atLeastZero(low)),
-            choice(isEmpty, onlyIf(isReliable, zero), high)};
+    return {choice(isEmpty, zero, call("round", {value}, position)),
+            choice(isEmpty, zero, call("floor", {atLeastZero(low)}, position)),
+            choice(isEmpty, onlyIf(isReliable, zero), call("ceil", {high}, position))};
   }
   if (kind_ == Kind::VarSamp) return {value, atLeastZero(low), high};
   if (kind_ != Kind::StddevSamp) return {value, nullIfOpen(low), high};

@@ -4,6 +4,7 @@
 
 #include "tests/sql_plans/support.hpp"
 #include "tests/support/temp_dir.hpp"
+#include "tests/support/waiting.hpp"
 
 namespace bora::sql::test {
 namespace {
@@ -114,9 +115,42 @@ TEST_F(SqlSample, MeetsAnErrorGoalFromPartOfTheRows) {
     const auto truth = truths[shop][1].as<double>();
     EXPECT_NEAR(rows[shop][1].as<double>(), truth, 0.05 * truth);
     EXPECT_LT(rows[shop][2].as<double>(), rows[shop][3].as<double>());
+    EXPECT_LT(rows[shop][3].as<double>() - rows[shop][2].as<double>(), 2 * 0.05 * truth);
     EXPECT_TRUE(rows[shop][4].as<bool>());
   }
   EXPECT_LT(tables_.stats().components.at("read-sales").emitted, 400'000U);
+}
+
+TEST_F(SqlSample, MeetsAnErrorGoalBehindAJoinWhoseRowsWaited) {
+  write(100'000);
+  const std::string query = "SELECT count(*), avg(price) FROM sales JOIN shops ON shop = k ";
+  const Values truth = tables_.run(query).at(0);
+  std::atomic<bool> isRead{false};
+  tables_.add("shops", Kind::Plain, {{0, 0, 2, {}}, {1, 0, 3, {}}, {2, 1, 5, {}}},
+              {.mayStart = [&] { return isRead.load(); }});
+  Output output;
+  {
+    LocalCluster cluster{tables_.build(query + "ERROR WITHIN 5%", output)};
+    EXPECT_TRUE(bora::test::eventually([&] { return cluster.stats().components.at("read-sales").acked == 100'000; }));
+    isRead = true;
+    cluster.wait();
+  }
+  const Values& row = output.rows.at(0);
+  EXPECT_NEAR(row[0].as<double>(), truth[0].as<double>(), 0.1 * truth[0].as<double>());
+  EXPECT_NEAR(row[3].as<double>(), truth[1].as<double>(), 0.1 * truth[1].as<double>());
+  EXPECT_TRUE(row.back().as<bool>());
+}
+
+TEST_F(SqlSample, OfATableKeepsItsWeightsInAJoinWithAStream) {
+  write(9'000);
+  tables_.add("wanted", Kind::Stream, {{0, 1, 0, Time{1s}}});
+  const Values row = tables_
+                         .run(
+                             "SELECT count(*) FROM wanted w JOIN sales TABLESAMPLE BERNOULLI (20) REPEATABLE (1) "
+                             "ON shop = k GROUP BY tumble(w.ts, INTERVAL '1 hour')")
+                         .at(0);
+  EXPECT_NEAR(row[0].as<double>(), 3000, 450);
+  EXPECT_TRUE(row.back().as<bool>());
 }
 
 TEST_F(SqlSample, PutsNoSamplerAboveALimit) {

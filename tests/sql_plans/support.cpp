@@ -151,7 +151,7 @@ Tables& Tables::add(const std::string& name, Kind kind, Events events, Reading r
 
 Tables& Tables::addCsv(Table::Description description, const std::string& path) {
   FileSpout spout{path};
-  spout.splitBytes(64 * 1024);
+  spout.splitBytes(64 * 1024).rate(1e6);
   if (description.eventTime) spout.eventTime(description.schema[*description.eventTime].name).delay(kDelay);
   const std::string name = description.name;
   tables_[name] = std::make_shared<ReadOnlyTable>(std::move(description), [spout](const auto&, const Fields& names) {

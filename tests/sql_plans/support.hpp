@@ -62,7 +62,7 @@ using Lines = std::multiset<std::string>;
 class Tables final : public Catalog {
  public:
   Tables& add(const std::string& name, Kind kind, Events events, Reading reading = {});
-  /// Splits are small, so that several tasks share even a short file.
+  /// Splits are small, so that several tasks share even a short file. It is paced, so that a goal has time to act.
   Tables& addCsv(Table::Description description, const std::string& path);
 
   [[nodiscard]] std::shared_ptr<const Table> find(std::string_view name) const override;
