@@ -22,7 +22,12 @@ class Sizes:
     keys: int  # in the largest state
     kills: int  # in each run of the crash suite, unless the user names a number
     events: int  # in the longest generated stream of event time
-    rows: int  # in the largest CSV file
+    rows: int  # in the CSV file of a topology
+
+    @property
+    def sql_rows(self) -> int:
+        """In the CSV files of a query: a gigabyte at full size."""
+        return self.rows * 28 // 5
 
 
 FULL = Sizes(words=100_000_000, seconds=10, seeds=1000, keys=20_000_000, kills=100, events=120_000_000, rows=5_000_000)
@@ -66,7 +71,10 @@ class Bench:
         return Process(f"Bora's {topology}", ["env", f"BORA_LOG={log}", *command])
 
     def run_flink(self, workload: str, *arguments: object) -> Record:
+        return self.flink_records(workload, *arguments)[-1]
+
+    def flink_records(self, workload: str, *arguments: object) -> list[Record]:
         if shutil.which("javac") is None:
             raise BenchError("Flink needs a JDK 17; install one, or pass --no-flink")
         with Process(f"Flink's {workload}", [FLINK, workload, *arguments]) as process:
-            return process.finish()[-1]
+            return process.finish()

@@ -33,7 +33,7 @@ class Flight(NamedTuple):
 Windows = dict[tuple[str, int, int], tuple[int, float | None]]
 
 
-def write_flights(path: Path, rows: int, seed: int, rows_a_week: int = 14_000) -> int:
+def write_flights(path: Path, rows: int, seed: int, rows_a_week: int = 14_000, header: str = HEADER) -> int:
     """Writes a weekly schedule over and over, in order of landing. Returns the sum of the arrival delays."""
     rng = random.Random(seed)
     week = []
@@ -45,7 +45,7 @@ def write_flights(path: Path, rows: int, seed: int, rows_a_week: int = 14_000) -
         week.append((NEW_YEAR_2011 + 60 * (landing - minutes), ",".join(map(str, cells)), delay))
     total = 0
     with path.open("w") as file:
-        file.write(HEADER)
+        file.write(header)
         for index, first in enumerate(range(0, rows, rows_a_week)):
             part = week[: rows - first]
             file.write("".join([f"{departure + index * WEEK},{rest}\n" for departure, rest, _ in part]))
