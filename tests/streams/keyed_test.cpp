@@ -1,5 +1,6 @@
 // Joins and `process` against plain models, and state through rollbacks and restores.
-#include <map>
+#include <bora/file_spout.hpp>
+#include <bora/pattern.hpp>
 
 #include "tests/streams/support.hpp"
 #include "tests/support/waiting.hpp"
@@ -134,6 +135,30 @@ TEST_F(Keyed, ProcessFiresTimersByTheClockAndNeedsAFunctionForThem) {
 
   keyed.process<bool, int>(setTimer);
   EXPECT_TRUE(refuses([&] { run(); }, "was given no function"));
+}
+
+TEST_F(Keyed, PassesRowsOfAFileThroughAPattern) {
+  struct Payment {
+    std::string_view card;
+    double amount;
+  };
+  const auto file = folder_.write("payments.csv", R"(time,amount,card
+2024-01-01T00:00:00Z,0.5,a
+2024-01-01T00:00:01Z,0.5,b
+2024-01-01T00:00:02Z,20,a
+2024-01-01T00:00:03Z,900,a
+)");
+  Pattern theft = Pattern::begin("probe").where([](const Tuple& in) { return in.get<double>("amount") < 1; });
+  theft.next("spend").where([](const Tuple& in) { return in.get<double>("amount") > 500; }).within(1min);
+  const auto drained =
+      collect(streams_.source<Payment>("payments", FileSpout{file.string()}.eventTime("time"), 2)
+                  .filter([](const Payment& payment) { return payment.amount != 20; })
+                  .through<std::string>("thefts", PatternMatcher{theft}.groupBy({"card"}), {"card"}, {"card"}));
+  const auto probed = collect(streams_.from<std::string>("thefts", kTimedOutStream, {"card"}));
+  run();
+
+  EXPECT_EQ(drained.all(), Fields{"a"});
+  EXPECT_EQ(probed.all(), Fields{"b"});
 }
 
 class Restores : public testing::Test {

@@ -274,6 +274,17 @@ TEST_F(Sampling, LeavesASpoutAloneThatASamplerFollows) {
   EXPECT_NE(dynamic_cast<ListSpout*>(builder_.blueprint().components.front().factory().get()), nullptr);
 }
 
+TEST_F(Sampling, PutsNoSamplerAboveWhatMustSeeEverything) {
+  const auto spread = numbers().shuffle();
+  const auto seen = collect(spread);
+  const auto medians = collect(spread.keyBy(isOdd).within(0.1).quantile(std::identity{}, 0.5));
+  run();
+
+  EXPECT_EQ(seen.all().size(), kCount);
+  ASSERT_EQ(medians.all().size(), 2U);
+  EXPECT_NEAR(medians.all().at(0).second.value, kCount / 2, 0.3 * kCount / 2);
+}
+
 TEST_F(Sampling, MeetsAGoalByWindow) {
   const CaptureBolt sink;
   numbers()
