@@ -13,5 +13,5 @@ function(example_tests script)
   endforeach()
 endfunction()
 
-example_tests(examples_test.py FlightDelays FraudDetection Sessions SocketWordCount Trending)
+example_tests(examples_test.py FlightDelays FraudDetection Sessions SocketWordCount Trending WindowedWordCount)
 example_tests(sampling_test.py Overload StockAnalysis TweetVolume)

@@ -246,5 +246,19 @@ class SocketWordCount(Example):
         self.assert_refused(["localhost", 65536], "PORT must be")
 
 
+class WindowedWordCount(Example):
+    name = "windowed_word_count"
+
+    def test_counts_each_word_in_one_window_of_a_second(self) -> None:
+        rng = random.Random(23)
+        lines = [[f"word{rng.randrange(300)}" for _ in range(rng.randrange(8))] for _ in range(20_000)]
+
+        counted: Counter[str] = Counter()
+        for row in self.results(self.file("text", [" " + "\t ".join(line) for line in lines])):
+            self.assertEqual(epoch_seconds(row["window_end"]) - epoch_seconds(row["window_start"]), 1)
+            counted[row["word"]] += row["count"]
+        self.assertEqual(counted, Counter(word for line in lines for word in line))
+
+
 if __name__ == "__main__":
     unittest.main()

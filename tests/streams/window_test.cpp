@@ -49,7 +49,7 @@ std::vector<Total> sessionModel(std::vector<Sale> sales, std::int64_t gap) {
   return totals;
 }
 
-class WindowsUnder : public StreamTest, public testing::WithParamInterface<std::tuple<const char*, int, bool>> {};
+class WindowsUnder : public StreamTest, public testing::WithParamInterface<std::tuple<std::string, int, bool>> {};
 
 TEST_P(WindowsUnder, AgreeWithAModel) {
   const auto [guarantee, tasks, isInBolt] = GetParam();
