@@ -121,6 +121,23 @@ TEST(SqlCluster, FreezesWhatWasInferredAndKeepsProgressThroughAReplacement) {
   EXPECT_THAT(committedLines(cluster.file("jobs/o")), ElementsAre("{\"n\":11}"));
 }
 
+TEST(SqlCluster, AMistakeInARowOrAResultFailsTheJob) {
+  const TestCluster cluster{1};
+  cluster.folder().write("in.csv", "n,ts\n9223372036854775807,1700000000\n1,1700000001\n0,1700001000\n");
+  // The file is followed, so nothing but a failure ends the wait.
+  const auto expectFailure = [&](const std::string& name, const std::string& query, const std::string& cause) {
+    const ProcessResult result =
+        cluster.run({"sql", "--submit", name, "--wait",
+                     "CREATE TABLE t () WITH (path = 'in.csv', follow = true, event_time = 'ts');"
+                     "CREATE TABLE o (v INT) WITH (path = '" +
+                         name + "');\nINSERT INTO o " + query});
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err, HasSubstr(cause));
+  };
+  expectFailure("row", "SELECT 1 / n FROM t", "division by zero");
+  expectFailure("result", "SELECT sum(n) FROM t GROUP BY tumble(ts, INTERVAL '10 seconds')", "sum overflows");
+}
+
 TEST(SqlCluster, FillsInTheEnvironmentOnWorkersAndStoresNoSecret) {
   Brokers kafka;
   const std::string topic = kafka.createTopic("out");
