@@ -24,7 +24,7 @@ constexpr std::string_view kBoundInTime =
 using MakeBolt = std::function<std::unique_ptr<Bolt>(const detail::JoinQuery&)>;
 
 template <class Operator>
-MakeBolt makerOf(Operator prototype) {
+MakeBolt makerOf(const Operator& prototype) {
   return [prototype](const detail::JoinQuery& query) {
     const auto& [left, right] = query.inputs;
     return Operator{prototype}

@@ -167,6 +167,7 @@ std::shared_ptr<const Table> Tables::find(std::string_view name) const {
 
 std::vector<std::string> Tables::names() const {
   std::vector<std::string> all;
+  all.reserve(tables_.size());
   for (const auto& [name, table] : tables_) all.push_back(name);
   return all;
 }
