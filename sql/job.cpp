@@ -162,11 +162,7 @@ std::vector<std::shared_ptr<const Topology>> Job::buildEach(const Config& overri
   try {
     std::vector<std::shared_ptr<const Topology>> topologies;
     for (const Query& query : queries_) {
-      Config own = overrides;
-      if (const fs::path state = overrides.get(kStateKey, ""); !state.empty() && queries_.size() > 1) {
-        own.set(kStateKey, (state / std::to_string(topologies.size() + 1)).native());
-      }
-      topologies.push_back(buildTogether({&query, 1}, own, {}, format));
+      topologies.push_back(buildTogether({&query, 1}, overridesFor(topologies.size(), overrides), {}, format));
     }
     checkFilesAreThere(queries_);
     return topologies;
@@ -206,6 +202,16 @@ std::shared_ptr<const Topology> Job::buildTogether(Queries queries, const Config
   return topology;
 }
 
+Config Job::overridesFor(std::size_t query, Config overrides) const {
+  if (const fs::path state = overrides.get(kStateKey, ""); !state.empty()) {
+    if (queries_.size() > 1) overrides.set(kStateKey, (state / std::to_string(query + 1)).native());
+  } else if (!queries_[query].target && !overrides.contains(kGuaranteeKey)) {
+    // Nothing is lost within a process, and a replay after a timeout would count a row twice.
+    overrides.set(kGuaranteeKey, "at-most-once");
+  }
+  return overrides;
+}
+
 int Job::parallelismFor(const Config& overrides, int otherwise) const {
   const int parallelism = source_.parallelism.value_or(overrides.get(kParallelismKey, otherwise));
   if (parallelism >= 1 && parallelism <= kMaxParallelism) return parallelism;
@@ -219,12 +225,8 @@ Config Job::configFor(Queries queries, const Config& overrides) const {
     throw QueryError{obstacle->position(), fmt::format("exactly-once is ruled out by {}", obstacle->what())};
   }
   Config config;
-  if (source_.frozen || !overrides.get(kStateKey, "").empty()) {
-    if (!obstacle) config.set(kGuaranteeKey, "exactly-once");
-  } else if (std::ranges::none_of(queries, [](const Query& query) { return query.target != nullptr; })) {
-    // Nothing is lost within a process, and a replay after a timeout would count a row twice.
-    config.set(kGuaranteeKey, "at-most-once");
-  }
+  const bool takesCheckpoints = source_.frozen || !overrides.get(kStateKey, "").empty();
+  if (takesCheckpoints && !obstacle) config.set(kGuaranteeKey, "exactly-once");
   return config;
 }
 

@@ -18,7 +18,8 @@ class Job final : public internal::TopologyCode {
   /// Optimised. There is at least one.
   [[nodiscard]] const std::vector<Query>& queries() const { return queries_; }
 
-  /// A topology for each query, to be run in order.
+  /// A topology for each query, to be run in order. A `SELECT` tracks no tuples, so its runner must see that
+  /// none has failed.
   [[nodiscard]] std::vector<std::shared_ptr<const internal::Topology>> buildEach(const Config& overrides,
                                                                                  ResultFormat format) const;
   /// One topology, which runs all the queries at once.
@@ -39,6 +40,7 @@ class Job final : public internal::TopologyCode {
                                                                         const Config& overrides,
                                                                         const internal::Deployment& deployment,
                                                                         ResultFormat format) const;
+  [[nodiscard]] Config overridesFor(std::size_t query, Config overrides) const;
   [[nodiscard]] int parallelismFor(const Config& overrides, int otherwise) const;
   [[nodiscard]] Config configFor(std::span<const Query> queries, const Config& overrides) const;
   void checkForCluster() const;

@@ -30,21 +30,6 @@ ColumnType columnTypeOf(Type type) {
   }
 }
 
-Type typeOf(ColumnType type) {
-  switch (type) {
-    case ColumnType::Bool:
-      return Type::Boolean;
-    case ColumnType::Integer:
-      return Type::Integer;
-    case ColumnType::Number:
-      return Type::Double;
-    case ColumnType::Time:
-      return Type::Timestamp;
-    default:
-      return Type::Text;
-  }
-}
-
 /// Has the parser refuse now what it would when it met the first row.
 void check(FileFormat format) {
   format.kind = FileFormat::Kind::Json;
@@ -137,12 +122,6 @@ std::vector<Column> columnsAt(const Schema& schema, const std::vector<std::size_
   // None counts as inferred: the plan relies on the type, so a fraction among integers has to be a bad row.
   for (const std::size_t at : positions) columns.emplace_back(schema[at].name, columnTypeOf(schema[at].type));
   return columns;
-}
-
-Schema schemaOf(const std::vector<Column>& columns) {
-  Schema schema;
-  for (const Column& column : columns) schema.push_back({column.name, typeOf(column.type)});
-  return schema;
 }
 
 void checkIsOneText(const Schema& schema, Position position) {

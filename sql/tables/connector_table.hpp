@@ -54,8 +54,6 @@ inline constexpr std::string_view kWritesAgain =
 
 [[nodiscard]] Names namesOf(const Schema& schema);
 [[nodiscard]] std::vector<Column> columnsAt(const Schema& schema, const std::vector<std::size_t>& positions);
-/// A column whose type could not be told is text.
-[[nodiscard]] Schema schemaOf(const std::vector<Column>& columns);
 
 /// Refuses a table of `format = 'text'` unless this is one column of text.
 void checkIsOneText(const Schema& schema, Position position);

@@ -130,6 +130,7 @@ std::shared_ptr<const ConnectorTable> makeFileTable(const TableDefinition& defin
                                                "split_bytes", "roll_at", "roll_every"}));
   const FileFormat format = formatOf(definition);
   std::string path = facts != nullptr ? facts->path : pathOf(options["path"], folder);
+  const bool follows = options.isTrue("follow");
   const bool isPipe = internal::isStream(path);
 
   Schema schema = facts != nullptr ? facts->schema : definition.schema;
@@ -137,14 +138,13 @@ std::shared_ptr<const ConnectorTable> makeFileTable(const TableDefinition& defin
   if (schema.empty()) {
     placingErrors(options["path"].position(), [&] {
       if (isPipe) pipe = std::make_shared<PipeSample>(path);
-      schema = schemaOf(pipe ? pipe->columns(format) : columnsOf(path, format));
+      schema = pipe ? pipe->schema(format) : schemaOfFiles(path, format, follows);
     });
     // Epoch numbers look like any others.
     options.apply("event_time", [&](const Option& option) { schema[option.columnOf(schema)].type = Type::Timestamp; });
   }
   if (pipe) path = pipe->path();
 
-  const bool follows = options.isTrue("follow");
   Table::Description description = describeTable(definition, std::move(schema), !follows);
   const ConnectorTable::Traits traits{.path = path,
                                       .isLive = follows || isPipe || options.findAny({"rate", "speed_up"}),

@@ -202,11 +202,11 @@ void placingErrors(Position position, const std::function<void()>& work) {
 std::string inSqlTerms(const std::string& message) {
   return absl::StrReplaceAll(
       message, {
-                   {"FileFormat::dateOrder", "the table's option date_order"},
-                   {"FileFormat::decimalMark", "the table's option decimal_mark"},
-                   {"FileFormat::skipLines", "the table's option skip_lines"},
-                   {"FileFormat::timeZone", "the table's option time_zone"},
-                   {"FileFormat::", "the table's option "},
+                   {"FileFormat::dateOrder", "CREATE TABLE's option date_order"},
+                   {"FileFormat::decimalMark", "CREATE TABLE's option decimal_mark"},
+                   {"FileFormat::skipLines", "CREATE TABLE's option skip_lines"},
+                   {"FileFormat::timeZone", "CREATE TABLE's option time_zone"},
+                   {"FileFormat::", "CREATE TABLE's option "},
                    {"give the column the type Number", "declare the column as DOUBLE PRECISION in CREATE TABLE"},
                    {"give it the type Text", "declare it as TEXT in CREATE TABLE"},
                    {"name them with columns()", "declare them in CREATE TABLE"},

@@ -35,8 +35,8 @@ ssize_t peekAtPipe(int pipe, std::string& bytes) {
   return count > 0 ? ::read(reader.get(), bytes.data(), bytes.size()) : count;
 }
 
-bool hasTypes(const std::vector<Column>& columns) {
-  return std::ranges::any_of(columns, [](const Column& column) { return column.type != ColumnType::Auto; });
+bool isTyped(const Column& column) {
+  return column.type != ColumnType::Auto;
 }
 
 }  // namespace
@@ -78,28 +78,34 @@ PipeSample::Head PipeSample::peek() const {
   return {std::move(bytes), isAll};
 }
 
-std::vector<Column> PipeSample::columnsIn(const Head& head, const FileFormat& format) const {
-  std::string text = internal::decodedText(head.bytes, head.isAll, format.encoding, label_, kSampleBytes);
-  const std::size_t size = text.size();
-  if (size == 0) return {};
-  text.append(internal::RecordParser::kPadding, '\0');
-  internal::refuseForeign({text.data(), size}, label_);
+bool PipeSample::Head::isFinal() const {
+  return isAll || bytes.size() >= kSureBytes;
+}
+
+Schema PipeSample::schemaIn(const Head& head, const FileFormat& format) const {
+  const std::string text = internal::decodedText(head.bytes, head.isAll, format.encoding, label_, kSampleBytes);
+  if (text.empty()) return {};
+  internal::refuseForeign(text, label_);
+  const bool isAll = head.isAll && text.size() < kSampleBytes;
+  const std::string padded = text + std::string(internal::RecordParser::kPadding, '\0');
   try {
-    return internal::resolveColumns(internal::asDecoded(format), {}, name_, {text.data(), size},
-                                    head.isAll && size < kSampleBytes);
+    const std::vector<Column> columns =
+        internal::resolveColumns(internal::asDecoded(format), {}, name_, {padded.data(), text.size()}, isAll);
+    Schema schema = schemaOf(columns, format, {name_, text, isAll});
+    const bool hasRow =
+        std::ranges::any_of(columns, isTyped) || std::ranges::count(schema, Type::Nested, &Field::type) > 0;
+    return hasRow || head.isFinal() ? schema : Schema{};
   } catch (const Error& error) {
     throw Error{fmt::format("cannot read {}: {}", label_, error.what())};
   }
 }
 
-std::vector<Column> PipeSample::columns(const FileFormat& format) const {
+Schema PipeSample::schema(const FileFormat& format) const {
   Head head = peek();
   for (auto waited = 0ms;; waited += kPollPeriod, head = peek()) {
     if (head.isAll || head.bytes.size() == kSampleBytes || waited >= kSampleWait) {
-      std::vector<Column> columns = columnsIn(head, format);
-      const bool isFinal = head.isAll || head.bytes.size() >= kSureBytes;
-      if (hasTypes(columns) || (isFinal && !columns.empty())) return columns;
-      if (isFinal) throw Error{fmt::format("cannot tell the columns of {}, since it has no header or rows", label_)};
+      if (Schema found = schemaIn(head, format); !found.empty()) return found;
+      if (head.isFinal()) throw Error{fmt::format("cannot tell the columns of {}, since it has no header", label_)};
     }
     std::this_thread::sleep_for(kPollPeriod);
   }

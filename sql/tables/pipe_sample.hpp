@@ -1,9 +1,8 @@
 // Finds the columns of a pipe, and leaves its bytes for the spout.
 #pragma once
 
-#include <bora/file_format.hpp>
-
 #include "os/files.hpp"
+#include "sql/tables/inference.hpp"
 
 namespace bora::sql {
 
@@ -14,7 +13,7 @@ class PipeSample {
   explicit PipeSample(const std::string& path);
 
   /// Waits for a first row, and then briefly for more.
-  [[nodiscard]] std::vector<Column> columns(const FileFormat& format) const;
+  [[nodiscard]] Schema schema(const FileFormat& format) const;
   /// Where to read it from while this lasts.
   [[nodiscard]] const std::string& path() const { return path_; }
 
@@ -22,10 +21,14 @@ class PipeSample {
   struct Head {
     std::string bytes;
     bool isAll = false;
+
+    /// No more of it is to be waited for.
+    [[nodiscard]] bool isFinal() const;
   };
 
   [[nodiscard]] Head peek() const;
-  [[nodiscard]] std::vector<Column> columnsIn(const Head& head, const FileFormat& format) const;
+  /// Empty if it has yet to show its columns and a row.
+  [[nodiscard]] Schema schemaIn(const Head& head, const FileFormat& format) const;
 
   /// As the user gave it.
   std::string name_;

@@ -4,11 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cmath>
 #include <system_error>
 
 #include "connectors/row_formats.hpp"
 #include "connectors/table.hpp"
-#include "sql/expression/time_text.hpp"
 
 namespace bora::sql {
 namespace {
@@ -18,6 +18,21 @@ constexpr std::size_t kBlockBytes = std::size_t{64} << 10U;
 constexpr std::size_t kMaxGatheredRows = 10'000;
 constexpr std::size_t kMaxGatheredBytes = std::size_t{8} << 20U;
 
+bool mayNeedWords(const Field& field) {
+  return field.type == Type::Interval || field.type == Type::Double;
+}
+
+/// For an interval, which would be printed as a count, and for NaN and the infinities, which would be printed as null.
+std::string wordsFor(std::string_view value, const Field& field) {
+  std::string words;
+  if (!mayNeedWords(field)) return words;
+  Decoder in{value};
+  const Datum datum = decode(in, field.type);
+  if (!datum.isNull && (field.type == Type::Interval || !std::isfinite(datum.real)))
+    appendText(words, datum, field.type);
+  return words;
+}
+
 /// It has one task, and a reader that pauses holds the query back.
 class ResultPrinter final : public Bolt {
  public:
@@ -25,12 +40,12 @@ class ResultPrinter final : public Bolt {
       : schema_(std::move(schema)),
         format_(format),
         gathers_(format == ResultFormat::Aligned && !isLive),
-        hasIntervals_(std::ranges::count(schema_, Type::Interval, &Field::type) > 0) {}
+        mayNeedWords_(std::ranges::any_of(schema_, mayNeedWords)) {}
 
   void prepare(TaskContext& context) override { context_ = &context; }
 
   void execute(const Tuple& in, Collector& out) override {
-    hasIntervals_ ? addWithIntervalsAsText(in) : add(in);
+    mayNeedWords_ ? addInWords(in) : add(in);
     out.ack(in);
     if (text_.size() >= kBlockBytes || rows_.size() >= kMaxGatheredRows || rowBytes_ >= kMaxGatheredBytes) write();
   }
@@ -69,18 +84,14 @@ class ResultPrinter final : public Bolt {
     }
   }
 
-  void addWithIntervalsAsText(const Tuple& in) {
+  void addInWords(const Tuple& in) {
     using detail::TupleAccess;
     Decoder values{TupleAccess::payload(in)};
     Encoder shown;
     for (std::size_t i = 0; i < in.size(); ++i) {
-      if (i < schema_.size() && schema_[i].type == Type::Interval && values.nextType() == ValueType::Int) {
-        std::string words;
-        appendInterval(words, values.readInt());
-        shown.writeString(words);
-      } else {
-        shown.writeEncoded(values.readEncoded());
-      }
+      const std::string_view value = values.readEncoded();
+      const std::string words = i < schema_.size() ? wordsFor(value, schema_[i]) : std::string{};
+      words.empty() ? shown.writeEncoded(value) : shown.writeString(words);
     }
     Tuple row;
     TupleAccess::view(row, TupleAccess::envelope(in), shown.bytes(), 0);
@@ -108,7 +119,7 @@ class ResultPrinter final : public Bolt {
   Schema schema_;
   ResultFormat format_;
   bool gathers_;
-  bool hasIntervals_;
+  bool mayNeedWords_;
   TaskContext* context_ = nullptr;
   bool hasRows_ = false;
   std::string text_;

@@ -86,6 +86,24 @@ TEST_F(SqlVerb, AFractionAmongInferredIntegersIsAnErrorThatSaysWhatToDo) {
             "sum\n20000100000.5\n");
 }
 
+TEST_F(SqlVerb, InfersNestedColumnsAndThoseWithoutValues) {
+  const auto query = [&](const std::string& file, const std::string& text, const std::string& script) {
+    folder.write(file, text);
+    return outputOf(run(script, {"--table", "t=" + file}));
+  };
+  EXPECT_EQ(query("t.jsonl", "{\"a\":[1],\"b\":1}\n{\"a\":null,\"b\":{}}\n", "SELECT * FROM t"),
+            "{\"a\":[1],\"b\":\"1\"}\n{\"a\":null,\"b\":\"{}\"}\n");
+  EXPECT_EQ(query("t.csv", "a,b\n", "SELECT count(*), avg(a) FROM t WHERE b = 'x'"), "{\"count\":0,\"avg\":null}\n");
+  std::string late = "a,b\n";
+  while (late.size() < 1'100'000) late += "1,\n";
+  EXPECT_EQ(query("t.csv", late + "1,x\n", "SELECT max(b) FROM t"), "{\"max\":\"x\"}\n");
+}
+
+TEST_F(SqlVerb, InfinityIsNotPrintedAsNull) {
+  folder.write("t.csv", "x\n0.5\ninf\n");
+  EXPECT_EQ(outputOf(run("SELECT x FROM t", {"--table", "t=t.csv"})), "{\"x\":0.5}\n{\"x\":\"Infinity\"}\n");
+}
+
 TEST_F(SqlVerb, InfersTheColumnsOfPipes) {
   const std::string sum = " --format csv 'SELECT count(*), sum(n) FROM t'";
   const std::string expected = "count,sum\n300000,45000150000\n";
