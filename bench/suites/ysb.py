@@ -14,7 +14,7 @@ def speeds(runs: list[Record]) -> list[float]:
 
 
 def run(bench: Bench) -> Iterator[Row]:
-    bora: dict[str, list[Record]] = {"acked": [], "staged": [], "chained": []}
+    bora: dict[str, list[Record]] = {name: [] for name in ("acked", "staged", "stream", "stream-of-spout", "chained")}
     flink: list[Record] = []
     for _ in bench.each_round("YSB"):
         for layout, runs in bora.items():
@@ -26,6 +26,9 @@ def run(bench: Bench) -> Iterator[Row]:
     yield Row("YSB", "M events/s", speeds(bora["chained"]), speeds(flink), Target("at least", 2, of_peer=True))
     yield Row("  with acking on", "M events/s", speeds(bora["acked"]), speeds(flink))
     yield Row("  with the filter and lookup in a bolt", "M events/s", speeds(bora["staged"]), speeds(flink))
+    four_times = Target("at least", 4, of_peer=True)
+    yield Row("YSB in the stream API", "M events/s", speeds(bora["stream"]), speeds(flink), four_times)
+    yield Row("  with each event a spout's tuple", "M events/s", speeds(bora["stream-of-spout"]), speeds(flink))
     yield Row(
         "Peak memory, YSB",
         "MB",
