@@ -20,6 +20,12 @@ class Funnel final : public BasicBolt {
   std::string stream_;
 };
 
+struct BySender final : CustomGrouping {
+  void chooseTasks(const Tuple& tuple, const std::vector<TaskId>& targets, std::vector<TaskId>& chosen) override {
+    chosen.push_back(targets[static_cast<std::size_t>(tuple.sourceTask()) % targets.size()]);
+  }
+};
+
 template <class Declarer>
 detail::ComponentDraft& draftOf(const Declarer& declarer) {
   struct Opened : Declarer {
@@ -61,6 +67,9 @@ void StreamGraph::subscribe(StepHost& host, std::string_view id, const Subscribi
   host.draft = &draftOf(builder_.setBolt(id, detail::Factory<Bolt>{}, executors));
   for (const StepHost::Input& input : host.inputs) {
     host.draft->inputs.push_back({input.component(), input.stream, subscribing.grouping, subscribing.keys, {}});
+    if (!host.keepsOrder) continue;
+    host.draft->inputs.back().grouping = Grouping::Custom;
+    host.draft->inputs.back().custom = detail::toFactory<CustomGrouping>(BySender{});
   }
   install(host);
 }

@@ -33,6 +33,8 @@ struct StepHost {
   bool isNamed = false;
   /// Until it has steps, a reader stands for the bolt whose results it reads.
   bool standsForInput = false;
+  /// Each task of its input sends to just one of its own, whatever grouping is asked for.
+  bool keepsOrder = false;
 };
 
 /// How a new bolt takes its inputs.

@@ -191,6 +191,10 @@ void UntypedStream::configure(const Config& config) const {
   for (const Tap& tap : taps_) componentOf(tap).draft->config.merge(config);
 }
 
+void UntypedStream::keepOrder() const {
+  taps_.front().host->keepsOrder = true;
+}
+
 void UntypedStream::useIngestionTime() const {
   for (const Tap& tap : taps_) {
     ComponentDraft& draft = *componentOf(tap).draft;

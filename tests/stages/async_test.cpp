@@ -122,6 +122,23 @@ TEST_F(AsyncTest, CallsOverlapUpToTheLimitAndResultsKeepTheirOrder) {
   EXPECT_EQ(stats.components.at("call").metrics.at("calls_in_flight"), 0);
 }
 
+TEST_F(AsyncTest, AKeysOrderLastsThroughSeveralTasksAndTheNextSteps) {
+  using Item = std::pair<std::int64_t, std::int64_t>;
+  numbers(3000)
+      .map([](std::int64_t number) { return Item{number % 5, number}; })
+      .fields({"key", "number"})
+      .mapAsync<Item>("call", [](const Item& item, const Reply<Item>& reply) { reply.send(item); },
+                      {.groupBy = {"key"}})
+      .parallelism(3)
+      .map(&Item::second)
+      .to("out", output_);
+  run(builder_);
+  std::map<std::int64_t, Numbers> byKey;
+  for (const std::int64_t number : numbersIn(output_)) byKey[number % 5].push_back(number);
+  EXPECT_EQ(output_.tuples().size(), 3000);
+  for (const auto& [key, ofKey] : byKey) EXPECT_TRUE(std::ranges::is_sorted(ofKey)) << key;
+}
+
 TEST_F(AsyncTest, ACallThatTimesOutIsReplayed) {
   Squares squares{1, 5};
   calling(numbers(10), squares.caller(), {.timeout = 500ms}).to("out", output_);

@@ -221,9 +221,10 @@ class Stream {
       BORA_DETAIL_CHECK_PORTABLE(Both);
       if constexpr (detail::Portable<Both>) {
         const detail::TypedCaller<T, U, F, Fallback> caller{std::move(call), std::move(fallback)};
-        return through<U>(id,
-                          detail::asyncBolt(detail::toFactory<detail::Caller>(caller), detail::fieldsOf<U>(), options),
-                          options.groupBy);
+        const auto bolt = detail::asyncBolt(detail::toFactory<detail::Caller>(caller), detail::fieldsOf<U>(), options);
+        const Stream<U> results = through<U>(id, bolt, options.groupBy);
+        results.untyped_.keepOrder();
+        return results;
       } else {
         return detail::Mistake{};
       }
@@ -298,6 +299,9 @@ class Stream {
   }
 
  private:
+  template <class U>
+  friend class Stream;
+
   template <class U>
   Stream<U> then(const detail::Step& step) const {
     return Stream<U>{untyped_.then(step, std::is_same_v<U, T> ? untyped_.fields() : detail::fieldsOf<U>())};

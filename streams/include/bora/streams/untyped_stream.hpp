@@ -60,6 +60,8 @@ class UntypedStream {
   void setParallelism(int executors) const;
   void configure(const Config& config) const;
   void useIngestionTime() const;
+  /// For the result of `through`: the next steps get what each task emits in its order.
+  void keepOrder() const;
 
   // These leave the task.
   [[nodiscard]] UntypedStream shuffled(const Crossing& crossing) const;
