@@ -10,8 +10,6 @@ namespace {
 
 /// Keeps a tree from completing until it is sealed.
 constexpr std::uint64_t kOpenEdge = 0x9e3779b97f4a7c15;
-/// So that one bundle is being filled while others travel.
-constexpr std::size_t kBundlesInFlight = 2;
 
 }  // namespace
 
@@ -20,16 +18,10 @@ Bundler::Bundler(SpoutTask& task)
       tracksTuples_(task.executor().tracksTuples()),
       addsNothing_(!task.usesIngestionTime() && !task.executor().component().feedsSampler) {}
 
-void Bundler::admitUnreliable(const Heritage& given, Heritage& into) {
+void Bundler::inherit(std::optional<MessageId> id, const Heritage& given, Heritage& into) {
   const BiasedLock::Guard guard{task_.outbox_.lock()};
-  into = task_.inheritance_.ofOrphan(task_.stamped(given));
-  ++task_.admitted_;
-  isReliable_ = isReplayed_ = false;
-}
-
-bool Bundler::isFull() const {
-  if (task_.outbox_.needsAttention() || task_.atPendingLimit()) return true;
-  return ids_.size() * kBundlesInFlight >= task_.maxPending_ || ids_.size() + task_.pending() >= task_.maxPending_;
+  const Heritage& stamped = task_.stamped(given);
+  into = id ? task_.inheritance_.ofMessage(*id, isReplayed_, stamped) : task_.inheritance_.ofOrphan(stamped);
 }
 
 void Bundler::emit(const EmitOptions& options, std::string_view payload, std::size_t count) {

@@ -17,14 +17,7 @@ class Bundler final : public detail::Output {
   /// Adds a reliable message, and gives the heritage that it would have had as a tuple.
   void admit(MessageId id, const Heritage& given, Heritage& into) {
     isReplayed_ = task_.takeReplay(id);
-    if (addsNothing_ && !isReplayed_ && (given.flags & ~(Heritage::kTimed | Heritage::kHasUnit)) == 0) {
-      into = {};
-      into.flags = given.flags & Heritage::kTimed;
-      into.time = given.time;
-    } else {
-      const BiasedLock::Guard guard{task_.outbox_.lock()};
-      into = task_.inheritance_.ofMessage(id, isReplayed_, task_.stamped(given));
-    }
+    if (isReplayed_ || !takeAsItIs(given, into)) inherit(id, given, into);
     ++task_.admitted_;
     isReliable_ = true;
     if (!tracksTuples_) return task_.completeAtBirth_.push_back({.id = id});
@@ -32,7 +25,11 @@ class Bundler final : public detail::Output {
     if ((into.flags & Heritage::kTimed) != 0) earliest_ = std::min(earliest_, into.time);
   }
   /// Adds one that the spout does not follow. A bundle must not have both kinds.
-  void admitUnreliable(const Heritage& given, Heritage& into);
+  void admitUnreliable(const Heritage& given, Heritage& into) {
+    if (!takeAsItIs(given, into)) inherit(std::nullopt, given, into);
+    ++task_.admitted_;
+    isReliable_ = isReplayed_ = false;
+  }
   /// What is emitted from now on is a child of `input`, or of nothing if that is null.
   void descendFrom(const Tuple* input) {
     input_ = input;
@@ -47,9 +44,20 @@ class Bundler final : public detail::Output {
   [[nodiscard]] std::size_t findStream(std::string_view name) const override { return task_.findStream(name); }
   void emit(const EmitOptions& options, std::string_view payload, std::size_t count) override;
 
+  /// Whether the caller is on the task's thread. If not, the topology fails.
+  [[nodiscard]] bool checkThread() const { return task_.checkThread(); }
   [[nodiscard]] bool isReplay(MessageId id) const { return !task_.failedIds_.empty() && task_.failedIds_.contains(id); }
-  /// Whether the executor should have its turn, or the bundle be on its way so that acks come back in time.
-  [[nodiscard]] bool isFull() const;
+  /// Whether the executor should have its turn, or the bundle leave: at half the pending limit, so that the next is
+  /// filled while it travels.
+  [[nodiscard]] bool isFull() const {
+    if (task_.outbox_.needsAttention()) return true;
+    if (!tracksTuples_) return task_.acksAwaitCheckpoint_ && task_.atPendingLimit();
+    return ids_.size() + std::max(ids_.size(), task_.pending()) >= task_.maxPending_;
+  }
+  /// Gives the spout the acks and fails that are known already. Not from inside its `emit`.
+  void settleAtBirth() {
+    if (!task_.completeAtBirth_.empty() || !rejected_.empty()) task_.ackCompleteAtBirth();
+  }
   /// The latest time that was given to `at`.
   [[nodiscard]] Time latestEmitted() const { return latestEmitted_; }
   /// Sends the task's watermark ahead, if a tuple with these options would be late by it.
@@ -70,6 +78,14 @@ class Bundler final : public detail::Output {
     Time earliest;
   };
 
+  bool takeAsItIs(const Heritage& given, Heritage& into) const {
+    if (!addsNothing_ || (given.flags & ~(Heritage::kTimed | Heritage::kHasUnit)) != 0) return false;
+    if ((into.flags & ~Heritage::kTimed) != 0) into = {};
+    into.flags = given.flags & Heritage::kTimed;
+    into.time = given.time;
+    return true;
+  }
+  void inherit(std::optional<MessageId> id, const Heritage& given, Heritage& into);
   void sendTracked(const EmitOptions& options, const Heritage& heritage, std::string_view payload);
   void sealTracked();
   std::optional<Messages> take(const ClosedTree& tree);

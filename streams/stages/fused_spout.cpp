@@ -29,9 +29,9 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
   }
 
   void open(TaskContext& context) override {
-    task_ = dynamic_cast<SpoutTask*>(&context);
-    if (task_ == nullptr) throw TopologyError{"a spout with fused steps needs the context of a running topology"};
-    bundler_ = &task_->bundler();
+    auto* const task = dynamic_cast<SpoutTask*>(&context);
+    if (task == nullptr) throw TopologyError{"a spout with fused steps needs the context of a running topology"};
+    bundler_ = &task->bundler();
     stageOut_.emplace(bundler_);
     fusedInputs_ = &context.metrics().counter("fused_inputs");
     const std::shared_ptr<const StreamSchema> schema = seam_->schemaIn(context);
@@ -40,7 +40,7 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
     gathers_ = stage_->gathers();
     if (context.config().contains(kWatermarkDelayKey)) {
       ignoresSpoutsTime_ = stage_->setsTimes();
-      if (ignoresSpoutsTime_ || !task_->usesIngestionTime()) {
+      if (ignoresSpoutsTime_ || !task->usesIngestionTime()) {
         delay_ = std::chrono::milliseconds{context.config().get<std::int64_t>(kWatermarkDelayKey)};
       }
     }
@@ -85,7 +85,7 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
     do {
       before = inputs_;
       spout_->nextTuple(collector_);
-      task_->ackCompleteAtBirth();
+      bundler_->settleAtBirth();
     } while (inputs_ != before && !hasFinished_ && !bundler_->isFull() && !timer_.isDue());
   }
 
@@ -95,6 +95,7 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
 
   void emit(const EmitOptions& options, std::string_view payload, std::size_t count) override {
     if (options.stream != 0) return out_->emit(options, payload, count);
+    if (!bundler_->checkThread()) return;
     const Tuple& in = view_->show(payload, count);
     join(Kind::Unreliable, options);
     bundler_->admitUnreliable(options.overrides, view_->heritage());
@@ -103,6 +104,7 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
 
   void emitReliable(MessageId id, const EmitOptions& options, std::string_view payload, std::size_t count) override {
     if (options.stream != 0) return out_->emitReliable(id, options, payload, count);
+    if (!bundler_->checkThread()) return;
     const Tuple& in = view_->show(payload, count);
     // A replay travels alone, or one bad tuple would use up the replays of all that were gathered with it.
     const bool isAlone = !gathers_ || bundler_->isReplay(id);
@@ -180,7 +182,6 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
 
   Factory<Stage> makeStage_;
   std::shared_ptr<Seam> seam_;
-  SpoutTask* task_ = nullptr;
   Bundler* bundler_ = nullptr;
   detail::SpoutOutput* out_ = nullptr;
   std::optional<InnerContext> context_;
