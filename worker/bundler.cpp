@@ -11,12 +11,17 @@ namespace {
 /// Keeps a tree from completing until it is sealed.
 constexpr std::uint64_t kOpenEdge = 0x9e3779b97f4a7c15;
 
+std::size_t firstStreamOf(const ComponentSpec& spout) {
+  return spout.streams.front() == nullptr && spout.streams.size() > 1 ? 1 : 0;
+}
+
 }  // namespace
 
 Bundler::Bundler(SpoutTask& task)
     : task_(task),
       tracksTuples_(task.executor().tracksTuples()),
-      addsNothing_(!task.usesIngestionTime() && !task.executor().component().feedsSampler) {}
+      addsNothing_(!task.usesIngestionTime() && !task.executor().component().feedsSampler),
+      treeless_(firstStreamOf(task.executor().component()), false) {}
 
 void Bundler::inherit(std::optional<MessageId> id, const Heritage& given, Heritage& into) {
   const BiasedLock::Guard guard{task_.outbox_.lock()};
@@ -66,7 +71,7 @@ void Bundler::reject(const Tuple& input) {
     lastIsRejected_ = true;
     return;
   }
-  task_.stats_.output(0).failed.increment();
+  task_.stats_.output(treeless_.stream).failed.increment();
   if (task_.executor().guarantee() == Guarantee::AtMostOnce) return;
   task_.executor().host().rollBack(task_.executor().component(),
                                    fmt::format("the tuple {} failed ({})", describeTuple(input), cause));
@@ -82,7 +87,7 @@ void Bundler::sealTracked() {
   if (root && ids_.empty()) {
     task_.ledger_.fail(*root);
     task_.timings_.erase(Ledger::slotOf(*root));
-  } else if (const auto tree = root ? task_.ledger_.update(*root, kOpenEdge) : ClosedTree{}) {
+  } else if (const auto tree = root ? task_.ledger_.update(*root, kOpenEdge) : ClosedTree{.label = treeless_}) {
     task_.stopTiming(*tree);
     for (const MessageId id : ids_) task_.completeAtBirth_.push_back({id, 0, {tree->label.stream, false}});
   } else if (ids_.size() > 1) {
@@ -116,7 +121,7 @@ bool Bundler::fail(const ClosedTree& tree) {
 
 void Bundler::failRejected() {
   while (!rejected_.empty()) {
-    for (const Messages& messages : std::exchange(rejected_, {})) failAll(messages, 0);
+    for (const Messages& messages : std::exchange(rejected_, {})) failAll(messages, treeless_.stream);
   }
 }
 

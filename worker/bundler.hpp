@@ -20,7 +20,7 @@ class Bundler final : public detail::Output {
     if (isReplayed_ || !takeAsItIs(given, into)) inherit(id, given, into);
     ++task_.admitted_;
     isReliable_ = true;
-    if (!tracksTuples_) return task_.completeAtBirth_.push_back({.id = id});
+    if (!tracksTuples_) return task_.completeAtBirth_.push_back({.id = id, .label = treeless_});
     ids_.push_back(id);
     if ((into.flags & Heritage::kTimed) != 0) earliest_ = std::min(earliest_, into.time);
   }
@@ -95,6 +95,8 @@ class Bundler final : public detail::Output {
   bool tracksTuples_;
   /// The task gives a message neither a time nor a unit.
   bool addsNothing_;
+  /// Messages that have no tree are counted under the first stream, as there may be no default one.
+  TreeLabel treeless_;
   const Tuple* input_ = nullptr;
   std::uint64_t children_ = 0;
   Time latestEmitted_ = Time::min();
