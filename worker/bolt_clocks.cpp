@@ -71,6 +71,10 @@ std::uint32_t BoltClocks::advanceInUse(TimePoint now, bool held, std::uint32_t l
     if (held || !task->managedState().hasTimers(Processing)) continue;
     callbacks += task->fireTimers(Processing, executor_.host().recovery().environment.clock(), limit);
   }
+  if (input_.value().idle && !executor_.publishedWatermark().idle) {
+    // Nobody will wait for this bolt, so what it has gathered must leave first.
+    for (const auto& task : tasks_) task->idle();
+  }
   if (!isBehind()) passOn(now, held);
   if (now >= warnAt_) {
     warnAt_ = watermark() == Time::min() ? now + kWarnOfNoWatermark : kNever;

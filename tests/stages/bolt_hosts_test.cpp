@@ -72,6 +72,27 @@ TEST_P(BoltHostTest, UntrackedInputsAreCombinedAndNeverLateByTheBoltsOwnWatermar
   EXPECT_THAT(late.sorted(), IsEmpty());
 }
 
+TEST_P(BoltHostTest, WhatIsGatheredLeavesBeforeTheBoltIsSaidToBeIdle) {
+  const auto next = [done = false](SpoutCollector& out) mutable {
+    for (int n = 0; !done && n < 2; ++n) out.at(millis(n)).emit(n);
+    done = true;
+    out.markIdle();
+  };
+  // The news of idleness queues up behind the second tuple meanwhile.
+  const auto slowAtFirst = [](const Tuple& in) {
+    if (numberIn(in) == 0) std::this_thread::sleep_for(100ms);
+    return Numbers{numberIn(in)};
+  };
+  Notes late;
+  builder_.setSpout("in", ScriptedSpout{{.next = next}});
+  builder_.setSpout("ahead", ScriptedSpout{{.next = [](SpoutCollector& out) { out.watermark(millis(1000)); }}});
+  builder_.setBolt("stage", host(listing(1h, slowAtFirst))).shuffleGrouping("in");
+  builder_.setBolt("late", lateWatcher(late)).shuffleGrouping("stage").shuffleGrouping("ahead");
+  const LocalCluster cluster{builder_};
+  ASSERT_TRUE(eventually([&] { return cluster.stats().components["late"].acked == 2; }));
+  EXPECT_THAT(late.sorted(), IsEmpty());
+}
+
 TEST_P(BoltHostTest, JustTheInputsOfAFailedPartialFail) {
   Notes failed;
   Notes refused;
