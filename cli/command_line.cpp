@@ -64,7 +64,11 @@ Arguments parseArguments(const Verb& verb, std::span<const std::string> words) {
   options.push_back(kHelpOption);
   for (const po::option& token : tokenize(options, {words.begin(), end})) {
     std::string value = token.value.empty() ? "" : token.value.front();
-    if (token.position_key >= 0) {
+    // No option has several lines, but a query that starts with a comment does.
+    const bool isScript = token.unregistered && !token.original_tokens.empty() &&
+                          token.original_tokens.front().find('\n') != std::string::npos;
+    if (isScript) value = token.original_tokens.front();
+    if (token.position_key >= 0 || isScript) {
       arguments.operands.push_back(std::move(value));
       continue;
     }

@@ -150,7 +150,7 @@ Job::Job(JobSource source)
   for (const auto& [name, path] : source_.givenTables) catalog_.addFiles(name, path);
   try {
     queries_ = analyse(source_.script, catalog_);
-    if (queries_.empty()) throw QueryError{source_.script.size(), "there is no SELECT or INSERT to run"};
+    if (queries_.empty()) throw Error{"the script has no SELECT or INSERT to run"};
     for (Query& query : queries_) query.result = optimise(std::move(query.result));
     checkPipesAreReadOnce(queries_);
   } catch (const QueryError& error) {
@@ -213,6 +213,10 @@ Config Job::overridesFor(std::size_t query, Config overrides) const {
 }
 
 int Job::parallelismFor(const Config& overrides, int otherwise) const {
+  for (const auto& [key, value] : overrides.entries()) {
+    if (!key.starts_with("sql.") || key == kParallelismKey) continue;
+    throw Error{fmt::format("there is no config key {}; did you mean '{}'?", internal::quoted(key), kParallelismKey)};
+  }
   const int parallelism = source_.parallelism.value_or(overrides.get(kParallelismKey, otherwise));
   if (parallelism >= 1 && parallelism <= kMaxParallelism) return parallelism;
   throw Error{

@@ -262,7 +262,11 @@ Windowing bindWindow(const Node& call, const Scope& scope, Context& context) {
     if (!length.isNull() && length.as<std::int64_t>() > 0) return nanoseconds{length.as<std::int64_t>()};
     throw QueryError(node.first, fmt::format("{} needs an interval above zero", name));
   };
-  Expression time = binder.bind(arguments[0], Type::Timestamp);
+  Expression time = binder.bind(arguments[0]);
+  // Inference cannot tell epoch seconds from other numbers. Those of a finer unit overflow, and so do not pass for
+  // them.
+  if (time.type == Type::Integer || time.type == Type::Double) time = sql::call("to_timestamp", {time}, time.position);
+  time = coerce(std::move(time), Type::Timestamp, name);
   const nanoseconds first = lengthIn(arguments[1]);
   if (name == "tumble") return {Tumbling{first}, std::move(time)};
   if (name == "session") return {Session{first}, std::move(time)};

@@ -40,6 +40,9 @@ Token::Kind kindOf(const PgQuery__ScanToken& token, std::string_view text) {
       if (text.size() > kMaxNameBytes) {
         throw QueryError(position, fmt::format("a name may have at most {} bytes", kMaxNameBytes));
       }
+      if (const std::size_t space = text.find("\u00a0"); space != std::string_view::npos && !text.starts_with('"')) {
+        throw QueryError(position + space, "this is a no-break space, as pasted from a page; type a plain one");
+      }
       return text.starts_with('"') ? Token::Kind::QuotedName : Token::Kind::Word;
     case PG_QUERY__TOKEN__ICONST:
     case PG_QUERY__TOKEN__FCONST:

@@ -119,6 +119,11 @@ TEST(SqlCluster, FreezesWhatWasInferredAndKeepsProgressThroughAReplacement) {
                          "INSERT INTO o SELECT sum(delay) FROM f");
   cluster.require({"submit", "jobs/sent.sql", "--name", "sent", "--resource", "jobs/flights.csv", "--wait"});
   EXPECT_THAT(committedLines(cluster.file("jobs/o")), ElementsAre("{\"n\":11}"));
+
+  const ProcessResult failed =
+      cluster.run({"sql", "--table", "f=jobs/flights.csv", "--submit", "failing", "--wait",
+                   "CREATE TABLE o (n INT) WITH (path = 'o');\nINSERT INTO o SELECT 1 / (sum(delay) - 11) FROM f"});
+  EXPECT_TRUE(pointsAt(failed, "/", "division by zero"));
 }
 
 TEST(SqlCluster, AMistakeInARowOrAResultFailsTheJob) {

@@ -41,6 +41,19 @@ TEST_F(SqlVerb, PrintsTimesAndIntervalsAsText) {
   EXPECT_THAT(printed(query, "table"), HasSubstr("2024-03-01T00:00:00Z      15:59:59\n"));
 }
 
+TEST_F(SqlVerb, WindowsTakeInferredEpochSeconds) {
+  folder.write("t.csv", "s,ms\n1709290000,1709290000000\n");
+  const auto dayOf = [&](const std::string& column) {
+    return run("SELECT window_start FROM t GROUP BY tumble(" + column + ", INTERVAL '1 day')", {"--table", "t=t.csv"});
+  };
+  EXPECT_EQ(outputOf(dayOf("s")), "{\"window_start\":\"2024-03-01T00:00:00Z\"}\n");
+  EXPECT_TRUE(pointsAt(dayOf("ms"), "ms", ""));
+}
+
+TEST_F(SqlVerb, AQueryMayStartWithAComment) {
+  EXPECT_EQ(printed("-- by carrier, where a = b\n" + kByCarrier), kTotals);
+}
+
 TEST_F(SqlVerb, AnEmptyResultHasItsHeader) {
   const std::string query = "SELECT carrier, delay FROM flights WHERE delay > 99";
   EXPECT_EQ(printed(query), "carrier,delay\n");
@@ -65,11 +78,14 @@ TEST_F(SqlVerb, RefusesWrongUsage) {
   EXPECT_TRUE(refused(run("SELECT 1", {"--parallelism", "0"}), 2, "from 1 to"));
   EXPECT_TRUE(refused(run("SELECT 1", {"--replace"}), 2, "needs --submit"));
   EXPECT_TRUE(refused(run("SELECT 1", {"-c", "topology.sead=1"}), 2, "topology.seed"));
+  EXPECT_TRUE(refused(run("SELECT 1", {"-c", "sql.paralelism=1"}), 1, "'sql.parallelism'"));
+  EXPECT_TRUE(refused(run(""), 1, "no SELECT or INSERT"));
   EXPECT_TRUE(refused(run("SELECT 1", {"--table", "t=gone.csv"}), 1, "table 't': cannot read 'gone.csv'"));
 }
 
 TEST_F(SqlVerb, PointsAtMistakesBeforeAndDuringTheRun) {
   EXPECT_TRUE(pointsAt(run("SELECT carier FROM flights"), "carier", "did you mean 'carrier'"));
+  EXPECT_THAT(run("SELECT\u00a01").err, HasSubstr("column 7: this is a no-break space"));
   EXPECT_TRUE(pointsAt(run("SELECT 1 / (delay - delay) FROM flights"), "/", "division by zero"));
   EXPECT_TRUE(pointsAt(run("SELECT 1 / (count(*) - 4) FROM flights"), "/", "division by zero"));
   EXPECT_TRUE(pointsAt(run("SELECT 1 / (delay - 10) FROM (SELECT * FROM flights LIMIT 1) f"), "/", "division by zero"));

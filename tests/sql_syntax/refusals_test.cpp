@@ -123,7 +123,7 @@ TEST(SqlRefusals, OfGrouping) {
 
 TEST(SqlRefusals, OfWindows) {
   expectRefusals({
-      {"SELECT 1 FROM t GROUP BY tumble(»a, '1 day')", "timestamp"},
+      {"SELECT 1 FROM t GROUP BY tumble(»ok, '1 day')", "timestamp"},
       {"SELECT 1 FROM t GROUP BY tumble(ts, »'0 seconds')", "above zero"},
       {"SELECT 1 FROM t GROUP BY tumble(ts, »ts - ts)", "constant"},
       {"SELECT 1 FROM t GROUP BY »hop(ts, '1 day')", "hop(time, slide, size)"},
