@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <bit>
 #include <random>
 
 #include <bora/streams/partial_index.hpp>
@@ -5,7 +7,7 @@
 namespace bora::detail {
 namespace {
 
-constexpr std::size_t kFirstSlots = 256;
+constexpr std::size_t kFirstSlots = 64;
 constexpr std::size_t kSlotsPerEntry = 4;
 
 std::array<std::uint64_t, 2> drawSeeds() {
@@ -16,35 +18,30 @@ std::array<std::uint64_t, 2> drawSeeds() {
 
 }  // namespace
 
-PartialIndex::PartialIndex() : slots_(kFirstSlots), mask_(kFirstSlots - 1), seeds_(drawSeeds()) {}
+PartialIndex::PartialIndex() : slots_(kFirstSlots, kAbsent), mask_(kFirstSlots - 1), seeds_(drawSeeds()) {}
 
 void PartialIndex::add(std::string_view key, Time slice) {
   if ((entries_.size() + 1) * kSlotsPerEntry > slots_.size()) {
-    std::vector<Slot> old(2 * slots_.size());
-    old.swap(slots_);
+    slots_.assign(2 * slots_.size(), kAbsent);
     mask_ = slots_.size() - 1;
-    for (Entry& entry : entries_) entry.place = put(old[entry.place]);
+    for (std::size_t number = 0; number < entries_.size(); ++number) put(number);
   }
-  Slot slot = slotFor(key, slice);
-  slot.entry = static_cast<std::uint32_t>(entries_.size());
+  entries_.emplace_back(entryFor(key, slice)).start = static_cast<std::uint32_t>(keys_.size());
   keys_ += key;
-  entries_.push_back({keys_.size(), put(slot)});
+  put(entries_.size() - 1);
 }
 
-std::size_t PartialIndex::put(const Slot& slot) {
-  std::size_t place = hashOf(slot) & mask_;
-  while (slots_[place].entry != kAbsent) place = (place + 1) & mask_;
-  slots_[place] = slot;
-  return place;
-}
-
-std::string_view PartialIndex::keyOf(std::size_t entry) const {
-  const std::size_t start = entry == 0 ? 0 : entries_[entry - 1].keyEnd;
-  return {keys_.data() + start, entries_[entry].keyEnd - start};
+void PartialIndex::put(std::size_t number) {
+  std::size_t place = hashOf(entries_[number]) & mask_;
+  while (slots_[place] != kAbsent) place = (place + 1) & mask_;
+  slots_[place] = static_cast<std::uint32_t>(number);
 }
 
 void PartialIndex::clear() {
-  for (const Entry& entry : entries_) slots_[entry.place] = {};
+  // A table that a burst has grown must not cost its whole size for each drain of a few keys.
+  const std::size_t needed = std::max(kFirstSlots, std::bit_ceil(entries_.size() * kSlotsPerEntry));
+  slots_.assign(std::min(slots_.size(), 2 * needed), kAbsent);
+  mask_ = slots_.size() - 1;
   entries_.clear();
   keys_.clear();
 }
