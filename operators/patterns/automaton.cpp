@@ -128,13 +128,15 @@ bool Automaton::fits(const PatternStep& step, const PartialMatch& partial, const
   try {
     return std::ranges::all_of(step.conditions, [&](const auto& holds) { return holds(event, soFar); });
   } catch (...) {
-    throw TopologyError{fmt::format("a condition of step {} failed on {}: {}", internal::quoted(step.name),
-                                    printable(abbreviated(event.toJson())), currentExceptionText())};
+    // The event is in state, so a restarted worker would only meet it again.
+    throw InputError{fmt::format("a condition of step {} failed on {}: {}", internal::quoted(step.name),
+                                 printable(abbreviated(event.toJson())), currentExceptionText())};
   }
 }
 
-PartialMatch Automaton::extended(PartialMatch partial, const Tuple& event, Place place) const {
-  partial.events.push_back(event);
+PartialMatch Automaton::extended(PartialMatch partial, const Tuple& event, Place place) {
+  if (!kept_) kept_ = event;
+  partial.events.push_back(*kept_);
   partial.places.push_back(place);
   const PatternStep& step = pattern_.steps[place.step];
   const auto count = std::ssize(placesOf(partial, place.step));

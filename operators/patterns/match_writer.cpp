@@ -46,8 +46,9 @@ Value valueOf(const PatternStep& step, std::span<const Tuple> events) {
 BasicCollector descendingFrom(const BasicCollector& out, const Match& match, bool isBelowSampler) {
   StoredTuple origin;
   origin.heritage.weight = match.events().front().weight();
-  for (const Tuple& event : match.events())
+  for (const Tuple& event : match.events()) {
     origin.heritage.flags |= detail::TupleAccess::envelope(event).heritage.flags;
+  }
   return internal::descendingFrom(out, origin, isBelowSampler);
 }
 
@@ -61,8 +62,9 @@ bool isPowerOfTen(std::int64_t count) {
 std::string keyOfEvent(const Fields& groupBy, const Tuple& event) {
   if (groupBy.empty()) return "the input";
   Fields parts;
-  for (const std::string& field : groupBy)
+  for (const std::string& field : groupBy) {
     parts.push_back(field + ": " + abbreviated(event.get<Value>(field).toJson()));
+  }
   return "the key " + listOf(parts);
 }
 
@@ -99,7 +101,16 @@ void MatchWriter::write(MatchFate fate, const Match& match, const BasicCollector
 
 void MatchWriter::emit(const Selection& selection, const Match& match, const BasicCollector& out) const {
   BasicCollector rows = descendingFrom(out, match, isBelowSampler_);
-  selection ? selection->emit(match, rows) : emitDefaultRow(match, rows);
+  try {
+    selection ? selection->emit(match, rows) : emitDefaultRow(match, rows);
+  } catch (...) {
+    // As for a condition: the events are in state, so a restarted worker would only meet them again.
+    const bool isPartial = &selection == &query_.ofPartialMatches;
+    const std::string_view function = isPartial ? "selectPartial()" : "select()";
+    throw InputError{fmt::format("{} failed on a {} that ends with {}: {}", selection ? function : "the default row",
+                                 isPartial ? "partial match" : "match",
+                                 printable(abbreviated(match.events().back().toJson())), currentExceptionText())};
+  }
 }
 
 void MatchWriter::emitDefaultRow(const Match& match, const BasicCollector& out) const {
@@ -122,9 +133,7 @@ void MatchWriter::reportEviction(MatchFate fate, const Match& match) const {
           ? fmt::format("a partial match of {} has reached the limit of {} events", key, kMaxEventsPerMatch)
           : fmt::format("{} has more partial matches than maxPartialMatches({})", key, query_.maxPartialMatches);
   const std::string text = fmt::format(
-      "{}, so matches may be missed ({} evicted so far); narrow the pattern or its "
-      "within()",
-      cause, evicted_.value());
+      "{}, so matches may be missed ({} evicted so far); narrow the pattern or its within()", cause, evicted_.value());
   if (hasEvictionReaders_) return context_.reportError(text);
   context_.escalate(fmt::format("{}, or accept that by subscribing to the stream '{}'", text, kEvictedStream));
 }
