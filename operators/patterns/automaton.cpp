@@ -70,6 +70,7 @@ void Automaton::take(PartialMatches& partials, const Tuple& event, EventId id, c
   expire(partials, time, report);
 
   judged_ = judgedToFit_ = 0;
+  kept_.reset();
   next_.clear();
   for (PartialMatch& partial : partials) offer(partial, event, id);
   for (StepSet steps = fitting(firstSteps_, {}, event); steps != 0; steps = withoutLowest(steps)) {

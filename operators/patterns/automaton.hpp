@@ -18,6 +18,7 @@ class Automaton {
   /// `pattern` has been checked.
   Automaton(detail::PatternQuery pattern, std::size_t maxPartialMatches);
 
+  /// `event` may be a view.
   void take(PartialMatches& partials, const Tuple& event, EventId id, const Report& report);
   /// No event before `time` will follow.
   void expire(PartialMatches& partials, Time time, const Report& report) const;
@@ -32,7 +33,7 @@ class Automaton {
   /// Those of `steps` that the event fits.
   StepSet fitting(StepSet steps, const PartialMatch& partial, const Tuple& event);
   [[nodiscard]] bool fits(const PatternStep& step, const PartialMatch& partial, const Tuple& event) const;
-  [[nodiscard]] PartialMatch extended(PartialMatch partial, const Tuple& event, PartialMatch::Place place) const;
+  [[nodiscard]] PartialMatch extended(PartialMatch partial, const Tuple& event, PartialMatch::Place place);
 
   /// Emits the one at `index`, and ends those that it skips.
   void accept(PartialMatches& partials, std::size_t index, Time time, const Report& report) const;
@@ -52,6 +53,8 @@ class Automaton {
   /// For the current event, the steps whose answer holds for every partial match, and those of them that it fits.
   StepSet judged_ = 0;
   StepSet judgedToFit_ = 0;
+  /// The one copy of the current event that partial matches share, made when the first takes it.
+  std::optional<Tuple> kept_;
   PartialMatches next_;
 };
 

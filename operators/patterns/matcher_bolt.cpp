@@ -1,6 +1,6 @@
-// `execute` only buffers. All matching is done by a key's one timer, so users' code never runs where an exception would
-// replay a tuple into state that is half changed. The timer takes all that the watermark has passed, and not only its
-// own instant, since timers that are set after input has ended may not fire.
+// `execute` only buffers. All matching is done by a key's timers, so users' code never runs where an exception would
+// replay a tuple into state that is half changed. A timer takes all that the watermark has passed, and not only its own
+// instant, since timers that are set after input has ended may not fire.
 #include <fmt/core.h>
 
 #include <bora/state.hpp>
@@ -74,17 +74,13 @@ class MatcherBolt final : public Bolt {
     const Time watermark = context_->watermark();
     Sequence& sequence = sequences_[timer.key];
     sequence.revive(schemas_);
-    sequence.due.reset();
+    if (sequence.due == timer.time) sequence.due.reset();
+    if (sequence.expiry == timer.time) sequence.expiry.reset();
     while (!sequence.buffer.empty() && (sequence.buffer.earliest() < watermark || isOverfull(sequence))) {
       matchEarliest(sequence, report);
     }
     automaton_->expire(sequence.partials, watermark, report);
-
-    if (!sequence.buffer.empty()) wakeBy(timer.key, sequence, sequence.buffer.earliest() + kInstant);
-    if (const auto deadline = automaton_->nextDeadline(sequence.partials)) wakeBy(timer.key, sequence, *deadline);
-    if (sequence.due || !sequence.partials.empty()) return;
-    if (sequence.matchedUpTo > watermark) return wakeBy(timer.key, sequence, sequence.matchedUpTo);
-    sequences_.erase(timer.key);
+    keepOrForget(timer.key, sequence, watermark);
   }
 
  private:
@@ -125,7 +121,7 @@ class MatcherBolt final : public Bolt {
 
     sequence.buffer.add({StoredTuple::of(tuple), input});
     // A timer at the watermark fires before the next input.
-    wakeBy(key_, sequence, isOverfull(sequence) ? watermark : time + kInstant);
+    wakeBy(key_, sequence, sequence.due, isOverfull(sequence) ? watermark : time + kInstant);
     return true;
   }
 
@@ -134,7 +130,8 @@ class MatcherBolt final : public Bolt {
     sequence.buffer.takeEarliest(instant_);
     std::ranges::sort(instant_, [this](const WaitingEvent& a, const WaitingEvent& b) { return precedes(a, b); });
     for (const WaitingEvent& waiting : instant_) {
-      const Tuple event = waiting.tuple.rebuild(schemas_.at(waiting.input));
+      const TupleView view{waiting.tuple, schemas_.at(waiting.input)};
+      const Tuple& event = view.get();
       if (event.eventTime() >= context_->watermark()) noteMatchedEarly(event);
       automaton_->take(sequence.partials, event, {sequence.nextNumber++, waiting.input}, report);
     }
@@ -160,18 +157,43 @@ class MatcherBolt final : public Bolt {
     matchedEarly_->add();
     if (!isPowerOfTen(matchedEarly_->value())) return;
     context_->reportError(fmt::format(
-        "{} has more events waiting for the watermark than maxBufferedEvents({}), so the oldest are matched early ({} "
-        "so "
-        "far), and any that belong before them will be late; give the source a watermark delay, or a shorter one",
+        "{} has more events waiting for the watermark than maxBufferedEvents({}), so the oldest are matched early "
+        "({} so far), and any that belong before them will be late; give the source a watermark delay, or a shorter "
+        "one",
         keyOfEvent(query_.groupBy, event), query_.maxBufferedEvents, matchedEarly_->value()));
   }
 
-  /// Sees that the key's timer comes at `time`, or sooner.
-  void wakeBy(const Key& key, Sequence& sequence, Time time) {
-    if (sequence.due && *sequence.due <= time) return;
-    if (sequence.due) timers_.cancel(key, *sequence.due);
+  /// Sets the timers for what is left of a key, or drops the key if nothing is.
+  void keepOrForget(const Key& key, Sequence& sequence, Time watermark) {
+    if (!sequence.buffer.empty()) {
+      wakeBy(key, sequence, sequence.due, sequence.buffer.earliest() + kInstant);
+    } else if (sequence.matchedUpTo > watermark) {
+      wakeBy(key, sequence, sequence.due, sequence.matchedUpTo);
+    } else if (sequence.partials.empty()) {
+      cancel(key, sequence, sequence.due);
+      cancel(key, sequence, sequence.expiry);
+      return sequences_.erase(key);
+    }
+    if (const auto deadline = automaton_->nextDeadline(sequence.partials)) {
+      // Such a timer would fire at once, and for ever.
+      if (*deadline <= watermark) throw std::logic_error{"a partial match has outlived its deadline"};
+      wakeBy(key, sequence, sequence.expiry, *deadline);
+    }
+    sequence.trim();
+  }
+
+  /// Sees that `timer`, which is one of the sequence's two, comes at `time` or sooner.
+  void wakeBy(const Key& key, Sequence& sequence, std::optional<Time>& timer, Time time) {
+    if (timer && *timer <= time) return;
+    cancel(key, sequence, timer);
     timers_.set(key, time);
-    sequence.due = time;
+    timer = time;
+  }
+
+  void cancel(const Key& key, Sequence& sequence, std::optional<Time>& timer) {
+    // Two with one time are one to the engine.
+    if (timer && sequence.due != sequence.expiry) timers_.cancel(key, *timer);
+    timer.reset();
   }
 
   detail::MatcherQuery query_;

@@ -8,6 +8,11 @@ namespace {
 
 constexpr auto kIsLater = [](const WaitingEvent& a, const WaitingEvent& b) { return a.time() > b.time(); };
 
+template <class T>
+void trimCapacity(std::vector<T>& items) {
+  if (items.capacity() > 4 * items.size() + 4) items.shrink_to_fit();
+}
+
 void writeTakenEvents(Encoder& out, const Sequence& sequence) {
   std::map<std::uint64_t, StoredTuple> live;
   for (const PartialMatch& partial : sequence.partials) {
@@ -65,6 +70,15 @@ void EventBuffer::takeEarliest(std::vector<WaitingEvent>& events) {
   }
 }
 
+void EventBuffer::trim() {
+  trimCapacity(heap_);
+}
+
+void Sequence::trim() {
+  buffer.trim();
+  trimCapacity(partials);
+}
+
 void Sequence::revive(const InputSchemas& schemas) {
   if (dormant.empty()) return;
   std::map<std::uint64_t, Tuple> revived;
@@ -82,10 +96,11 @@ void Sequence::revive(const InputSchemas& schemas) {
 }  // namespace internal
 
 void Codec<internal::Sequence>::encode(Encoder& out, const internal::Sequence& sequence) {
-  out.beginList(6);
+  out.beginList(7);
   out.writeUnsigned(sequence.nextNumber);
   out.writeTime(sequence.matchedUpTo);
   Codec<std::optional<Time>>::encode(out, sequence.due);
+  Codec<std::optional<Time>>::encode(out, sequence.expiry);
   out.beginList(sequence.buffer.all().size());
   for (const internal::WaitingEvent& event : sequence.buffer.all()) {
     out.beginList(2);
@@ -99,10 +114,11 @@ void Codec<internal::Sequence>::encode(Encoder& out, const internal::Sequence& s
 
 internal::Sequence Codec<internal::Sequence>::decode(Decoder& in) {
   internal::Sequence sequence;
-  internal::expectList(in, 6);
+  internal::expectList(in, 7);
   sequence.nextNumber = in.readUnsigned();
   sequence.matchedUpTo = in.readTime();
   sequence.due = Codec<std::optional<Time>>::decode(in);
+  sequence.expiry = Codec<std::optional<Time>>::decode(in);
   for (std::size_t left = in.readListSize(); left > 0; --left) {
     internal::expectList(in, 2);
     sequence.buffer.add({Codec<internal::StoredTuple>::decode(in), Codec<std::uint32_t>::decode(in)});

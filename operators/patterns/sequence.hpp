@@ -24,6 +24,7 @@ class EventBuffer {
   void add(WaitingEvent event);
   /// Replaces `events` by all those of the earliest time, in no order.
   void takeEarliest(std::vector<WaitingEvent>& events);
+  void trim();
 
   [[nodiscard]] bool empty() const { return heap_.empty(); }
   [[nodiscard]] Time earliest() const { return heap_.front().time(); }
@@ -36,6 +37,8 @@ class EventBuffer {
 struct Sequence {
   /// Gives the partial matches their `events` after decoding, which knows no schemas. Otherwise it does nothing.
   void revive(const InputSchemas& schemas);
+  /// Gives back the room that a burst needed, since the key may now be quiet for long.
+  void trim();
 
   EventBuffer buffer;
   PartialMatches partials;
@@ -44,8 +47,10 @@ struct Sequence {
   std::uint64_t nextNumber = 0;
   /// All before this has been matched. It is ahead of the watermark only if the buffer was full.
   Time matchedUpTo = Time::min();
-  /// The time of the key's only timer.
+  /// The times of the key's timers: one for its buffer, and one that comes no later than its next deadline. With only
+  /// one, each event would move it away from the deadline and back.
   std::optional<Time> due;
+  std::optional<Time> expiry;
 };
 
 }  // namespace bora::internal

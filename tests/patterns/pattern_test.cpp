@@ -265,6 +265,14 @@ TEST(PatternLimits, RememberWhatWasMatchedEarlyThoughNothingElseIsKept) {
   EXPECT_THAT(rig.on(kLateStream), ElementsAre("a4"));
 }
 
+TEST(PatternLimits, LeaveAQuietKeyNoMoreRoomThanItNeeds) {
+  internal::Sequence sequence;
+  sequence.partials.resize(1'000);
+  sequence.partials.resize(1);
+  sequence.trim();
+  EXPECT_EQ(sequence.partials.capacity(), 1);
+}
+
 TEST(PatternMistakes, AreRefusedByNameWhenTheTopologyIsBuilt) {
   Pattern tooLong = a();
   for (int step = 0; step < 50; ++step) tooLong.next(std::to_string(step));
@@ -323,6 +331,18 @@ TEST(PatternMistakes, ThatShowOnlyInARunNameTheStepAndTheEvent) {
   EXPECT_THAT(failureWith([](const Tuple&, const Match& soFar) { return soFar.last("b").isNull(0); }),
               HasSubstr("step 'b' has no event in this match"));
   EXPECT_THAT(failureOf(Rig{PatternMatcher{a()}, numbers(1)}.builder), HasSubstr("has no event time"));
+}
+
+TEST(PatternMistakes, InASelectFunctionNameItAndTheEvent) {
+  const auto failureWith = [](const PatternMatcher& matcher) {
+    return failureOf(Rig{matcher, words("a1 b2 a3")}.builder);
+  };
+  const auto emitB = [](const Match& match, BasicCollector& out) { out.emit(match.first("b").get<Value>("name")); };
+  EXPECT_THAT(
+      failureWith(naming(aThenB().within(5s)).selectPartial({"name"}, emitB)),
+      HasSubstr(R"(selectPartial() failed on a partial match that ends with {"key":"k","name":"a3"}: step 'b')"));
+  EXPECT_THAT(failureWith(naming(aThenB()).select({"name", "more"}, emitB)),
+              HasSubstr(R"(select() failed on a match that ends with {"key":"k","name":"b2"}: )"));
 }
 
 TEST(PatternCheckpoints, FitOnlyThePatternThatMadeThem) {
@@ -396,7 +416,8 @@ TEST(PatternCheckpoints, ReadAndWriteTheFirstFormat) {
   };
   const Value buffer = std::vector<Values>{{stored('b', 9), 0}};
   const Value partials = std::vector<Values>{{2, true, std::vector<Values>{{4, 0, 0}}}};
-  const Value saved = Values{5, second(8), second(10), buffer, std::map<int, Values>{{4, stored('a', 7)}}, partials};
+  const Value saved =
+      Values{5, second(8), second(10), second(16), buffer, std::map<int, Values>{{4, stored('a', 7)}}, partials};
 
   auto sequence = saved.as<internal::Sequence>();
   EXPECT_EQ(Value{sequence}, saved);
@@ -405,6 +426,7 @@ TEST(PatternCheckpoints, ReadAndWriteTheFirstFormat) {
   EXPECT_EQ(sequence.partials.at(0).events.at(0).get<std::string>("name"), "a");
   EXPECT_EQ(sequence.buffer.earliest(), second(9));
   EXPECT_EQ(sequence.due, second(10));
+  EXPECT_EQ(sequence.expiry, second(16));
 }
 
 }  // namespace
