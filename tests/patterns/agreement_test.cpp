@@ -12,6 +12,13 @@ std::ptrdiff_t countOn(std::string_view stream, const Rows& rows) {
   return std::ranges::count_if(rows, [&](const std::string& row) { return row.starts_with(stream); });
 }
 
+/// Like `run`, but a matcher that never ends fails the test.
+TopologyStats runPatiently(const TopologyBuilder& builder) {
+  LocalCluster cluster{builder};
+  if (!cluster.waitFor(kPatience)) throw Error{"the topology did not end"};
+  return cluster.wait();
+}
+
 class Agreement : public testing::TestWithParam<unsigned> {};
 
 TEST_P(Agreement, HoldsForAThousandPatternsWithOneTaskAndFour) {
@@ -23,7 +30,7 @@ TEST_P(Agreement, HoldsForAThousandPatternsWithOneTaskAndFour) {
     const Rows expected = scene.expected();
     for (const int tasks : {1, 4}) {
       Outcome outcome;
-      run(scene.topology(hasLateOnes ? 1 : tasks, tasks, outcome));
+      runPatiently(scene.topology(hasLateOnes ? 1 : tasks, tasks, outcome));
       ASSERT_TRUE(sameRows(outcome.rows, expected)) << "seed " << seed << " with " << tasks << " tasks";
     }
     for (const auto stream : {kDefaultStream, kTimedOutStream, kLateStream}) seen[stream] += countOn(stream, expected);
@@ -49,10 +56,42 @@ TEST(PatternAgreement, HoldsWhenEachWatermarkArrives) {
     const auto declare = [](OutputDeclarer& out) { out.declareStream("left", {"key", "id"}); };
     TopologyBuilder builder;
     builder.setSpout("events", ScriptedSpout{{.declare = declare, .next = next}});
-    scene.addMatchers(builder, "events", 1, outcome);
-    run(builder);
+    scene.addMatchers(builder, "events", 1, builder.setBolt("sink", RowSink{outcome}));
+    runPatiently(builder);
     ASSERT_TRUE(sameRows(outcome.rows, scene.expected())) << "seed " << seed;
   }
+}
+
+TEST(PatternAgreement, HoldsForTheOrderOfAKeysRows) {
+  std::size_t compared = 0;
+  for (unsigned seed = 5'000; seed < 5'200; ++seed) {
+    std::mt19937 random{seed};
+    const Recipe recipe = randomRecipe(random, 1s);
+    Events events;
+    std::vector<TimedId> sequence;
+    for (std::int64_t serial = 0; serial < 16; ++serial) {
+      const auto value = static_cast<std::int64_t>(random() % kValues);
+      sequence.push_back({Time{1s * static_cast<int>(random() % 14)}, value * kIdsPerValue + serial});
+      events.push_back({true, 1, sequence.back().id, sequence.back().time});
+    }
+    const auto selector = [&](const Match& match, BasicCollector& out) { out.emit(textOf(recipe, match)); };
+    const CaptureBolt capture;
+    TopologyBuilder builder;
+    builder.setSpout("events", EventSpout{events});
+    PatternMatcher matcher{patternOf(recipe)};
+    matcher.select({"events"}, selector).selectPartial({"events"}, selector).maxPartialMatches(20'000);
+    builder.setBolt("match", matcher).globalGrouping("events", "left");
+    builder.setBolt("capture", capture).globalGrouping("match").globalGrouping("match", kTimedOutStream);
+    runPatiently(builder);
+
+    std::vector<std::string> rows;
+    for (const Tuple& row : capture.tuples()) rows.push_back(row.get<std::string>("events"));
+    std::vector<std::string> expected;
+    for (const Finding& found : bruteForce(recipe, sequence)) expected.push_back(found.text);
+    ASSERT_EQ(rows, expected) << "seed " << seed;
+    compared += rows.size();
+  }
+  EXPECT_GT(compared, 1'000);
 }
 
 /// Emits reliably, and replays after all that is new.
@@ -91,8 +130,8 @@ TEST(PatternAgreement, HoldsThroughReplaysUnderAtLeastOnce) {
     builder.setSpout("events", ReplayingSpout{scene.events()});
     builder.setBolt("flaky", ScriptedBasicBolt{{.declare = declare, .execute = failSomeOnce}})
         .shuffleGrouping("events");
-    scene.addMatchers(builder, "flaky", 2, outcome);
-    EXPECT_GT(run(builder).spouts.failed, 0);
+    scene.addMatchers(builder, "flaky", 2, builder.setBolt("sink", RowSink{outcome}));
+    EXPECT_GT(runPatiently(builder).spouts.failed, 0);
     ASSERT_TRUE(sameRows(outcome.rows, scene.expected())) << "seed " << seed;
   }
 }

@@ -83,8 +83,10 @@ Pattern patternOf(const Recipe& recipe) {
     if (step.link == Link::NotFollowedBy) pattern.notFollowedBy(name);
     pattern.where([values = step.values](const Tuple& event) { return (values >> valueOf(event) & 1U) != 0; });
     addRelation(pattern, step.relation, name);
-    step.most == Recipe::kEndless ? pattern.timesOrMore(step.least) : pattern.times(step.least, step.most);
-    if (step.isOptional) pattern.optional();
+    // There are two ways to say that a step may be left out.
+    const int least = step.isOptional && step.least == 1 && step.values % 2 == 0 ? 0 : step.least;
+    step.most == Recipe::kEndless ? pattern.timesOrMore(least) : pattern.times(least, step.most);
+    if (step.isOptional && least > 0) pattern.optional();
     if (step.isConsecutive) pattern.consecutive();
   }
   if (recipe.within) pattern.within(*recipe.within);

@@ -27,14 +27,13 @@ class Scene {
   }
 
   /// Matches the stream "left" of `source`, which `builder` has.
-  void addMatchers(TopologyBuilder& builder, std::string_view source, int tasks, Outcome& outcome) const {
-    BoltDeclarer sink = builder.setBolt("sink", RowSink{outcome});
+  void addMatchers(TopologyBuilder& builder, std::string_view source, int tasks, BoltDeclarer sink) const {
     for (std::size_t number = 0; number < recipes_.size(); ++number) {
       const auto selector = [number, recipe = recipes_[number]](const Match& match, BasicCollector& out) {
         out.emit(number, textOf(recipe, match));
       };
       PatternMatcher matcher{patternOf(recipes_[number])};
-      matcher.groupBy({"key"}).maxPartialMatches(1'000'000);
+      matcher.groupBy({"key"}).maxPartialMatches(kMostPartialMatches);
       matcher.select({"pattern", "events"}, selector).selectPartial({"pattern", "events"}, selector);
       const std::string id = "pattern" + std::to_string(number);
       builder.setBolt(id, matcher, tasks).fieldsGrouping(source, "left", {"key"});
@@ -45,7 +44,7 @@ class Scene {
   [[nodiscard]] TopologyBuilder topology(int spouts, int tasks, Outcome& outcome, Pace pace = {}) const {
     TopologyBuilder builder;
     builder.setSpout("events", EventSpout{events_, pace}, spouts);
-    addMatchers(builder, "events", tasks, outcome);
+    addMatchers(builder, "events", tasks, builder.setBolt("sink", RowSink{outcome}));
     return builder;
   }
 
@@ -57,8 +56,9 @@ class Scene {
         byKey[event.key].push_back({event.time, event.id});
         continue;
       }
-      for (std::size_t i = 0; i < recipes_.size(); ++i)
+      for (std::size_t i = 0; i < recipes_.size(); ++i) {
         rows.insert(rowOf(kLateStream, {event.key, event.id}, event.time));
+      }
     }
     for (std::size_t number = 0; number < recipes_.size(); ++number) {
       for (const auto& [key, events] : byKey) {
@@ -73,11 +73,14 @@ class Scene {
   [[nodiscard]] const Events& events() const { return events_; }
 
  private:
+  /// More than any scene needs, and few enough that a matcher which keeps too many fails soon.
+  static constexpr std::int64_t kMostPartialMatches = 20'000;
+
   Events events_;
   std::vector<Recipe> recipes_;
 };
 
-/// The scene of `pattern_job`.
+/// The scene of `pattern_job` and `pattern_topology`.
 inline Scene sceneOfJob() {
   return Scene{7, 6, 300};
 }
