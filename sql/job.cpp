@@ -161,6 +161,7 @@ Job::Job(JobSource source)
 std::vector<std::shared_ptr<const Topology>> Job::buildEach(const Config& overrides, ResultFormat format) const {
   try {
     std::vector<std::shared_ptr<const Topology>> topologies;
+    topologies.reserve(queries_.size());
     for (const Query& query : queries_) {
       topologies.push_back(buildTogether({&query, 1}, overridesFor(topologies.size(), overrides), {}, format));
     }

@@ -64,7 +64,7 @@ def run(bench: Bench) -> Iterator[Row]:
                     raise BenchError(f"Bora's windows differ from those of Flink in {mode} mode")
                 speeds.append(size_mb / theirs.seconds)
 
-    fastest = max(flink.values(), key=median, default=[])
+    fastest: list[float] = max(flink.values(), key=median, default=[])
     yield Row(f"SQL group-by, {size_mb:.0f} MB of CSV", "MB/s", bora, fastest, Target("at least", 3, of_peer=True))
     for mode, speeds in flink.items():
         yield Row(f"  beside Flink's {mode} mode", "MB/s", bora, speeds)

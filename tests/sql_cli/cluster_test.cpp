@@ -49,13 +49,14 @@ Words expectedSums() {
 TEST(SqlCluster, IsExactlyOnceThroughKilledWorkers) {
   const TestCluster cluster;
   const auto committed = [&](const std::string& table) { return committedLines(cluster.file(table)); };
+  const auto copied = [&] { return std::ranges::count(committedText(cluster.file("copies")), '\n'); };
   const auto checkpoints = [&](const std::string& member) { return cluster.describe("job")["checkpoints"][member]; };
   const auto append = [&](const std::string& text) { std::ofstream{cluster.file("in.csv"), std::ios::app} << text; };
   append("n,ts\n" + rowsFrom(0, kRows / 4));
   // The file is followed, so the job cannot end before a kill, and its pace keeps rows in flight.
   const ProcessResult submitted = cluster.require(
       {"sql", "--submit", "job", "-c", "topology.workers=2", "-c", "topology.state.checkpoint.interval.ms=200",
-       "CREATE TABLE t () WITH (path = 'in.csv', follow = true, event_time = 'ts', rate = 20000);"
+       "CREATE TABLE t () WITH (path = 'in.csv', follow = true, event_time = 'ts', rate = 10000);"
        "CREATE TABLE copies (n INT) WITH (path = 'copies');"
        "CREATE TABLE sums (k INT, c INT, s INT) WITH (path = 'sums');"
        "INSERT INTO copies SELECT n FROM t WHERE n >= 0;"
@@ -65,16 +66,16 @@ TEST(SqlCluster, IsExactlyOnceThroughKilledWorkers) {
   int written = kRows / 4;
   for (const std::size_t victim : {0U, 1U}) {
     // Some of these rows are in a checkpoint when the worker dies, and others have yet to be.
-    const auto before = static_cast<std::size_t>(written);
+    const int pid = cluster.workerPids("job").at(victim);
+    const int before = written;
     append(rowsFrom(written, written + (3 * kRows / 8)));
     written += 3 * kRows / 8;
-    ASSERT_TRUE(eventually([&] { return committed("copies").size() > before; })) << cluster.run({"errors", "job"}).out;
-    const int pid = cluster.workerPids("job").at(victim);
+    ASSERT_TRUE(eventually([&] { return copied() > before; })) << cluster.run({"errors", "job"}).out;
     ASSERT_EQ(kill(pid, SIGKILL), 0);
-    ASSERT_LT(committed("copies").size(), written);
+    ASSERT_LT(copied(), written);
     ASSERT_FALSE(committed("sums").empty());
     ASSERT_TRUE(eventually([&] { return checkpoints("rollbacks") == victim + 1; }));
-    ASSERT_TRUE(eventually([&] { return std::cmp_greater_equal(committed("copies").size(), written); }));
+    ASSERT_TRUE(eventually([&] { return copied() >= written; }));
   }
 
   append("-1," + std::to_string(kStart + kRows) + '\n');  // which closes the last window
@@ -119,11 +120,6 @@ TEST(SqlCluster, FreezesWhatWasInferredAndKeepsProgressThroughAReplacement) {
                          "INSERT INTO o SELECT sum(delay) FROM f");
   cluster.require({"submit", "jobs/sent.sql", "--name", "sent", "--resource", "jobs/flights.csv", "--wait"});
   EXPECT_THAT(committedLines(cluster.file("jobs/o")), ElementsAre("{\"n\":11}"));
-
-  const ProcessResult failed =
-      cluster.run({"sql", "--table", "f=jobs/flights.csv", "--submit", "failing", "--wait",
-                   "CREATE TABLE o (n INT) WITH (path = 'o');\nINSERT INTO o SELECT 1 / (sum(delay) - 11) FROM f"});
-  EXPECT_TRUE(pointsAt(failed, "/", "division by zero"));
 }
 
 TEST(SqlCluster, AMistakeInARowOrAResultFailsTheJob) {
@@ -138,8 +134,9 @@ TEST(SqlCluster, AMistakeInARowOrAResultFailsTheJob) {
                          name + "');\nINSERT INTO o " + query});
     EXPECT_EQ(result.status, 1);
     EXPECT_THAT(result.err, HasSubstr(cause));
+    return result;
   };
-  expectFailure("row", "SELECT 1 / n FROM t", "division by zero");
+  EXPECT_TRUE(pointsAt(expectFailure("row", "SELECT 1 / n FROM t", "division by zero"), "/", "line 2"));
   expectFailure("result", "SELECT sum(n) FROM t GROUP BY tumble(ts, INTERVAL '10 seconds')", "sum overflows");
 }
 

@@ -122,6 +122,18 @@ TEST_F(SqlTables, CopiesFromOneSocketToAnother) {
   EXPECT_EQ(outputOf(query.wait()), "");
 }
 
+TEST_F(SqlTables, ListensForClients) {
+  const std::filesystem::path log = folder.write("log", "");
+  Process query{{"bash", "-c", "exec \"$0\" sql \"$1\" 2> log", paths().bora(),
+                 "CREATE TABLE s () WITH (listen = 0, finish_at_eof = true); SELECT count(*), max(line) FROM s"},
+                here()};
+  constexpr std::string_view kAddress = "127.0.0.1:";
+  ASSERT_TRUE(eventually([&] { return readFile(log).find(kAddress) != std::string::npos; }));
+  const std::string text = readFile(log);
+  Peer{std::stoi(text.substr(text.find(kAddress) + kAddress.size()))}.send("a\n\nb\n");
+  EXPECT_EQ(outputOf(query.wait()), "{\"count\":3,\"max\":\"b\"}\n");
+}
+
 TEST_F(SqlTables, ABadLineStopsTheQuery) {
   Server server;
   Process query{command("CREATE TABLE s (n INT) WITH (" + at(server) + "); SELECT n FROM s"), here()};
@@ -151,6 +163,22 @@ TEST_F(SqlTables, WritesAndReadsKafkaInEachFormat) {
     EXPECT_EQ(outputOf(result), "count,sum,max\n4,11,2024-03-02T00:00:00Z\n") << format;
     EXPECT_THAT(kafka.read(topic, "%k"), ElementsAre("AA", "AA", "AA", "UA"));
   }
+}
+
+TEST_F(SqlTables, GoesOnFromAGroupsOffsetsAndPastQuietPartitions) {
+  Brokers kafka;
+  const std::string topic = kafka.createTopic("in", 2);
+  kafka.write(topic, 0, {"1700000000", "1700000001", "1700000600"});
+  const std::string table = "CREATE TABLE k (ts TIMESTAMP) WITH (brokers = '" + kafka.address() + "', matching = '" +
+                            topic + ".*', format = 'csv', ";
+  const std::string count = table + "group = '" + kafka.name("group") + "', finish_at_end = true";
+  EXPECT_EQ(printed(count + "); SELECT count(*) FROM k; SELECT count(*) FROM k"), "count\n3\n\ncount\n0\n");
+  EXPECT_EQ(printed(count + ", start_at = 'earliest'); SELECT count(*) FROM k"), "count\n3\n");
+
+  Process query{command(table + "event_time = 'ts', idle_timeout = '100ms');"
+                                "SELECT count(*) FROM k GROUP BY tumble(ts, INTERVAL '1 minute')"),
+                here()};
+  query.awaitOut("{\"count\":2}\n");
 }
 
 TEST_F(SqlTables, TakesColumnsFromAKafkaRecordsMetadata) {

@@ -14,14 +14,19 @@ inline constexpr std::string_view kFlights =
     "UA,-4,2024-03-01T23:59:59Z\n"
     "AA,5,2024-03-02T00:00:00Z\n";
 
-/// The sorted lines of the files that a `FileSink` has committed.
-inline Words committedLines(const std::filesystem::path& folder) {
-  Words lines;
+/// What is in the files that a `FileSink` has committed.
+inline std::string committedText(const std::filesystem::path& folder) {
+  std::string text;
   std::error_code missing;
   for (const auto& entry : std::filesystem::directory_iterator{folder, missing}) {
-    if (entry.path().filename().native().starts_with('.')) continue;
-    for (std::string& line : linesOf(readFile(entry))) lines.push_back(std::move(line));
+    if (!entry.path().filename().native().starts_with('.')) text += readFile(entry);
   }
+  return text;
+}
+
+/// Sorted.
+inline Words committedLines(const std::filesystem::path& folder) {
+  Words lines = linesOf(committedText(folder));
   std::ranges::sort(lines);
   return lines;
 }
