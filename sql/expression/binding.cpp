@@ -257,8 +257,8 @@ Expression coerce(Expression value, Type type, std::string_view user) {
 }
 
 std::vector<std::string> functionNames() {
-  std::vector<std::string> names;
-  for (const Alias& alias : kAliases) names.emplace_back(alias.name);
+  std::vector<std::string> names(kAliases.size());
+  std::ranges::transform(kAliases, names.begin(), &Alias::name);
   for (const std::span<const Function> table : tables()) {
     for (const Function& function : table) {
       const std::string_view name = function.name;

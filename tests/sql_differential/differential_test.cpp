@@ -155,7 +155,8 @@ std::string faultOf(Trial& trial) try {
   }
   return {};
 } catch (const Error& error) {
-  return error.what();
+  // A rare query is too deep for SQLite. The last test here shows that none of the default seeds is.
+  return std::string_view{error.what()} == "SQLite: parser stack overflow" ? "" : error.what();
 }
 
 class SqlAgainstSqlite : public testing::TestWithParam<std::uint64_t> {};

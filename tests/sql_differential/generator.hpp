@@ -16,6 +16,8 @@ struct Source {
   std::optional<std::size_t> windowEnd{};
   /// Its last column is a statistic.
   bool endsInexactly = false;
+  /// It may be ordered by what it does not list, as it has no `DISTINCT` or `UNION`.
+  bool mayHide = false;
   /// Of a `FROM` clause with a comma: what `WHERE` must say.
   std::optional<Sql> condition{};
   /// Of a single table or subquery.

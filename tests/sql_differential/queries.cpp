@@ -62,6 +62,7 @@ std::vector<std::string> queryConstructs() {
                                  "ORDER BY within windows",
                                  "LIMIT",
                                  "OFFSET",
+                                 "ORDER BY what is not listed",
                                  "LIMIT in a subquery",
                                  "tumble",
                                  "hop",

@@ -41,6 +41,23 @@ Sql namedList(const Scope& outputs) {
   return listOf(items);
 }
 
+Sql namesOf(std::size_t count) {
+  std::vector<Sql> names(count);
+  for (std::size_t i = 0; i < count; ++i) names[i] = columnName(i);
+  return listOf(names);
+}
+
+/// Takes the last column out of the list of Bora's query, if `ORDER BY` can then say it. Returns how that does.
+std::optional<std::string> hideLastColumn(Source& select) {
+  const std::string& last = select.terms.back().sql.bora;
+  const std::string item = ", " + last + " AS " + columnName(select.terms.size() - 1) + " FROM ";
+  const bool isConstant = last.find("window_") == std::string::npos && last.find(".c") == std::string::npos &&
+                          last.find(".n") == std::string::npos && last.find(".ts") == std::string::npos;
+  if (!select.mayHide || select.endsInexactly || select.terms.size() == 1 || isConstant) return std::nullopt;
+  select.sql.bora.replace(select.sql.bora.find(item), item.size(), " FROM ");
+  return last;
+}
+
 }  // namespace
 
 Source Generator::select(int depth, bool isOutermost) {
@@ -72,7 +89,11 @@ Sql Generator::fromAndWhere(const Source& input) {
 
 Source Generator::project(const Source& input, Scope outputs) {
   const Sql sql = "SELECT " + namedList(outputs) + fromAndWhere(input);
-  return {sql, std::move(outputs), input.isBounded, input.isUpdating};
+  return {.sql = sql,
+          .terms = std::move(outputs),
+          .isBounded = input.isBounded,
+          .isUpdating = input.isUpdating,
+          .mayHide = true};
 }
 
 Source Generator::distinct(const Source& input) {
@@ -148,6 +169,7 @@ Source Generator::aggregate(const Source& input, bool isOutermost) {
     result.endsInexactly = true;
   }
   result.hasWindows = time.has_value();
+  result.mayHide = true;
   result.sql = "SELECT " + namedList(result.terms) + groups.clauses;
   if (dice_.takes("HAVING", 25)) {
     result.sql =
@@ -192,9 +214,14 @@ std::vector<std::size_t> Generator::order(Source& select, bool isLimited) {
   for (std::size_t i = 1; i < columns.size(); ++i) std::swap(columns[i], columns[dice_.below(i + 1)]);
   if (!isLimited) columns.resize(1 + dice_.below(columns.size()));
 
+  const std::optional<std::string> hidden = dice_.percent(40) ? hideLastColumn(select) : std::nullopt;
+  const std::size_t shown = select.terms.size() - (hidden ? 1 : 0);
+  if (hidden) dice_.note("ORDER BY what is not listed");
+
   std::vector<Sql> keys;
   for (const std::size_t index : columns) {
-    const Sql key{dice_.percent(30) ? std::to_string(index + 1) : columnName(index), columnName(index)};
+    Sql key{dice_.percent(30) ? std::to_string(index + 1) : columnName(index), columnName(index)};
+    if (index == shown) key.bora = *hidden;
     keys.push_back(key +
                    dice_.among<Sql>(
                        {{"", " NULLS LAST"}, {" DESC", " DESC NULLS FIRST"}, " ASC NULLS FIRST", " DESC NULLS LAST"}));
@@ -202,23 +229,23 @@ std::vector<std::size_t> Generator::order(Source& select, bool isLimited) {
   const bool hasCount = isLimited && dice_.takes("LIMIT", 90);
   const int count = hasCount ? dice_.among({0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 5, 8, 12, 20}) : 1'000'000;
   const int offset = isLimited && dice_.takes("OFFSET", 30) ? dice_.between(1, 2) : 0;
-  const Sql limit = (hasCount ? " LIMIT " + number(count) : Sql{"", " LIMIT -1"}) +
-                    (offset > 0 ? " OFFSET " + number(offset) : Sql{});
-  const Sql ordered = select.sql + " ORDER BY " + listOf(keys) + limit;
   dice_.note(select.hasWindows ? "ORDER BY within windows" : "ORDER BY");
-  if (select.hasWindows) {
-    std::vector<Sql> names;
-    for (std::size_t i = 0; i < select.terms.size(); ++i) names.emplace_back(columnName(i));
-    select.sql =
-        fill({ordered.bora,
-              "SELECT {0} FROM (SELECT *, row_number() OVER (PARTITION BY {1} ORDER BY {2}) AS place FROM ({3})) "
-              "WHERE place - {4} BETWEEN 1 AND {5} ORDER BY {1}, place"},
-             {listOf(names), columnName(*select.windowEnd), listOf(keys), select.sql, number(offset), number(count)});
-    columns.push_back(*select.windowEnd);
-    return columns;
-  }
-  select.sql = ordered;
-  for (Term& term : select.terms) term.timed = Timed::No;
+  const Sql windowEnd = columnName(select.windowEnd.value_or(0));
+  select.sql.sqlite =
+      fill(select.hasWindows
+               ? "SELECT {0} FROM (SELECT *, row_number() OVER (PARTITION BY {1} ORDER BY {2}) AS place FROM ({3})) "
+                 "WHERE place - {4} BETWEEN 1 AND {5} ORDER BY {1}, place"
+               : "SELECT {0} FROM ({3}) ORDER BY {2} LIMIT {5} OFFSET {4}",
+           {namesOf(shown), windowEnd, listOf(keys), select.sql, number(offset), number(count)})
+          .sqlite;
+  select.sql.bora += " ORDER BY " + listOf(keys).bora;
+  if (hasCount) select.sql.bora += " LIMIT " + std::to_string(count);
+  if (offset > 0) select.sql.bora += " OFFSET " + std::to_string(offset);
+
+  select.terms.resize(shown);
+  if (select.hasWindows) columns.push_back(*select.windowEnd);
+  std::erase(columns, shown);
+  for (Term& term : select.terms) term.timed = select.hasWindows ? term.timed : Timed::No;
   return columns;
 }
 
