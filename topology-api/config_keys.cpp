@@ -74,10 +74,12 @@ constexpr std::array kKeys{
     ConfigKey{"sampling.barrier", Bool},
     ConfigKey{"sampling.pushdown", Bool, "true"},
     ConfigKey{"sketch.fields", Text},
+    forWholeTopology({"sql.parallelism", Integer, "", 1, 1'024}),
+    ConfigKey{"sql.sort.max.bytes", Integer, "1073741824", 1, 1024 * kGiB},
 };
 
-constexpr std::array<std::string_view, 8> kOwnPrefixes{"topology.", "bora.",       "storm.",    "state.",
-                                                       "nimbus.",   "supervisor.", "sampling.", "sketch."};
+constexpr std::array<std::string_view, 9> kOwnPrefixes{"topology.",   "bora.",     "storm.",  "state.", "nimbus.",
+                                                       "supervisor.", "sampling.", "sketch.", "sql."};
 
 constexpr std::string_view kVariableStart = "${env:";
 

@@ -12,7 +12,6 @@ namespace bora::sql {
 namespace {
 
 constexpr std::string_view kMaxBytesKey = "sql.sort.max.bytes";
-constexpr std::int64_t kDefaultMaxBytes = std::int64_t{1} << 30U;
 /// The most that a task picks before the shuffle.
 constexpr std::size_t kMostPicked = 10'000;
 /// How many more rows than twice those wanted are held before the worst are dropped.
@@ -113,7 +112,7 @@ class SortBolt final : public Bolt {
 
   void prepare(TaskContext& context) override {
     checkSavedWork(context, ordering_.describe());
-    maxBytes_ = context.config().get<std::int64_t>(kMaxBytesKey, kDefaultMaxBytes);
+    maxBytes_ = context.config().get<std::int64_t>(kMaxBytesKey);
     rows_ = context.state().list<SortedRow>("rows");
     tallies_ = context.state().value<SortTally>("tallies");
     if (ordering_.timing) ends_ = context.state().timers("ends", TimeDomain::Event);
