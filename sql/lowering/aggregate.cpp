@@ -20,10 +20,8 @@ Expression argumentOf(const AggregateCall& call) {
 }
 
 std::string describeWork(const Aggregate& aggregate, const Schema& input) {
-  std::vector<std::string> names;
-  for (const Field& field : input) names.push_back(field.name);
   const auto typed = [&](const Expression& value) {
-    return fmt::format("{}::{}", describe(value, names), nameOf(value.type));
+    return fmt::format("{}::{}", textOf(value, input), nameOf(value.type));
   };
   std::vector<std::string> parts;
   std::ranges::transform(aggregate.keys, std::back_inserter(parts), typed);
@@ -56,7 +54,11 @@ class AggregateLowering {
     input_.refuseUpdates(relation.position, isDistinct() ? "DISTINCT" : "an aggregate");
     plan_.description = describeWork(aggregate_, input_.schema());
     plan_.script = lowering.script();
-    for (const Expression& key : aggregate_.keys) plan_.keys.push_back(key.type);
+    for (const Expression& key : aggregate_.keys) {
+      keyTimings_.push_back(input_.timingOf(key));
+      plan_.keys.push_back(key.type);
+      plan_.keyNames.push_back(textOf(key, input_.schema()));
+    }
     for (const AggregateCall& call : aggregate_.calls) {
       const std::size_t index = plan_.calls.size();
       const Type type = relation.schema.at(relation.schema.size() - aggregate_.calls.size() + index).type;
@@ -92,10 +94,10 @@ class AggregateLowering {
     const Position position = windowing.time.position;
     checkAt(position, [&] { internal::checkWindows(windowing.windows); });
     // A stream is asked while the columns that a refusal suggests are still there. Otherwise the time is computed once.
-    if (!input_.traits().isBounded) input_.timeBy(lowering_, windowing.time, "a window");
+    if (!input_.traits().isBounded) input_.timeBy(lowering_, windowing.time, windowing.windows, "a window");
     projectInput(&windowing.time);
     const Expression time = column(input_.schema().size() - 1, Type::Timestamp, position);
-    const Timing timing = input_.timeBy(lowering_, time, "a window");
+    const Timing timing = input_.timeBy(lowering_, time, windowing.windows, "a window");
     const WindowPlacement placement{windowing.windows, timing};
     plan_.windows = placement.windows();
     plan_.lead = timing.lead;
@@ -116,8 +118,7 @@ class AggregateLowering {
     plan_.windows = Tumbling{std::chrono::nanoseconds{1}};
     plan_.lead = input_.timingOf(bound)->lead;
     projectInput(&bound);
-    const Timings timings = input_.timings();
-    return withKeyTimings(withoutBounds(shuffleInto("window", groupBolt(plan_), paneSchema())), timings);
+    return withKeyTimings(withoutBounds(shuffleInto("window", groupBolt(plan_), paneSchema())));
   }
 
   Flow firstOfEach() {
@@ -127,8 +128,7 @@ class AggregateLowering {
       plan_.lead = input_.timingOf(*time)->lead;
     }
     projectInput(time);
-    const Timings timings = input_.timings();
-    return withKeyTimings(shuffleInto("distinct", distinctBolt(plan_), relation_.schema), timings);
+    return withKeyTimings(shuffleInto("distinct", distinctBolt(plan_), relation_.schema));
   }
 
   /// To the keys, the arguments, and `time` if there is one.
@@ -168,8 +168,8 @@ class AggregateLowering {
     return flow;
   }
 
-  [[nodiscard]] Flow withKeyTimings(Flow flow, const Timings& timings) const {
-    for (std::size_t key = 0; key < plan_.keys.size(); ++key) flow.setTiming(key, timings[key]);
+  [[nodiscard]] Flow withKeyTimings(Flow flow) const {
+    for (std::size_t key = 0; key < plan_.keys.size(); ++key) flow.setTiming(key, keyTimings_[key]);
     return flow;
   }
 
@@ -183,6 +183,7 @@ class AggregateLowering {
   const Relation& relation_;
   const Aggregate& aggregate_;
   Flow input_;
+  Timings keyTimings_;
   GroupPlan plan_;
 };
 

@@ -3,7 +3,6 @@
 #include <bora/source_gate.hpp>
 
 namespace bora::sql {
-namespace {
 
 bool canSkipRows(const Relation& relation) {
   const auto* scan = std::get_if<Scan>(&relation.operation);
@@ -12,29 +11,27 @@ bool canSkipRows(const Relation& relation) {
   return dynamic_cast<const GatedSource*>(spout.get()) != nullptr;
 }
 
-}  // namespace
-
 Flow belowBareSpout(Lowering& lowering, const Relation& scan,
                     const std::function<std::string(const std::string& spout)>& between) {
   Flow table = lowering.lower(scan);
   const Flow::Traits traits = table.traits();
-  std::vector<std::optional<Timing>> timings(scan.schema.size());
-  for (std::size_t index = 0; index < timings.size(); ++index) timings[index] = table.timingOf(index);
+  const Timings timings = table.timings();
 
   const std::string spout = std::move(table).addBare(lowering);
   const std::string source = between ? between(spout) : spout;
   Flow rows = Flow::below(lowering.newId("compute"), {source}, lowering.parallelism(), scan.schema, traits);
-  for (std::size_t index = 0; index < timings.size(); ++index) rows.setTiming(index, timings[index]);
+  rows.setTimings(timings);
   return rows;
 }
 
-Flow lowerForSampling(Lowering& lowering, const Relation& relation) {
+Flow lowerForSampling(Lowering& lowering, const Relation& relation, const EstimateGoal& goal) {
   const auto* filter = std::get_if<Filter>(&relation.operation);
   const auto* project = std::get_if<Project>(&relation.operation);
   if (filter == nullptr && project == nullptr) {
-    return canSkipRows(relation) ? belowBareSpout(lowering, relation) : lowering.lower(relation);
+    const bool staysBare = goal.latency ? std::holds_alternative<Scan>(relation.operation) : canSkipRows(relation);
+    return staysBare ? belowBareSpout(lowering, relation) : lowering.lower(relation);
   }
-  Flow flow = lowerForSampling(lowering, relation.inputs.front());
+  Flow flow = lowerForSampling(lowering, relation.inputs.front(), goal);
   filter != nullptr ? flow.filter(filter->condition) : flow.project(project->columns, relation.schema);
   return flow;
 }

@@ -10,7 +10,11 @@ namespace bora::sql {
 [[nodiscard]] Flow belowBareSpout(Lowering& lowering, const Relation& scan,
                                   const std::function<std::string(const std::string& spout)>& between = {});
 
+/// Whether it is a `Scan` whose spout can.
+[[nodiscard]] bool canSkipRows(const Relation& relation);
+
 /// Like `Lowering::lower`. If `relation` filters and projects a table whose spout can skip rows, that spout stays bare.
-[[nodiscard]] Flow lowerForSampling(Lowering& lowering, const Relation& relation);
+/// So does any other under a latency goal, since shedding spares only the steps below the sampler.
+[[nodiscard]] Flow lowerForSampling(Lowering& lowering, const Relation& relation, const EstimateGoal& goal);
 
 }  // namespace bora::sql

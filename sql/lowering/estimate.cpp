@@ -37,13 +37,12 @@ class EstimateLowering {
   }
 
   Flow run() && {
-    Flow input = lowerForSampling(lowering_, relation_.inputs.front());
+    Flow input = lowerForSampling(lowering_, relation_.inputs.front(), *aggregate_.estimate);
     input.refuseUpdates(relation_.position, "an estimate");
     placeWindows(input);
-    const Flow::Traits traits{.isBounded = input.traits().isBounded,
-                              .hasWatermarks = placement_ && input.traits().hasWatermarks};
+    const Flow::Traits traits{.isBounded = input.traits().isBounded, .hasWatermarks = input.traits().hasWatermarks};
     setGoal(estimator_, *aggregate_.estimate);
-    askForEstimates(input);
+    askForEstimates();
     return results(addEstimator(std::move(input)), traits);
   }
 
@@ -60,12 +59,11 @@ class EstimateLowering {
       throw QueryError{time.position, "a sample has other sessions than its table; group by tumble or hop"};
     }
     if (!input.timingOf(time)) input.filter(call("not", {call("is null", {time}, time.position)}, time.position));
-    placement_.emplace(windows, input.timeBy(lowering_, time, "a window"));
+    placement_.emplace(windows, input.timeBy(lowering_, time, windows, "a window"));
     estimator_.window(placement_->windows());
   }
 
-  // Leaves `input` with just the fields that the estimator reads.
-  void askForEstimates(Flow& input) {
+  void askForEstimates() {
     std::optional<std::size_t> placeOfCount;
     for (const EstimatedCall& call : calls_) {
       const std::size_t next = estimator_.query().aggregates.size();
@@ -81,14 +79,12 @@ class EstimateLowering {
     if (calls_.empty()) estimator_.count();
     for (const Expression& key : aggregate_.keys) keys_.push_back(addField(key, true));
     estimator_.groupBy(keys_);
-    if (fields_.empty()) addField(literal(true, Type::Boolean, relation_.position), false);
-    input.project(std::move(values_), std::move(fields_));
   }
 
   // A goal's sampler can go by groups and values only if they have the same names in the table.
   std::string addField(const Expression& value, bool isForSampler) {
-    std::string name = "$" + std::to_string(fields_.size());
     const Relation& input = relation_.inputs.front();
+    std::string name = "$" + std::to_string(fields_.size() + 1) + " " + textOf(value, input.schema);
     if (isForSampler && value.kind == Expression::Kind::Column && isFromTable(input)) {
       const std::string& own = input.schema[value.column].name;
       if (isFree(own)) name = own;
@@ -118,10 +114,29 @@ class EstimateLowering {
     return {id};
   }
 
+  // Whether a file's tuples have all the estimator's fields already. Keys that are doubles need a step, which makes one
+  // of the two zeros.
+  [[nodiscard]] bool areFieldsInFile() const {
+    const Relation& input = relation_.inputs.front();
+    const Relation& read = std::holds_alternative<Sample>(input.operation) ? input.inputs.front() : input;
+    if (!canSkipRows(read) || std::ranges::count(aggregate_.keys, Type::Double, &Expression::type) > 0) return false;
+    const auto& [table, columns] = std::get<Scan>(read.operation);
+    return std::ranges::equal(values_, fields_, [&](const Expression& value, const Field& field) {
+      return value.kind == Expression::Kind::Column &&
+             table->description().schema[columns[value.column]].name == field.name;
+    });
+  }
+
+  std::vector<std::string> addSources(Flow input) {
+    if (std::vector<std::string> ids = input.untouchedSources(); !ids.empty() && areFieldsInFile()) return ids;
+    if (fields_.empty()) addField(literal(true, Type::Boolean, relation_.position), false);
+    input.project(std::move(values_), std::move(fields_));
+    return combinesRows(relation_.inputs.front()) ? addBarrier(std::move(input)) : std::move(input).add(lowering_);
+  }
+
   // Nothing is fused into it, since the planner knows it by its type.
   std::string addEstimator(Flow input) {
-    const std::vector<std::string> sources =
-        combinesRows(relation_.inputs.front()) ? addBarrier(std::move(input)) : std::move(input).add(lowering_);
+    const std::vector<std::string> sources = addSources(std::move(input));
     std::string id = lowering_.newId("estimate");
     BoltDeclarer bolt = lowering_.builder().setBolt(id, estimator_, keys_.empty() ? 1 : lowering_.parallelism());
     bolt.addConfiguration("sampling.margin", kSampleMargin);

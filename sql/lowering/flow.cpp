@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "sql/lowering/lowering.hpp"
+#include "sql/lowering/window_placement.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::sql {
@@ -12,25 +13,31 @@ namespace {
 
 using StageFactory = detail::Factory<detail::Stage>;
 
-std::optional<Timing> sharedTiming(const std::optional<Timing>& left, const std::optional<Timing>& right) {
-  if (!left || !right || left->lead != right->lead) return std::nullopt;
-  return Timing{left->lead, std::chrono::nanoseconds{std::gcd(left->grain.count(), right->grain.count())},
-                left->isWindowBound && right->isWindowBound};
-}
-
 [[noreturn]] void refuseTime(const Flow& flow, Position position, std::string_view user) {
   std::vector<std::string> timed;
   for (std::size_t index = 0; index < flow.schema().size(); ++index) {
     if (flow.timingOf(index)) timed.push_back(internal::quoted(flow.schema()[index].name));
   }
-  const std::string advice = timed.empty() ? "give the table an event time, and name that column as it is"
-                                           : fmt::format("use {}", fmt::join(timed, " or "));
+  std::string advice = fmt::format("use {}", fmt::join(timed, " or "));
+  if (timed.empty()) {
+    advice = flow.traits().hasWatermarks
+                 ? "the event time has to reach this place as it is, and only some joins keep it"
+                 : "give the table an event time, and name that column as it is";
+  }
   throw QueryError{position, fmt::format("on an unbounded table {} needs the event time or a bound of a window, since "
                                          "nothing tells when other times have passed; {}",
                                          user, advice)};
 }
 
 }  // namespace
+
+std::optional<Timing> sharedTiming(const std::optional<Timing>& left, const std::optional<Timing>& right) {
+  if (!left || !right || left->lead != right->lead) return std::nullopt;
+  const auto [shorter, longer] = std::minmax(left->span, right->span);
+  if ((longer % shorter).count() != 0) return std::nullopt;
+  return Timing{left->lead, std::chrono::nanoseconds{std::gcd(left->grain.count(), right->grain.count())},
+                left->isWindowBound && right->isWindowBound, longer};
+}
 
 Flow::Flow(Schema schema, Traits traits) : schema_(std::move(schema)), traits_(traits), timings_(schema_.size()) {}
 
@@ -60,14 +67,13 @@ Flow Flow::ofBolt(std::string id, detail::Factory<Bolt> bolt, int executors,
 
 Flow Flow::below(std::string id, std::vector<std::string> components, int executors, Schema schema, Traits traits) {
   const bool keepsOrder = traits.isOrdered || traits.isUpdating;
-  auto add = [id, components = std::move(components), executors, keepsOrder](TopologyBuilder& builder,
-                                                                             StageFactory stage) {
+  auto add = [id, components, executors, keepsOrder](TopologyBuilder& builder, StageFactory stage) {
     BoltDeclarer bolt = builder.setBolt(id, detail::hostInBolt(std::move(stage)), keepsOrder ? 1 : executors);
     for (const std::string& input : components) {
       keepsOrder ? bolt.globalGrouping(input) : bolt.localOrShuffleGrouping(input);
     }
   };
-  return {Branch{std::move(add), std::move(id), {}}, std::move(schema), traits};
+  return {Branch{std::move(add), std::move(id), {}, std::move(components)}, std::move(schema), traits};
 }
 
 Flow Flow::merge(std::vector<Flow> flows, Schema schema) {
@@ -100,6 +106,15 @@ std::optional<Timing> Flow::timingOf(const Expression& value) const {
   return value.kind == Expression::Kind::Column ? timingOf(value.column) : std::nullopt;
 }
 
+std::optional<Timing> Flow::timingOf(std::size_t column) const {
+  const std::optional<Timing>& timing = timings_.at(column);
+  return timing && timing->span == Timing{}.span ? timing : std::nullopt;
+}
+
+std::optional<Timing> Flow::roughTimingOf(const Expression& value) const {
+  return value.kind == Expression::Kind::Column ? timings_.at(value.column) : std::nullopt;
+}
+
 void Flow::filter(const Expression& condition) {
   for (Branch& branch : branches_) branch.steps.list.emplace_back(Steps::Keep{condition});
 }
@@ -108,7 +123,7 @@ void Flow::project(std::vector<Expression> columns, Schema schema) {
   Timings timings;
   bool changesRows = columns.size() != schema_.size();
   for (std::size_t index = 0; index < columns.size(); ++index) {
-    timings.push_back(timingOf(columns[index]));
+    timings.push_back(roughTimingOf(columns[index]));
     changesRows |= columns[index].kind != Expression::Kind::Column || columns[index].column != index;
   }
   if (changesRows) {
@@ -135,8 +150,16 @@ void Flow::stamp(const Expression& time) {
   if (time.kind == Expression::Kind::Column) setTiming(time.column, Timing{});
 }
 
-Timing Flow::timeBy(Lowering& lowering, const Expression& time, std::string_view user) {
+Timing Flow::timeBy(Lowering& lowering, const Expression& time, const Windows& windows, std::string_view user) {
   if (const std::optional<Timing> timing = timingOf(time)) return *timing;
+  const std::optional<Timing> rough = roughTimingOf(time);
+  if (rough && (grainOf(windows) % rough->span).count() == 0) return {};
+  if (rough && !traits_.isBounded) {
+    throw QueryError{time.position,
+                     fmt::format("after a join by window, {} must be made of whole windows of that join: "
+                                 "a tumble or a hop whose lengths are multiples of theirs",
+                                 user)};
+  }
   if (!traits_.isBounded) refuseTime(*this, time.position, user);
   if (traits_.hasWatermarks) shedWatermarks(lowering);
   stamp(time);
@@ -182,6 +205,10 @@ std::vector<std::string> Flow::add(Lowering& lowering) && {
     return emittingStage(steps, output, names);
   };
   return std::move(*this).add(lowering, emitting);
+}
+
+std::vector<std::string> Flow::untouchedSources() const {
+  return branches_.size() == 1 && branches_[0].steps.list.empty() ? branches_[0].above : std::vector<std::string>{};
 }
 
 std::string Flow::addBare(Lowering& lowering) && {

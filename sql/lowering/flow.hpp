@@ -1,6 +1,8 @@
 // Rows on their way from one operator of a query to the next.
 #pragma once
 
+#include <bora/windows.hpp>
+
 #include "sql/lowering/steps.hpp"
 
 namespace bora::sql {
@@ -20,9 +22,15 @@ struct Timing {
   /// It is a bound of a window, so no row is late, and a watermark beyond an event time says that its rows are
   /// complete.
   bool isWindowBound = false;
+  /// After a join by window, the event time only lies in the same tumbling window of this size as the value. That
+  /// serves nothing but windows that are made of such.
+  std::chrono::nanoseconds span{1};
 
   friend bool operator==(const Timing&, const Timing&) = default;
 };
+
+/// What holds for the values of both columns, if anything does.
+[[nodiscard]] std::optional<Timing> sharedTiming(const std::optional<Timing>& left, const std::optional<Timing>& right);
 
 /// By column.
 using Timings = std::vector<std::optional<Timing>>;
@@ -59,9 +67,9 @@ class Flow {
   /// What `add` emits.
   [[nodiscard]] Fields fields() const;
 
-  /// Unset unless `value` is a bare column that has one.
+  /// Unset unless `value` is a bare column that has one, with no `span`.
   [[nodiscard]] std::optional<Timing> timingOf(const Expression& value) const;
-  [[nodiscard]] const std::optional<Timing>& timingOf(std::size_t column) const { return timings_.at(column); }
+  [[nodiscard]] std::optional<Timing> timingOf(std::size_t column) const;
   /// A new flow has none. Projections pass them on.
   void setTiming(std::size_t column, std::optional<Timing> timing) { timings_.at(column) = timing; }
   [[nodiscard]] const Timings& timings() const { return timings_; }
@@ -70,10 +78,11 @@ class Flow {
   void filter(const Expression& condition);
   /// `schema` has a field for each of `columns`.
   void project(std::vector<Expression> columns, Schema schema);
-  /// Ties the rows' event time to `time`, and returns how. On bounded input any timestamp will do, and no row is late
-  /// for a time that the watermarks did not follow. On unbounded input it must have a timing already, or this throws a
-  /// `QueryError` that names `user`: "a window", say. Rows whose time is null stay, at any event time.
-  Timing timeBy(Lowering& lowering, const Expression& time, std::string_view user);
+  /// Ties the rows' event time to `time`, closely enough for `windows`, and returns how. On bounded input any timestamp
+  /// will do, and no row is late for a time that the watermarks did not follow. On unbounded input it must have a
+  /// timing already, or this throws a `QueryError` that names `user`: "a window", say. Rows whose time is null stay, at
+  /// any event time.
+  Timing timeBy(Lowering& lowering, const Expression& time, const Windows& windows, std::string_view user);
   /// If the rows are updates, throws a `QueryError` that says why `user` cannot take them.
   void refuseUpdates(Position position, std::string_view user) const;
 
@@ -83,6 +92,9 @@ class Flow {
   [[nodiscard]] std::string addAsOne(Lowering& lowering) &&;
   /// For a spout that has no steps yet. Fuses nothing into it, so that a sampler can be pushed into it.
   [[nodiscard]] std::string addBare(Lowering& lowering) &&;
+  /// If the flow is `below` some components and has no steps, their ids. A consumer may read those in place of adding
+  /// it.
+  [[nodiscard]] std::vector<std::string> untouchedSources() const;
   /// Like `add`, but `ending` decides what they emit.
   [[nodiscard]] std::vector<std::string> add(Lowering& lowering, const Ending& ending) &&;
 
@@ -92,6 +104,7 @@ class Flow {
     std::function<void(TopologyBuilder&, detail::Factory<detail::Stage>)> add;
     std::string id;
     Steps steps;
+    std::vector<std::string> above{};  // only of `below`
   };
 
   Flow(Schema schema, Traits traits);
@@ -99,6 +112,7 @@ class Flow {
 
   /// With that of `kRetract`.
   [[nodiscard]] std::vector<Type> types() const;
+  [[nodiscard]] std::optional<Timing> roughTimingOf(const Expression& value) const;
   void stamp(const Expression& time);
   void shedWatermarks(Lowering& lowering);
   void markAsUpdates();

@@ -3,8 +3,10 @@
 
 #include <bora/window_aggregate.hpp>
 
+#include "operators/joins/stored_tuple.hpp"
 #include "sql/lowering/flow.hpp"
 #include "sql/lowering/grouping.hpp"
+#include "streams/stages/forwarding_context.hpp"
 
 namespace bora::sql {
 namespace {
@@ -78,6 +80,25 @@ class Calls {
   Accumulator cells_;
 };
 
+/// Reports a late tuple once for each row that was combined into it, and shows just its keys, by the query's names.
+class LateRowsContext final : public internal::ForwardingContext {
+ public:
+  LateRowsContext(TaskContext& task, Fields keys) : ForwardingContext(task), keys_(std::move(keys)) {}
+
+  void reportLate(const Tuple& in) override {
+    internal::StoredTuple row = internal::StoredTuple::of(in);
+    row.payload.resize(Decoder{row.payload}.readEncoded(keys_.size()).size());
+    const auto schema = std::make_shared<const StreamSchema>(
+        StreamSchema{std::string{in.sourceComponent()}, std::string{in.sourceStream()}, keys_});
+    const internal::TupleView view{row, schema};
+    const std::int64_t rows = in.get<std::optional<std::int64_t>>(keys_.size()).value_or(1);
+    for (std::int64_t count = 0; count < rows; ++count) task_.reportLate(view.get());
+  }
+
+ private:
+  Fields keys_;
+};
+
 /// Adds what SQL needs of a `WindowAggregate`: late rows are counted one by one, and no rows at all may give a result.
 class GroupBolt final : public WindowAggregate {
  public:
@@ -89,14 +110,11 @@ class GroupBolt final : public WindowAggregate {
 
   void prepare(TaskContext& context) override {
     checkSavedWork(context, plan_.description);
-    context_ = &context;
-    if (plan_.lead) finder_.emplace(plan_.windows);
     if (plan_.keys.empty() && !plan_.lead) hasRow_ = context.state().value<bool>("has row");
-    WindowAggregate::prepare(context);
+    WindowAggregate::prepare(context_.emplace(context, plan_.keyNames));
   }
 
   void execute(const Tuple& in, Collector& out) override {
-    if (finder_ && in.eventTime() < context_->watermark()) reportOthersIfLate(in);
     if (hasRow_ && !std::exchange(isRowNoted_, true)) (*hasRow_)[Key{}] = true;
     WindowAggregate::execute(in, out);
   }
@@ -111,19 +129,9 @@ class GroupBolt final : public WindowAggregate {
   }
 
  private:
-  /// The base class reports the tuple itself.
-  void reportOthersIfLate(const Tuple& in) {
-    const std::int64_t rows = in.get<std::optional<std::int64_t>>(plan_.keys.size()).value_or(1);
-    if (rows == 1) return;
-    const std::vector<Window>& windows = finder_->find(in, in.eventTime());
-    if (windows.empty() || windows.back().end > context_->watermark()) return;
-    for (std::int64_t row = 1; row < rows; ++row) context_->reportLate(in);
-  }
-
   GroupPlan plan_;
   bool isUpdating_;
-  TaskContext* context_ = nullptr;
-  std::optional<internal::WindowFinder> finder_;
+  std::optional<LateRowsContext> context_;
   std::optional<ValueState<bool>> hasRow_;  // only with neither keys nor windows
   bool isRowNoted_ = false;
 };

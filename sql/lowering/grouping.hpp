@@ -14,6 +14,8 @@ struct GroupPlan {
   [[nodiscard]] Fields callFields() const;
 
   std::vector<Type> keys;
+  /// The keys as the query wrote them, for messages.
+  Fields keyNames{};
   std::vector<Accumulation> calls{};
   Windows windows = GlobalWindow{};
   /// With windows in time, the steps give a time after the keys and the arguments, and event time is that plus this.

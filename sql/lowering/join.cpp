@@ -41,6 +41,8 @@ struct Method {
   /// Whether the joined rows have the event time of that input's.
   Pair<bool> keepsTime{};
   std::optional<Side> table{};
+  /// If not zero, that time is kept only to within tumbling windows of this size.
+  std::chrono::nanoseconds span{0};
 };
 
 class JoinLowering {
@@ -69,7 +71,7 @@ class JoinLowering {
         const Field& field = inputs_[side].schema()[index];
         if (index < width(side)) columns.push_back(column(schema.size(), field.type, relation_.position));
         schema.push_back(field);
-        timings.push_back(method.keepsTime[side] ? inputs_[side].timingOf(index) : std::nullopt);
+        timings.push_back(timingAfter(method, side, index));
       }
     }
     Flow joined = addBolt(method, std::move(query), std::move(schema));
@@ -90,22 +92,35 @@ class JoinLowering {
     return false;
   }
 
+  [[nodiscard]] std::optional<Timing> timingAfter(const Method& method, Side side, std::size_t index) const {
+    const std::optional<Timing>& timing = inputs_[side].timings()[index];
+    if (!timing || !method.keepsTime[side]) return std::nullopt;
+    if (method.span.count() == 0) return timing;
+    const bool isInWindow = timing->lead.count() == 0 && (method.span % timing->span).count() == 0;
+    return isInWindow ? std::optional{Timing{.span = method.span}} : std::nullopt;
+  }
+
   Method byWindow(const Join::SharedWindow& window) {
     keys_ = takeKeys(conditions_, width(kLeft));
     const Pair<Expression> times{window.leftTime, window.rightTime};
     const bool mayBeNull = !inputs_[kLeft].timingOf(times[kLeft]) || !inputs_[kRight].timingOf(times[kRight]);
     Pair<Timing> timings;
     for (const Side side : kSides) {
-      timings[side] = inputs_[side].timeBy(lowering_, times[side], "a join by window");
+      timings[side] = inputs_[side].timeBy(lowering_, times[side], window.windows, "a join by window");
       // A null time makes a null key, which matches nothing.
       if (mayBeNull) keys_[side].push_back(call("=", {times[side], times[side]}, times[side].position));
     }
-    if (timings[kLeft].lead != timings[kRight].lead) {
+    const std::optional<Timing> timing = sharedTiming(timings[kLeft], timings[kRight]);
+    if (!timing) {
       throw QueryError{window.rightTime.position,
                        "a join by window needs times of one kind on both sides: the tables' event times, or the same "
                        "bound of equal windows; compare the times with BETWEEN instead"};
     }
-    return {"window-join", makerOf(WindowJoin{WindowPlacement{window.windows, timings[kLeft]}.windows()})};
+    const bool areEventTimes = *timing == Timing{};
+    return {.name = "window-join",
+            .makeBolt = makerOf(WindowJoin{WindowPlacement{window.windows, *timing}.windows()}),
+            .keepsTime = {areEventTimes, areEventTimes},
+            .span = grainOf(window.windows)};
   }
 
   Method byCondition() {
@@ -172,7 +187,7 @@ class JoinLowering {
       places.push_back(hasField ? key.column : columns.size());
       if (hasField) continue;
       columns.push_back(key);
-      schema.push_back({prefix + "key", key.type});
+      schema.push_back({prefix + textOf(key, inputs_[side].schema()), key.type});
     }
     inputs_[side].project(std::move(columns), std::move(schema));
     const Fields fields = inputs_[side].fields();

@@ -95,6 +95,13 @@ std::vector<Type> typesOf(const Schema& schema) {
   return types;
 }
 
+std::string textOf(const Expression& value, const Schema& input) {
+  std::vector<std::string> names;
+  names.reserve(input.size());
+  for (const Field& field : input) names.push_back(field.name);
+  return describe(value, names);
+}
+
 void checkSavedWork(TaskContext& context, const std::string& work) {
   const TaskState<std::string> saved = context.state().broadcast<std::string>("sql work");
   if (!saved->empty() && *saved != work) {

@@ -19,6 +19,8 @@ using Script = std::shared_ptr<const std::string>;
 /// A field for each column, made unique with a suffix; then `reserved`, as they are.
 [[nodiscard]] Fields fieldsOf(const Schema& schema, const Fields& reserved = {});
 [[nodiscard]] std::vector<Type> typesOf(const Schema& schema);
+/// `value` as SQL. Operators save the names of their fields, so one that is named so tells when a query has changed.
+[[nodiscard]] std::string textOf(const Expression& value, const Schema& input);
 
 /// Emits `count` values that are encoded one after the other.
 template <class Out>

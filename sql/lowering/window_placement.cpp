@@ -17,11 +17,16 @@ std::optional<Sliding> asSliding(const Windows& windows) {
 
 }  // namespace
 
+nanoseconds grainOf(const Windows& windows) {
+  const std::optional<Sliding> shape = asSliding(windows);
+  if (!shape) return kTick;
+  return nanoseconds{std::gcd(std::gcd(shape->size.count(), shape->slide.count()), shape->offset.count())};
+}
+
 WindowPlacement::WindowPlacement(const Windows& windows, const Timing& timing)
-    : windows_(windows), shift_(timing.lead) {
+    : windows_(windows), shift_(timing.lead), grain_(grainOf(windows)) {
   const std::optional<Sliding> shape = asSliding(windows);
   if (!shape) return;
-  grain_ = nanoseconds{std::gcd(std::gcd(shape->size.count(), shape->slide.count()), shape->offset.count())};
   // If no window ends within a grain of the values, each may as well lie at the end of its grain. An hour that is made
   // of minutes then closes with its last minute, and not with the one after.
   if (grain_ % timing.grain == nanoseconds{0}) shift_ -= timing.grain - kTick;

@@ -7,6 +7,9 @@
 
 namespace bora::sql {
 
+/// Every bound of these windows is a multiple of this from the epoch.
+[[nodiscard]] std::chrono::nanoseconds grainOf(const Windows& windows);
+
 class WindowPlacement {
  public:
   /// `windows` are tumbling, sliding or sessions, of a column with that `timing`.
@@ -23,7 +26,7 @@ class WindowPlacement {
  private:
   Windows windows_;
   std::chrono::nanoseconds shift_;
-  std::chrono::nanoseconds grain_{1};
+  std::chrono::nanoseconds grain_;
 };
 
 }  // namespace bora::sql

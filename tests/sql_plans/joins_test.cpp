@@ -176,6 +176,42 @@ TEST(SqlJoin, OfWindowedSubqueries) {
                   Kind::Stream);
 }
 
+TEST(SqlJoin, ByWindowOfTheEndsOfUnequalWindows) {
+  const auto ends = [](const std::string& table, const std::string& size) {
+    return "(SELECT window_end AS e FROM " + table + " GROUP BY tumble(ts, INTERVAL '" + size + "'))";
+  };
+  const auto minuteOf = [](const std::string& time) { return "tumble(" + time + ", INTERVAL '1 minute')"; };
+  // The first minute pairs the end 30 with 10 to 50, and the second pairs 60 and 90 with 60 to 110.
+  Events events;
+  for (std::int64_t n = 0; n < 110; ++n) events.push_back({n, 0, 0, Time{1s * n}});
+  Tables tables = Tables{}.add("a", Kind::Stream, events).add("b", Kind::Stream, events);
+  for (const auto& [left, right] : {std::pair{"30 s", "10 s"}, std::pair{"10 s", "30 s"}}) {
+    EXPECT_EQ(
+        linesOf(tables.run("SELECT count(*) FROM (SELECT * FROM " + ends("a", left) + " x JOIN " + ends("b", right) +
+                           " y ON " + minuteOf("x.e") + " = " + minuteOf("y.e") + " LIMIT 1000) pairs")),
+        Lines{"17"});
+  }
+}
+
+TEST(SqlJoin, ByWindowLetsWindowsFollowThatAreMadeOfItsOwn) {
+  const std::string join = " JOIN b ON a.k = b.k AND tumble(a.ts, INTERVAL '5 s') = tumble(b.ts, INTERVAL '5 s') ";
+  const auto counts = [&](const std::string& kind, const std::string& window) {
+    return "SELECT a.k, window_start, count(*), min(b.ts) FROM a " + kind + join + "GROUP BY a.k, " + window;
+  };
+  expectStreaming(counts("INNER", "tumble(a.ts, INTERVAL '5 s')"), Kind::Stream);
+  expectStreaming(counts("FULL", "hop(b.ts, INTERVAL '10 s', INTERVAL '25 s')"), Kind::Stream);
+  expectStreaming("SELECT a.id, b.id, c.id FROM a LEFT" + join +
+                      "JOIN a c ON c.v = b.v AND tumble(c.ts, INTERVAL '10 s') = tumble(b.ts, INTERVAL '10 s')",
+                  Kind::Stream);
+
+  // Rows that were joined by 5 seconds come too late for these.
+  const Lines expected = linesOf(tablesOf(Kind::Plain, Kind::Plain).run(counts("", "tumble(a.ts, INTERVAL '3 s')")));
+  EXPECT_EQ(linesOf(tablesOf(Kind::Timed, Kind::Timed).run(counts("", "tumble(a.ts, INTERVAL '3 s')"))), expected);
+  Tables streams = tablesOf(Kind::Stream, Kind::Stream);
+  EXPECT_TRUE(streams.refuses(counts("", "tumble(a.ts, INTERVAL '3 s')"), "whole windows"));
+  EXPECT_TRUE(streams.refuses(counts("", "session(a.ts, INTERVAL '5 s')"), "whole windows"));
+}
+
 TEST(SqlJoin, LetsAWindowFollow) {
   expectStreaming(
       "SELECT b.v, window_end, count(*) FROM a LEFT JOIN b ON a.k = b.k GROUP BY b.v, tumble(a.ts, INTERVAL '10 s')",

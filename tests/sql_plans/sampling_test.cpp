@@ -159,6 +159,24 @@ TEST_F(SqlSample, PutsNoSamplerAboveALimit) {
   EXPECT_EQ(tables_.stats().components.at("estimate.sampler").executed, 200U);
 }
 
+TEST_F(SqlSample, LeavesNoRowLateForAWindowOverItsEstimates) {
+  tables_.add("timed", Kind::Timed, randomEvents(1, 3'000));
+  const std::string query =
+      "SELECT window_end, count(*) FROM (SELECT ts, sum(id) FROM timed TABLESAMPLE BERNOULLI (100) GROUP BY ts) x "
+      "GROUP BY tumble(ts, INTERVAL '1 minute')";
+  EXPECT_EQ(linesOf(tables_.run(query)), linesOf(tables_.run("SELECT window_end, count(DISTINCT ts) FROM timed "
+                                                             "GROUP BY tumble(ts, INTERVAL '1 minute')")));
+}
+
+TEST_F(SqlSample, OfPlainColumnsGoesStraightToTheEstimator) {
+  write(3'000);
+  const std::string rest = " FROM sales TABLESAMPLE BERNOULLI (50) REPEATABLE (1) GROUP BY shop";
+  const Lines computed = linesOf(tables_.run("SELECT shop, count(*), sum(price + 0)" + rest));
+  EXPECT_TRUE(tables_.stats().components.contains("compute"));
+  EXPECT_EQ(linesOf(tables_.run("SELECT shop, count(*), sum(price)" + rest)), computed);
+  EXPECT_FALSE(tables_.stats().components.contains("compute"));
+}
+
 TEST_F(SqlSample, IsExactUnderALatencyGoalThatIsMet) {
   write(300);
   EXPECT_EQ(linesOf(tables_.run("SELECT count(*) FROM live GROUP BY tumble(ts, INTERVAL '1 hour') "

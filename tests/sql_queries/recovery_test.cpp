@@ -99,6 +99,25 @@ TEST_P(Recovery, OfALimitThatThenEndsTheRun) {
   EXPECT_EQ(std::ranges::adjacent_find(lines), lines.end());
 }
 
+TEST_P(Recovery, RefusesTheStateOfAnotherEstimate) {
+  addEvents(false).append(part(0));
+  const std::string rest = " FROM e GROUP BY tumble(ts, INTERVAL '1 minute') ERROR WITHIN 5%";
+  {
+    const RunningQuery first{catalog_, "SELECT avg(n + 1)" + rest, options()};
+    ASSERT_TRUE(eventually([&] { return !first.rows().empty(); }));
+  }
+  EXPECT_TRUE(has(failureOf("SELECT avg(n * 1000)" + rest), "n * 1000"));
+}
+
+TEST_P(Recovery, RefusesTheStateOfAJoinByAnotherKey) {
+  addEvents(false).append(part(0));
+  {
+    const RunningQuery first{catalog_, "SELECT a.n FROM e a JOIN e b ON a.n = b.n + 1", options()};
+    ASSERT_TRUE(eventually([&] { return !first.rows().empty(); }));
+  }
+  EXPECT_TRUE(has(failureOf("SELECT a.n FROM e a JOIN e b ON a.n = b.n + 2"), "n + 2"));
+}
+
 TEST_P(Recovery, RefusesTheStateOfAnotherAggregate) {
   addEvents(false).append(part(0));
   {

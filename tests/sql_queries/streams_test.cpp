@@ -50,6 +50,23 @@ TEST_P(Streams, AWindowClosesAtTheWatermarkAndLateRowsAreCounted) {
   EXPECT_EQ(lateRows(result.stats), 50U);
 }
 
+TEST_P(Streams, ALatencyGoalShedsRowsBeforeTheirCostlyExpressions) {
+  RunningQuery query{catalog_,
+                     "SELECT count(*), avg(length(replace(repeat(k, 50000), 'a', 'bb'))) FROM e "
+                     "GROUP BY tumble(ts, INTERVAL '200 milliseconds') WITHIN 200 MILLISECONDS",
+                     options()};
+  const auto isSampled = [](const Values& row) { return row[2].isNull() || row[1] != row[2]; };
+  std::size_t rows = 0;
+  ASSERT_TRUE(eventually([&] {
+    events_.append(Rows(100, {Time{std::chrono::system_clock::now()}, "a", 1}));
+    rows += 100;
+    return std::ranges::any_of(query.rows(), isSampled);
+  }));
+  const TopologyStats stats = query.cluster().stats();
+  EXPECT_LT(stats.components.at("compute").executed, rows);
+  EXPECT_LT(stats.components.at("estimate.sampler").emitted, stats.components.at("estimate.sampler").executed);
+}
+
 TEST_P(Streams, RowsThatAreFilteredOutStillAdvanceTime) {
   RunningQuery query{catalog_, "SELECT count(*) FROM e WHERE k = 'a' GROUP BY session(ts, INTERVAL '5 seconds')",
                      options()};
