@@ -181,15 +181,15 @@ TEST(SqlJoin, ByWindowOfTheEndsOfUnequalWindows) {
     return "(SELECT window_end AS e FROM " + table + " GROUP BY tumble(ts, INTERVAL '" + size + "'))";
   };
   const auto minuteOf = [](const std::string& time) { return "tumble(" + time + ", INTERVAL '1 minute')"; };
-  // The first minute pairs the end 30 with 10 to 50, and the second pairs 60 and 90 with 60 to 110.
+  // The first minute pairs the end 30 with 10 to 50, and the second pairs 60 and 90 with 60 to 100.
   Events events;
-  for (std::int64_t n = 0; n < 110; ++n) events.push_back({n, 0, 0, Time{1s * n}});
+  for (std::int64_t n = 0; n < 100; ++n) events.push_back({n, 0, 0, Time{1s * n}});
   Tables tables = Tables{}.add("a", Kind::Stream, events).add("b", Kind::Stream, events);
   for (const auto& [left, right] : {std::pair{"30 s", "10 s"}, std::pair{"10 s", "30 s"}}) {
     EXPECT_EQ(
         linesOf(tables.run("SELECT count(*) FROM (SELECT * FROM " + ends("a", left) + " x JOIN " + ends("b", right) +
                            " y ON " + minuteOf("x.e") + " = " + minuteOf("y.e") + " LIMIT 1000) pairs")),
-        Lines{"17"});
+        Lines{"15"});
   }
 }
 
