@@ -214,10 +214,6 @@ Config Job::overridesFor(std::size_t query, Config overrides) const {
 }
 
 int Job::parallelismFor(const Config& overrides, int otherwise) const {
-  for (const auto& [key, value] : overrides.entries()) {
-    if (!key.starts_with("sql.") || key == kParallelismKey) continue;
-    throw Error{fmt::format("there is no config key {}; did you mean '{}'?", internal::quoted(key), kParallelismKey)};
-  }
   const int parallelism = source_.parallelism.value_or(overrides.get(kParallelismKey, otherwise));
   if (parallelism >= 1 && parallelism <= kMaxParallelism) return parallelism;
   throw Error{
