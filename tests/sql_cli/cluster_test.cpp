@@ -86,6 +86,58 @@ TEST(SqlCluster, IsExactlyOnceThroughKilledWorkers) {
   EXPECT_TRUE(committed("copies") == expectedCopies()) << committed("copies").size();
 }
 
+TEST(SqlCluster, JoinsAndSamplesThroughAKilledWorker) {
+  const TestCluster cluster;
+  const auto committed = [&](const std::string& table) { return committedLines(cluster.file(table)); };
+  const auto append = [&](const std::string& text) { std::ofstream{cluster.file("in.csv"), std::ios::app} << text; };
+  append("n,ts\n" + rowsFrom(0, kRows / 2));
+  cluster.folder().write("keys.csv", "k\n0\n1\n2\n3\n4\n5\n6\n");
+  const std::string window = "tumble(t.ts, INTERVAL '1000 seconds')";
+  const std::string estimate = " SELECT window_start, avg(n % 100) FROM t ";
+  std::string script =
+      "CREATE TABLE t () WITH (path = 'in.csv', follow = true, event_time = 'ts', rate = 20000);"
+      "CREATE TABLE keys () WITH (path = 'keys.csv');"
+      "CREATE TABLE sums (k INT, c INT, s INT) WITH (path = 'sums');";
+  for (const std::string table : {"drawn", "managed"}) {
+    script += "CREATE TABLE " + table +
+              " (at TIMESTAMP, x FLOAT8, low FLOAT8, high FLOAT8, reliable BOOLEAN) WITH (path = '" + table + "');";
+  }
+  script += "INSERT INTO sums SELECT k, count(*), sum(u.n) FROM t JOIN keys ON k = t.n % 7 JOIN t u ON u.n = t.n AND " +
+            window + " = tumble(u.ts, INTERVAL '1000 seconds') GROUP BY k, " + window + ";";
+  script += "INSERT INTO drawn" + estimate + "TABLESAMPLE BERNOULLI (30) REPEATABLE (1) GROUP BY " + window + ";";
+  script += "INSERT INTO managed" + estimate + "GROUP BY " + window + " ERROR WITHIN 10%";
+  cluster.require({"sql", "--submit", "job", "-c", "topology.workers=2", "-c",
+                   "topology.state.checkpoint.interval.ms=200", script});
+
+  ASSERT_TRUE(eventually([&] { return !committed("sums").empty(); })) << cluster.run({"errors", "job"}).out;
+  append(rowsFrom(kRows / 2, kRows));
+  ASSERT_EQ(kill(cluster.workerPids("job").at(1), SIGKILL), 0);
+  ASSERT_LT(committed("sums").size(), expectedSums().size());
+  // Enough for the samples to have some, which closes the last window.
+  for (int n = 0; n < 200; ++n) append("-1," + std::to_string(kStart + kRows) + '\n');
+  constexpr std::size_t kWindows = kRows / kWindowSeconds;
+  ASSERT_TRUE(eventually([&] {
+    return committed("sums").size() >= kWindows * kKeys && committed("drawn").size() >= kWindows &&
+           committed("managed").size() >= kWindows;
+  }));
+  cluster.require({"kill", "job"});
+
+  EXPECT_EQ(committed("sums"), expectedSums());
+  for (const std::string table : {"drawn", "managed"}) {
+    const Words rows = committed(table);
+    EXPECT_EQ(rows.size(), kWindows) << table;
+    std::size_t sampled = 0;
+    std::size_t covered = 0;
+    for (const std::string& line : rows) {
+      const Json row = Json::parse(line);
+      if (row["low"] < row["high"]) ++sampled;
+      if (row["low"] <= 49.5 + 1e-9 && row["high"] >= 49.5 - 1e-9) ++covered;
+    }
+    EXPECT_GT(sampled, 0U) << table;
+    EXPECT_GE(covered, kWindows * 8 / 10) << table;
+  }
+}
+
 TEST(SqlCluster, FreezesWhatWasInferredAndKeepsProgressThroughAReplacement) {
   const TestCluster cluster{1};
   const auto committed = [&] { return committedLines(cluster.file("out")); };

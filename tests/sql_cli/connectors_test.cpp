@@ -79,6 +79,17 @@ TEST_F(SqlTables, TellsOfLateRows) {
   EXPECT_THAT(hasty.err, HasSubstr("1 row was behind the watermark"));
 }
 
+TEST_F(SqlTables, NamesTheGroupOfALateRow) {
+  folder.write("t.csv", "ts,shop,n\n1700007200,a,1\n1700000000,b,2\n");
+  for (const std::string window : {"tumble", "session"}) {
+    const ProcessResult result =
+        run("CREATE TABLE t () WITH (path = 't.csv', event_time = 'ts', delay = '1s');"
+            "SELECT avg(n) FROM t GROUP BY shop, n + 1, " +
+            window + "(ts, INTERVAL '1 minute')");
+    EXPECT_THAT(result.err, HasSubstr(R"(such as {"shop":"b","n + 1":3} from 'read-t', at "2023-11-14T22:13:20Z")"));
+  }
+}
+
 TEST_F(SqlTables, WhatIsWrittenReadsBack) {
   const std::string values =
       "SELECT '=a,b' AS t, 7 AS i, 0.5 AS d, true AS b, TIMESTAMP '2024-03-01 12:00:00.25' AS ts, "
