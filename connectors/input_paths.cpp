@@ -83,7 +83,7 @@ std::vector<Match> expand(const std::string& path, PathKind kind) {
 }
 
 std::string pathFrom(const std::string& folder, const std::string& path) {
-  const std::string whole = fs::path{folder} / path;
+  std::string whole = fs::path{folder} / path;
   if (path.find_first_of(kWildcards) == std::string::npos || kindOf(whole) != PathKind::Glob) return whole;
   return fs::path{withoutWildcards(folder)} / path;
 }
