@@ -2,8 +2,8 @@
 add_custom_target(bora_bench)
 
 foreach(name IN ITEMS
-    awkward_count flight_rows idle kafka_read latency many_keys numbered_lines python_bolt slow_stages stalled windows
-    word_count ysb)
+    awkward_count flight_rows idle kafka_read large_tuples latency many_keys numbered_lines python_bolt slow_stages
+    stalled stream_word_count windows word_count ysb)
   bora_topology(bench_${name} topologies/${name}.cpp)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name} EXCLUDE_FROM_ALL ON)
   add_dependencies(bora_bench bench_${name})
@@ -11,6 +11,16 @@ endforeach()
 
 find_package(absl REQUIRED)
 target_link_libraries(bench_word_count PRIVATE absl::flat_hash_map)
+target_link_libraries(bench_stream_word_count PRIVATE absl::flat_hash_map)
+
+add_executable(word_count_ceiling EXCLUDE_FROM_ALL word_count_ceiling.cpp)
+target_link_libraries(word_count_ceiling PRIVATE bora bora_build_options absl::flat_hash_map)
+
+# All that `run.py speed` needs.
+add_custom_target(bora_speed)
+add_dependencies(bora_speed
+  bench_large_tuples bench_latency bench_stream_word_count bench_word_count bench_ysb bora_cli word_count_ceiling)
+add_dependencies(bora_bench bora_speed)
 
 add_executable(accuracy_trials EXCLUDE_FROM_ALL
   accuracy/coverage.cpp accuracy/error_goal.cpp accuracy/main.cpp accuracy/population.cpp accuracy/rare_groups.cpp

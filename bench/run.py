@@ -11,18 +11,19 @@ import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from harness.bench import FULL, QUICK, Bench
 from harness.errors import BenchError
 from harness.report import Row, format_table
-from suites import SUITES, suites_named
+from suites import SUITES, run_suites, suites_named
 
 DEFAULT_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    names = f"of {', '.join(SUITES)}; accuracy is all its parts (default: all)"
+    names = f"of {', '.join(SUITES)}; speed and accuracy are all their parts (default: all)"
     parser.add_argument("names", nargs="*", metavar="NAME", help=names)
     parser.add_argument("--build-dir", type=Path, required=True, help="a release build of the target bora_bench")
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA, help="real data sets (default: ../shared/data)")
@@ -33,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
         default=os.environ.get("BORA_FLIGHTS") or None,
         help="for flights: a CSV file with dep_ts, carrier and arr_delay (default: $BORA_FLIGHTS)",
     )
-    parser.add_argument("--rounds", type=int, default=3, help="runs to take the median of (default: 3)")
+    parser.add_argument("--rounds", type=int, default=5, help="runs to take the median of (default: 5)")
     parser.add_argument("--no-flink", action="store_true", help="measure Bora alone")
     parser.add_argument("--quick", action="store_true", help="tiny sizes, which only show that everything runs")
     parser.add_argument("--seed", type=int, default=1, help="for exactly-once: its text and kills (default: 1)")
@@ -53,12 +54,11 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def main() -> int:
-    arguments = parse_arguments()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding ends the children
+def bench_for(arguments: argparse.Namespace, scratch_dir: Path) -> Bench:
     sizes = QUICK if arguments.quick else FULL
-    bench = Bench(
+    return Bench(
         build_dir=arguments.build_dir.resolve(),
+        scratch_dir=scratch_dir,
         text_path=arguments.text,
         flights_path=arguments.flights,
         data_dir=arguments.data,
@@ -69,10 +69,16 @@ def main() -> int:
         seed=arguments.seed,
         kills=arguments.kills or sizes.kills,
     )
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding ends the children
+    names = [suite for name in arguments.names for suite in suites_named(name)] or list(SUITES)
     rows: list[Row] = []
     try:
-        for name in [suite for name in arguments.names for suite in suites_named(name)] or SUITES:
-            rows.extend(SUITES[name](bench))
+        with TemporaryDirectory(prefix="bora-bench-") as scratch:
+            rows.extend(run_suites(bench_for(arguments, Path(scratch)), names))
     except BenchError as error:
         print(f"bench: {error}", file=sys.stderr)
         return 1
@@ -81,7 +87,7 @@ def main() -> int:
     finally:
         if rows:
             print(format_table(rows))
-            print(f"\nMedians of {bench.rounds}." + (" Quick sizes: not a measurement." if arguments.quick else ""))
+            print(f"\nMedians of {arguments.rounds}." + (" Quick sizes: not a measurement." if arguments.quick else ""))
     return 0
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness.errors import BenchError
 from harness.process import Process, Record
-from harness.text import Text
+from harness.text import Text, write_distinct_words
 
 FLINK = Path(__file__).resolve().parents[1] / "flink" / "run"
 
@@ -25,6 +25,11 @@ class Sizes:
     rows: int  # in the CSV file of a topology
 
     @property
+    def distinct_words(self) -> int:
+        """A million at full size."""
+        return self.words // 100
+
+    @property
     def sql_rows(self) -> int:
         """In the CSV files of a query: a gigabyte at full size."""
         return self.rows * 28 // 5
@@ -37,6 +42,7 @@ QUICK = Sizes(words=2_000_000, seconds=1, seeds=5, keys=200_000, kills=9, events
 @dataclass
 class Bench:
     build_dir: Path
+    scratch_dir: Path  # removed at the end
     text_path: Path | None
     flights_path: Path | None
     data_dir: Path
@@ -52,6 +58,12 @@ class Bench:
         if self.text_path is None:
             raise BenchError("there is no text to count; name a book in UTF-8 with --text FILE")
         return Text(self.text_path)
+
+    @cached_property
+    def many_keys_text(self) -> Text:
+        path = self.scratch_dir / "many-keys.txt"
+        write_distinct_words(path, self.sizes.distinct_words)
+        return Text(path)
 
     def each_round(self, what: str) -> Iterator[int]:
         for index in range(self.rounds):

@@ -27,8 +27,12 @@ class Row:
     peer: Sequence[float] = ()
     target: Target | None = None
 
+    def ratios(self) -> list[float]:
+        """One for each round, since the machine changes less within a round than between two."""
+        return [ours / theirs for ours, theirs in zip(self.bora, self.peer) if theirs > 0]
+
     def ratio(self) -> float | None:
-        return median(self.bora) / median(self.peer) if self.peer and median(self.peer) > 0 else None
+        return median(ratios) if (ratios := self.ratios()) else None
 
     def verdict(self) -> str:
         if self.target is None:
@@ -39,12 +43,13 @@ class Row:
         return "met" if self.target.is_met_by(figure) else "MISSED"
 
     def cells(self) -> list[str]:
-        ratio = self.ratio()
+        ratio, ratios = self.ratio(), self.ratios()
         return [
             self.measure,
             self._figure(self.bora),
             self._figure(self.peer),
             "" if ratio is None else f"{ratio:.3g}x",
+            f"{min(ratios):.3g} to {max(ratios):.3g}" if len(ratios) > 1 else "",
             self._target(),
             self.verdict(),
         ]
@@ -64,7 +69,8 @@ class Row:
 
 def format_table(rows: Sequence[Row]) -> str:
     """Leaves out the columns that no row fills."""
-    columns = zip(["Measure", "Bora", "Flink", "Ratio", "Target", "Result"], *(row.cells() for row in rows))
+    heading = ["Measure", "Bora", "Flink", "Ratio", "Its range", "Target", "Result"]
+    columns = zip(heading, *(row.cells() for row in rows))
     return format_cells(list(zip(*(column for column in columns if any(column[1:])))))
 
 

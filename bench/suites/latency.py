@@ -9,9 +9,10 @@ from harness.bench import Bench
 from harness.errors import expect_equal
 from harness.process import Record
 from harness.report import Row, Target
+from harness.turns import FLINK, Runs, Trial, measure
 
 RATE = 100_000
-FLINK_BUFFER_TIMEOUT_MS = 1
+FLINK_BUFFER_TIMEOUT_MS = 0  # it flushes after every record
 
 
 def percentile_ms(histogram: Counter[int], fraction: float) -> float:
@@ -34,16 +35,12 @@ def run_bora(bench: Bench) -> Record:
     return {"checksum": checksum, "p50_ms": percentile_ms(histogram, 0.5), "p99_ms": percentile_ms(histogram, 0.99)}
 
 
-def run(bench: Bench) -> Iterator[Row]:
-    bora: list[Record] = []
-    flink: list[Record] = []
-    for _ in bench.each_round("latency"):
-        bora.append(run_bora(bench))
-        if bench.with_flink:
-            flink.append(bench.run_flink("latency", RATE, bench.sizes.seconds, FLINK_BUFFER_TIMEOUT_MS))
-            expect_equal("the latency run's checksum", {"Bora": bora[-1]["checksum"], "Flink": flink[-1]["checksum"]})
+def run_flink(bench: Bench) -> Record:
+    return bench.run_flink("latency", RATE, bench.sizes.seconds, FLINK_BUFFER_TIMEOUT_MS)
 
+
+@measure(Trial("latency", "Bora", run_bora), Trial("latency", FLINK, run_flink))
+def percentiles(bora: Runs, flink: Runs) -> Iterator[Row]:
     for name, target in (("p50", None), ("p99", Target("under", 1, of_peer=True))):
-        key = f"{name}_ms"
-        measure = f"Latency at {RATE:,} tuples/s, {name}"
-        yield Row(measure, "ms", [one[key] for one in bora], [one[key] for one in flink], target)
+        ours, theirs = ([one[f"{name}_ms"] for one in runs] for runs in (bora, flink))
+        yield Row(f"Latency at {RATE:,} tuples/s, {name}", "ms", ours, theirs, target)

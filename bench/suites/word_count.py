@@ -1,96 +1,131 @@
-"""Word count flat out with acking on: throughput, memory, and the time to the first tuple."""
+"""The word counts of the speed table, and what else their runs tell."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from statistics import median
 
 from harness import memory
 from harness.bench import Bench
-from harness.errors import expect_equal
-from harness.process import Record, Sample, megabytes
+from harness.process import Record, megabytes
 from harness.report import Row, Target
+from harness.turns import FLINK, Runs, Trial, measure, millions_a_second
+from harness.word_counts import WordCount
+
+Way = Callable[[WordCount], Record]
+
+UNIT = "M words/s"
+# Tasks of the spout, the split and the count.
+TUTORIAL = (5, 8, 12)
+DEFAULT = (2, 2, 2)
+OTHER_SETTINGS = [(1, 1, 1), (1, 2, 2)]
 
 
-@dataclass(frozen=True)
-class Run:
-    checksum: int
-    words_per_second: float
-    first_tuple_ms: float
-    peak_mb: float
-    samples: Sequence[Sample]
-    timed_samples: Sequence[Sample]
-
-
-def halfway(tasks: Sequence[Record], total: int) -> tuple[float, int]:
-    """The first mark at which the tasks together had counted half: its time, and the words by then."""
-    # A task's first mark is at its first word.
-    marks = sorted((ns, task["step"] if i else 1) for task in tasks for i, ns in enumerate(task["marks_ns"]))
-    words = 0
-    for nanos, step in marks:
-        words += step
-        if 2 * words >= total:
-            break
-    # Each other task is on average half a step past its last mark.
-    return nanos / 1e9, words + (len(tasks) - 1) * tasks[0]["step"] // 2
-
-
-def check_and_time(bench: Bench, passes: int, tasks: Sequence[Record]) -> tuple[float, float, float]:
-    """Checks the result against the text. Returns the start and end of the timed part, and its words a second.
-
-    As with Flink, the first half is not timed.
-    """
-    total = passes * bench.text.words
-    checksum = sum(task["checksum"] for task in tasks)
-    expect_equal("the number of words", {"Bora": sum(task["words"] for task in tasks), "the text": total})
-    expect_equal("the word count's checksum", {"Bora": checksum, "the text": bench.text.checksum(passes)})
-    start, untimed = halfway(tasks, total)
-    end = max(task["end_ns"] for task in tasks) / 1e9
-    return start, end, (total - untimed) / (end - start)
-
-
-def run_bora(bench: Bench, passes: int, words_per_second: int = 0) -> Run:
-    with bench.start_bora("word_count", bench.text.path, passes, words_per_second, "map") as process:
-        tasks = process.finish()
-    start, end, speed = check_and_time(bench, passes, tasks)
-    first = min(nanos for task in tasks for nanos in task["marks_ns"]) / 1e9
-    return Run(
-        checksum=sum(task["checksum"] for task in tasks),
-        words_per_second=speed,
-        first_tuple_ms=1000 * (first - process.started),
-        peak_mb=megabytes(max(task["peak_rss_kb"] for task in tasks)),
-        samples=process.samples,
-        timed_samples=[sample for sample in process.samples if start <= sample.seconds <= end],
+def on_book(workload: str, scale: float) -> Callable[[str, Way], Trial]:
+    return lambda system, way: Trial(
+        workload, system, lambda bench: way(WordCount(bench, bench.text, int(scale * bench.sizes.words)))
     )
 
 
-def run(bench: Bench) -> Iterator[Row]:
-    passes = bench.text.passes_for(bench.sizes.words)
-    bora: list[Run] = []
-    flink: list[Record] = []
-    for _ in bench.each_round("word count"):
-        bora.append(run_bora(bench, passes))
-        if bench.with_flink:
-            flink.append(bench.run_flink("wordcount", bench.text.path, passes))
-            expect_equal("the word count's checksum", {"Bora": bora[-1].checksum, "Flink": flink[-1]["checksum"]})
+def on_many_keys(system: str, way: Way) -> Trial:
+    def run(bench: Bench) -> Record:
+        return way(WordCount(bench, bench.many_keys_text, bench.sizes.words // 4))
 
-    yield Row(
-        "Word count, acking on",
-        "M words/s",
-        [one.words_per_second / 1e6 for one in bora],
-        [one["events_per_second"] / 1e6 for one in flink],
-        Target("at least", 2, of_peer=True),
-    )
-    yield Row(
-        "Peak memory, word count",
-        "MB",
-        [one.peak_mb for one in bora],
-        [megabytes(one["peak_rss_kb"]) for one in flink],
-        memory.PEAK,
-    )
-    yield Row("  growth in the second half", "MB", [memory.growth_mb(one.samples) for one in bora], (), memory.FLAT)
-    yield Row(
-        "Process start to first tuple",
-        "ms",
-        [one.first_tuple_ms for one in bora],
-        [one["first_record_ms"] for one in flink],
-        Target("under", 100),
-    )
+    return Trial("word count of many keys", system, run)
+
+
+plain = on_book("word count", 1)
+with_checkpoints = on_book("word count with checkpoints", 1.5)  # so that the timed half has several
+combining = on_book("combining word count", 2)
+
+
+def with_tasks(tasks: tuple[int, int, int]) -> Trial:
+    return plain(f"Bora with parallelism {tasks}", lambda count: count.in_bolts(tasks=tasks))
+
+
+def run_a_tenth(bench: Bench) -> Record:
+    return WordCount(bench, bench.text, bench.sizes.words // 10).in_bolts()
+
+
+BORA = plain("Bora", WordCount.in_bolts)
+PEER = plain(FLINK, WordCount.in_flink)
+CHECKPOINTED_PEER = with_checkpoints(FLINK, WordCount.in_flink_with_checkpoints)
+
+
+def beside_flink(name: str, bora: Runs, flink: Runs, times: float | None = None) -> Row:
+    target = None if times is None else Target("at least", times, of_peer=True)
+    return Row(name, UNIT, millions_a_second(bora), millions_a_second(flink), target)
+
+
+def percent_of(runs: Runs, others: Runs) -> list[float]:
+    return [100 * one["events_per_second"] / other["events_per_second"] for one, other in zip(runs, others)]
+
+
+def peaks_mb(runs: Runs) -> list[float]:
+    return [megabytes(one["peak_rss_kb"]) for one in runs]
+
+
+@measure(BORA, PEER, plain("the ceiling", WordCount.by_hand))
+def acked(bora: Runs, flink: Runs, ceiling: Runs) -> Iterator[Row]:
+    yield beside_flink("Word count, acked", bora, flink, 3)
+    yield beside_flink("  the hand-written ceiling", ceiling, flink)
+    yield Row("  Bora, of the ceiling", "%", percent_of(bora, ceiling))
+
+
+@measure(with_checkpoints("Bora", lambda count: count.with_checkpoints("exactly-once")), CHECKPOINTED_PEER)
+def exactly_once(bora: Runs, flink: Runs) -> Iterator[Row]:
+    yield beside_flink("Word count on managed state, exactly-once", bora, flink, 3)
+
+
+@measure(
+    with_checkpoints("Bora, at-least-once", lambda count: count.with_checkpoints("at-least-once")), CHECKPOINTED_PEER
+)
+def at_least_once(bora: Runs, flink: Runs) -> Iterator[Row]:
+    yield beside_flink("Word count on managed state, at-least-once", bora, flink)
+
+
+@measure(plain("Bora on two workers", WordCount.on_workers), PEER)
+def two_workers(bora: Runs, flink: Runs) -> Iterator[Row]:
+    yield beside_flink("Word count on two workers, acked, with CURVE", bora, flink, 1.5)
+
+
+@measure(with_tasks(TUTORIAL), BORA, *map(with_tasks, OTHER_SETTINGS))
+def parallelism(tutorial: Runs, *others: Runs) -> Iterator[Row]:
+    settings = dict(zip([TUTORIAL, DEFAULT, *OTHER_SETTINGS], [tutorial, *others]))
+    best = max(settings, key=lambda tasks: median(millions_a_second(settings[tasks])))
+    yield Row("Word count with parallelism {}, {} and {}".format(*TUTORIAL), UNIT, millions_a_second(tutorial))
+    name = "  of the best setting: {}, {} and {}".format(*best)
+    yield Row(name, "%", percent_of(tutorial, settings[best]), (), Target("at least", 70))
+
+
+@measure(combining("Bora", WordCount.in_streams), combining(FLINK, WordCount.in_flink_combining))
+def in_streams(bora: Runs, flink: Runs) -> Iterator[Row]:
+    yield beside_flink("Word count in the stream API, combining", bora, flink, 3)
+
+
+@measure(
+    on_many_keys("Bora", WordCount.in_bolts),
+    on_many_keys(FLINK, WordCount.in_flink),
+    on_many_keys("Bora on managed state", lambda count: count.in_bolts("managed")),
+)
+def many_keys(bora: Runs, flink: Runs, managed: Runs) -> Iterator[Row]:
+    yield beside_flink("Word count of a million distinct keys, acked", bora, flink, 2)
+    yield beside_flink("  on managed state", managed, flink, 2)
+
+
+@measure(BORA, Trial(BORA.workload, "Bora on a tenth", run_a_tenth, has_own_input=True))
+def ten_times(whole: Runs, part: Runs) -> Iterator[Row]:
+    def seconds_a_word(one: Record) -> float:
+        return float((one["end"] - one["first"]) / one["words"])
+
+    # By the word, since whole passes do not make exactly a tenth.
+    times = [10 * seconds_a_word(large) / seconds_a_word(small) for large, small in zip(whole, part)]
+    yield Row("Ten times the input: time", "times", times, (), Target("at most", 11))
+    more = [large - small for large, small in zip(peaks_mb(whole), peaks_mb(part))]
+    yield Row("  more peak memory", "MB", more, (), memory.FLAT)
+
+
+@measure(BORA, PEER)
+def footprint(bora: Runs, flink: Runs) -> Iterator[Row]:
+    yield Row("Peak memory, word count", "MB", peaks_mb(bora), peaks_mb(flink), memory.PEAK)
+    yield Row("  growth in the second half", "MB", [memory.growth_mb(one["samples"]) for one in bora], (), memory.FLAT)
+    ours, theirs = ([one["first_record_ms"] for one in runs] for runs in (bora, flink))
+    yield Row("Process start to first tuple", "ms", ours, theirs, Target("under", 100))

@@ -2,36 +2,32 @@
 
 from collections.abc import Iterator
 
-from harness.bench import Bench
-from harness.errors import expect_equal
-from harness.process import Record, megabytes
+from harness.process import megabytes
 from harness.report import Row, Target
+from harness.turns import FLINK, Runs, Trial, measure, millions_a_second
 from harness.windows import run_checked
 
-
-def speeds(runs: list[Record]) -> list[float]:
-    return [one["events_per_second"] / 1e6 for one in runs]
+PEER = Trial("YSB", FLINK, lambda bench: bench.run_flink("ysb", bench.sizes.events))
 
 
-def run(bench: Bench) -> Iterator[Row]:
-    bora: dict[str, list[Record]] = {name: [] for name in ("acked", "staged", "stream", "stream-of-spout", "chained")}
-    flink: list[Record] = []
-    for _ in bench.each_round("YSB"):
-        for layout, runs in bora.items():
-            runs.append(run_checked(bench, "ysb", bench.sizes.events, layout))
-        if bench.with_flink:
-            flink.append(bench.run_flink("ysb", bench.sizes.events))
-            expect_equal("YSB's checksum", {"Bora": bora["chained"][-1]["checksum"], "Flink": flink[-1]["checksum"]})
+def laid_out(layout: str) -> Trial:
+    return Trial("YSB", f"Bora, {layout}", lambda bench: run_checked(bench, "ysb", bench.sizes.events, layout))
 
-    yield Row("YSB", "M events/s", speeds(bora["chained"]), speeds(flink), Target("at least", 2, of_peer=True))
-    yield Row("  with acking on", "M events/s", speeds(bora["acked"]), speeds(flink))
-    yield Row("  with the filter and lookup in a bolt", "M events/s", speeds(bora["staged"]), speeds(flink))
-    four_times = Target("at least", 4, of_peer=True)
-    yield Row("YSB in the stream API", "M events/s", speeds(bora["stream"]), speeds(flink), four_times)
-    yield Row("  with each event a spout's tuple", "M events/s", speeds(bora["stream-of-spout"]), speeds(flink))
-    yield Row(
-        "Peak memory, YSB",
-        "MB",
-        [megabytes(one["peak_rss_kb"]) for one in bora["chained"]],
-        [megabytes(one["peak_rss_kb"]) for one in flink],
-    )
+
+def beside_flink(name: str, bora: Runs, flink: Runs, target: Target | None = None) -> Row:
+    return Row(name, "M events/s", millions_a_second(bora), millions_a_second(flink), target)
+
+
+@measure(laid_out("stream"), PEER)
+def in_streams(bora: Runs, flink: Runs) -> Iterator[Row]:
+    yield beside_flink("YSB in the stream API", bora, flink, Target("at least", 6, of_peer=True))
+
+
+@measure(*map(laid_out, ["chained", "acked", "staged", "stream-of-spout"]), PEER)
+def other_layouts(chained: Runs, acked: Runs, staged: Runs, of_spout: Runs, flink: Runs) -> Iterator[Row]:
+    yield beside_flink("YSB in spouts and bolts", chained, flink, Target("at least", 2, of_peer=True))
+    yield beside_flink("  with acking on", acked, flink)
+    yield beside_flink("  with the filter and lookup in a bolt", staged, flink)
+    yield beside_flink("YSB in the stream API, each event a spout's tuple", of_spout, flink)
+    ours, theirs = ([megabytes(one["peak_rss_kb"]) for one in runs] for runs in (chained, flink))
+    yield Row("Peak memory, YSB", "MB", ours, theirs)

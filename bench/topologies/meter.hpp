@@ -12,7 +12,7 @@ namespace bora::bench {
 /// Shared by all tasks.
 class Meter {
  public:
-  /// Spouts report once for this many events.
+  /// Tasks report once for this many events.
   static constexpr std::int64_t kStep = 1024;
 
   explicit Meter(std::int64_t total) : total_(total) {
@@ -38,12 +38,13 @@ class Meter {
   std::atomic<std::int64_t> startNanos_{0};
 };
 
-/// Adds up a term for each result. Once the clock has stopped, it works out what the sum should have been.
+/// Adds up a term for each result. Once the clock has stopped, it works out what the sum should have been,
+/// unless the harness knows that.
 class Checksum : public BasicBolt {
  public:
   using Term = std::function<std::uint64_t(const Tuple&)>;
 
-  Checksum(std::shared_ptr<const Meter> meter, Term term, std::function<std::uint64_t()> expected)
+  Checksum(std::shared_ptr<const Meter> meter, Term term, std::function<std::uint64_t()> expected = {})
       : meter_(std::move(meter)), term_(std::move(term)), expected_(std::move(expected)) {}
 
   void declareOutputFields(OutputDeclarer& out) override {
@@ -58,7 +59,8 @@ class Checksum : public BasicBolt {
   void finish(BasicCollector& out) override {
     const double speed = meter_->eventsPerSecond();
     const std::int64_t peak = peakResidentKiB();
-    out.emit(speed, peak, results_, static_cast<std::int64_t>(sum_), static_cast<std::int64_t>(expected_()));
+    const auto expected = expected_ ? std::optional{static_cast<std::int64_t>(expected_())} : std::nullopt;
+    out.emit(speed, peak, results_, static_cast<std::int64_t>(sum_), expected);
   }
 
  private:

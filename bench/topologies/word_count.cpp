@@ -1,26 +1,14 @@
 // The word count of flink/FlinkBench.java: lines cycled in memory, a tuple for each word, and a
 // running count by key. Each counting task prints its own figures, so they may be in any process.
-#include <absl/container/flat_hash_map.h>
-
-#include "bench/topologies/support.hpp"
+#include "bench/topologies/text.hpp"
 
 namespace bora::bench {
 namespace {
 
-using Lines = std::vector<std::string>;
-
-Lines readLines(const std::string& path) {
-  std::ifstream file{path};
-  Lines lines;
-  for (std::string line; std::getline(file, line);) lines.push_back(line);
-  if (lines.empty()) throw TopologyError{"cannot read any line from '" + path + "'"};
-  return lines;
-}
-
 class CycledLines : public SequenceSpout {
  public:
-  CycledLines(const std::shared_ptr<const Lines>& lines, std::int64_t passes, double linesPerSecond)
-      : SequenceSpout(passes * std::ssize(*lines), linesPerSecond), lines_(lines) {}
+  CycledLines(const std::shared_ptr<const CycledText>& text, double linesPerSecond)
+      : SequenceSpout(text->lines(), linesPerSecond), text_(text) {}
 
   void declareOutputFields(OutputDeclarer& out) override {
     out.declare({"line"});
@@ -30,10 +18,10 @@ class CycledLines : public SequenceSpout {
  private:
   void emitNumber(std::int64_t number, std::int64_t /*dueNanos*/, SpoutCollector& out) override {
     const auto id = static_cast<MessageId>(number);
-    out.emitReliable(id, (*lines_)[id % lines_->size()]);
+    out.emitReliable(id, text_->line(id));
   }
 
-  std::shared_ptr<const Lines> lines_;
+  std::shared_ptr<const CycledText> text_;
 };
 
 class Split : public BasicBolt {
@@ -53,7 +41,7 @@ class MapCounts {
   }
 
  private:
-  absl::flat_hash_map<std::string, std::int64_t> counts_;
+  WordCounts counts_;
 };
 
 class ManagedCounts {
@@ -92,10 +80,10 @@ class Count : public BasicBolt {
   void finish(BasicCollector& out) override {
     const std::int64_t end = nowNanos();
     std::int64_t words = 0;
-    std::int64_t checksum = 0;  // the sum of all running counts
+    std::int64_t checksum = 0;
     counts_.forEach([&](std::int64_t count) {
       words += count;
-      checksum += count * (count + 1) / 2;
+      checksum += sumUpTo(count);
     });
     out.emit(words, checksum, step_, marks_, end, peakResidentKiB());
   }
@@ -123,23 +111,24 @@ class Watch : public BasicBolt {
 
 void build(TopologyBuilder& builder, const Config& config, const std::vector<std::string>& args) {
   constexpr std::int64_t kMarks = 4096;
-  expectArguments(args, 4, "FILE PASSES WORDS_PER_SECOND map|managed, where a rate of 0 is flat out");
+  const bool namesTasks = args.size() > 4;
+  expectArguments(args, namesTasks ? 7 : 4,
+                  "FILE PASSES WORDS_PER_SECOND map|managed [SPOUTS SPLITS COUNTS], where a rate of 0 is flat out");
+  const auto tasks = [&](std::size_t arg) {
+    return namesTasks ? static_cast<int>(wholeNumber(args[arg])) : kParallelism;
+  };
   if (args[3] != "map" && args[3] != "managed") throw TopologyError{"'" + args[3] + "' is neither map nor managed"};
-  const auto lines = std::make_shared<const Lines>(readLines(args[0]));
-  const std::int64_t passes = wholeNumber(args[1]);
-  std::int64_t words = 0;
-  for (const std::string& line : *lines) forEachWord(line, [&](std::string_view) { ++words; });
-  if (words == 0) throw TopologyError{"'" + args[0] + "' has no words"};
-  const double linesPerSecond =
-      static_cast<double>(wholeNumber(args[2])) * static_cast<double>(lines->size()) / static_cast<double>(words);
+  const auto text = std::make_shared<const CycledText>(args[0], wholeNumber(args[1]));
+  const double linesPerSecond = static_cast<double>(wholeNumber(args[2])) * static_cast<double>(text->lines()) /
+                                static_cast<double>(text->words());
 
-  builder.setSpout("lines", CycledLines{lines, passes, linesPerSecond}, kParallelism);
-  builder.setBolt("split", Split{}, kParallelism).shuffleGrouping("lines");
-  const std::int64_t step = 1 + (passes * words / kMarks);
+  builder.setSpout("lines", CycledLines{text, linesPerSecond}, tasks(4));
+  builder.setBolt("split", Split{}, tasks(5)).shuffleGrouping("lines");
+  const std::int64_t step = 1 + (text->words() / kMarks);
   if (args[3] == "managed") {
-    builder.setBolt("count", Count<ManagedCounts>{step}, kParallelism).fieldsGrouping("split", {"word"});
+    builder.setBolt("count", Count<ManagedCounts>{step}, tasks(6)).fieldsGrouping("split", {"word"});
   } else {
-    builder.setBolt("count", Count<MapCounts>{step}, kParallelism).fieldsGrouping("split", {"word"});
+    builder.setBolt("count", Count<MapCounts>{step}, tasks(6)).fieldsGrouping("split", {"word"});
   }
   builder.setBolt("print", PrintBolt{}).globalGrouping("count");
   if (!config.get("bench.watched", false)) return;
