@@ -207,6 +207,7 @@ class Restores : public testing::Test {
 
   void expectExactTallies() const {
     std::vector<std::pair<std::uint64_t, Tally>> expected;
+    expected.reserve(kKeys);
     constexpr std::uint64_t kEach = kCount / kKeys;
     for (std::uint64_t key = 0; key < kKeys; ++key) {
       expected.emplace_back(key, Tally{kEach, (kEach * key) + (kKeys * kEach * (kEach - 1) / 2)});

@@ -31,6 +31,7 @@ std::vector<Total> slidingModel(const std::vector<Sale>& sales, std::int64_t siz
     }
   }
   std::vector<Total> totals;
+  totals.reserve(sums.size());
   for (const auto& [group, sum] : sums) totals.emplace_back(group.first, group.second, group.second + size, sum);
   return totals;
 }
@@ -264,7 +265,7 @@ TEST_F(Sampling, EstimatesTheWholeStream) {
     EXPECT_TRUE(count.reliable);
     EXPECT_NEAR(static_cast<double>(count.sampleSize), 3000, 300);
   }
-  EXPECT_NEAR(means.all().at(0).second.value, kCount / 2, 1500);
+  EXPECT_NEAR(means.all().at(0).second.value, kCount / 2.0, 1500);
 }
 
 TEST_F(Sampling, LeavesASpoutAloneThatASamplerFollows) {
@@ -282,7 +283,7 @@ TEST_F(Sampling, PutsNoSamplerAboveWhatMustSeeEverything) {
 
   EXPECT_EQ(seen.all().size(), kCount);
   ASSERT_EQ(medians.all().size(), 2U);
-  EXPECT_NEAR(medians.all().at(0).second.value, kCount / 2, 0.3 * kCount / 2);
+  EXPECT_NEAR(medians.all().at(0).second.value, kCount / 2.0, 0.15 * kCount);
 }
 
 TEST_F(Sampling, MeetsAGoalByWindow) {

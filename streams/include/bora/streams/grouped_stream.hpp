@@ -187,7 +187,7 @@ class GroupedStream {
     if constexpr (kFits && Portable<T>) {
       UntypedKeyedStream changed = keyed_;
       changed.late = {packElement<T>, ReadStep<T, readPacked<T>>{Selection{{"element"}}}.clone(),
-                      [handle](const UntypedStream& late) mutable { handle(Stream<T>{late}); }};
+                      [call = std::move(handle)](const UntypedStream& late) mutable { call(Stream<T>{late}); }};
       return Self{std::move(changed)};
     } else {
       return Mistake{};
