@@ -6,8 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <memory>
-#include <numeric>
-#include <vector>
+#include <optional>
 
 #include <fmt/core.h>
 
@@ -18,18 +17,36 @@ bool continuesCharacter(char byte) {
   return (static_cast<std::uint8_t>(byte) & 0xc0U) == 0x80;
 }
 
-std::size_t editDistance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
-    }
+std::string inLowerCase(std::string text) {
+  for (char& letter : text) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+  return text;
+}
+
+/// An edit adds, drops or changes a letter, or swaps two.
+bool isWithinEdits(std::string_view from, std::string_view to, std::size_t edits) {
+  while (!from.empty() && !to.empty() && from[0] == to[0]) {
+    from.remove_prefix(1);
+    to.remove_prefix(1);
   }
-  return row.back();
+  if (from.empty() || to.empty()) return from.size() + to.size() <= edits;
+  if (edits == 0) return false;
+  const auto skipping = [&](std::size_t ofFrom, std::size_t ofTo) {
+    return isWithinEdits(from.substr(ofFrom), to.substr(ofTo), edits - 1);
+  };
+  const bool areSwapped = from.size() > 1 && to.size() > 1 && from[0] == to[1] && from[1] == to[0];
+  return skipping(1, 1) || skipping(1, 0) || skipping(0, 1) || (areSwapped && skipping(2, 2));
+}
+
+/// Nothing unless `typed` could be meant for `name`: with a slip in every three letters, or as a part of it.
+std::optional<std::size_t> distanceIfNear(std::string_view typed, std::string_view name) {
+  constexpr std::size_t kMostEdits = 3;
+  constexpr std::size_t kShortestPart = 3;
+  const std::size_t allowed = std::clamp<std::size_t>(std::max(typed.size(), name.size()) / 3, 1, kMostEdits);
+  for (std::size_t edits = 0; edits <= allowed; ++edits) {
+    if (isWithinEdits(typed, name, edits)) return edits;
+  }
+  if (typed.size() >= kShortestPart && name.find(typed) != std::string_view::npos) return kMostEdits + name.size();
+  return std::nullopt;
 }
 
 }  // namespace
@@ -76,11 +93,16 @@ std::string quoted(std::string_view text) {
 }
 
 std::string suggestion(std::string_view unknown, std::span<const std::string> known) {
-  if (known.empty()) return {};
-  const std::string typed = abbreviated(unknown);
-  const auto nearest =
-      std::ranges::min_element(known, {}, [&](const std::string& name) { return editDistance(typed, name); });
-  return fmt::format("; did you mean {}?", internal::quoted(*nearest));
+  const std::string typed = inLowerCase(std::string{unknown});
+  const std::string* nearest = nullptr;
+  std::size_t least = SIZE_MAX;
+  for (const std::string& name : known) {
+    const std::size_t distance = distanceIfNear(typed, inLowerCase(name)).value_or(SIZE_MAX);
+    if (distance >= least) continue;
+    least = distance;
+    nearest = &name;
+  }
+  return nearest == nullptr ? "" : fmt::format("; did you mean {}?", internal::quoted(*nearest));
 }
 
 std::string currentExceptionText() {

@@ -39,13 +39,10 @@ std::optional<bool> asFlag(std::string_view text) {
   return std::nullopt;
 }
 
-/// A key that resembles none of `known` is more likely misplaced than misspelt, and the nearest would mislead.
+/// A key that resembles none of `known` is more likely misplaced than misspelt.
 std::string hintFor(std::string_view key, const Names& known) {
-  const auto startOf = [](std::string_view name) { return folded(name).substr(0, 3); };
-  Names alike;
-  std::ranges::copy_if(known, std::back_inserter(alike),
-                       [&](const auto& name) { return startOf(name) == startOf(key); });
-  if (!alike.empty() || known.empty()) return internal::suggestion(key, alike);
+  std::string hint = internal::suggestion(key, known);
+  if (!hint.empty() || known.empty()) return hint;
   return fmt::format("; it takes {}", fmt::join(known, ", "));
 }
 

@@ -133,6 +133,7 @@ TEST(Tuple, ACopyOutlivesItsTopology) {
   EXPECT_EQ(tuple.toJson(), R"({"name":"x","reading":["tide",[1,2.5]],"note":null})");
   EXPECT_EQ(errorOf([&] { return tuple.get<int>("nmae"); }),
             "tuples from 'bolt' have no field 'nmae'; did you mean 'name'?");
+  EXPECT_EQ(errorOf([&] { return tuple.get<int>("temperature"); }), "tuples from 'bolt' have no field 'temperature'");
   EXPECT_EQ(errorOf([&] { return tuple.get<int>(3); }), "tuples from 'bolt' have 3 fields, so none at position 3");
   EXPECT_EQ(errorOf([&] { return tuple.get<int>("name"); }), "field 'name' holds a string, not an integer");
 }
