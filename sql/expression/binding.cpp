@@ -25,6 +25,9 @@ constexpr std::array kAliases{
     Alias{"char_length", "length"},
     Alias{"character_length", "length"},
     Alias{"date_part", "extract"},
+    Alias{"datediff", "date_diff"},
+    Alias{"ifnull", "coalesce"},
+    Alias{"len", "length"},
     Alias{"mod", "%"},
     Alias{"position", "strpos"},
     Alias{"pow", "^"},
@@ -33,8 +36,11 @@ constexpr std::array kAliases{
     Alias{"trim", "btrim"},
 };
 
+/// `year(ts)` is short for `extract(year FROM ts)`.
+constexpr std::array<std::string_view, 8> kFields{"year", "quarter", "month",  "week",
+                                                  "day",  "hour",    "minute", "second"};
 constexpr std::array<std::string_view, 6> kComparisons{"=", "<>", "<", "<=", ">", ">="};
-constexpr std::array<std::string_view, 7> kKeywords{"and", "or", "not", "in", "case", "like", "ilike"};
+constexpr std::array<std::string_view, 8> kKeywords{"and", "or", "not", "in", "case", "like", "ilike", "try_cast"};
 constexpr std::array<std::string_view, 9> kUnrepeatable{"random",
                                                         "now",
                                                         "current_timestamp",
@@ -53,9 +59,9 @@ bool isOperator(std::string_view name) {
   return !name.empty() && name.find_first_not_of("+-*/<>=~!@#%^&|`?") == std::string_view::npos;
 }
 
-std::array<std::span<const Function>, 6> tables() {
-  return {comparisonFunctions(), conditionalFunctions(), numberFunctions(),
-          textFunctions(),       likeFunctions(),        timeFunctions()};
+std::array<std::span<const Function>, 7> tables() {
+  return {comparisonFunctions(), conditionalFunctions(), numberFunctions(), textFunctions(),
+          likeFunctions(),       timeFunctions(),        tryCastFunctions()};
 }
 
 Overloads overloadsOf(std::string_view name, Position position) {
@@ -103,8 +109,9 @@ void selectUnit(std::string_view name, Overloads& overloads, Expression& argumen
            !internal::equalsIgnoringCase(word.text, std::string{function->unit} + 's');
   });
   if (overloads.empty()) {
-    throw QueryError{argument.position, fmt::format("{} has no unit {}{}", name, internal::quoted(word.text),
-                                                    internal::suggestion(word.text, units))};
+    std::string hint = internal::suggestion(word.text, units);
+    if (hint.empty()) hint = "; it takes " + listed(units, " or ");
+    throw QueryError{argument.position, fmt::format("{} has no unit {}{}", name, internal::quoted(word.text), hint)};
   }
   argument.literal = overloads[0]->unit;
 }
@@ -204,6 +211,13 @@ Expression folded(Expression call) {
   }
 }
 
+Expression shortExtract(std::string_view field, std::vector<Expression> arguments, Position position) {
+  if (arguments.size() != 1) throw QueryError{position, fmt::format("{0} is written {0}(timestamp)", field)};
+  if (arguments[0].type != Type::Interval) arguments[0] = coerce(std::move(arguments[0]), Type::Timestamp, field);
+  arguments.insert(arguments.begin(), literal(field, Type::Text, position));
+  return call("extract", std::move(arguments), position);
+}
+
 }  // namespace
 
 void requireArguments(const Expression& call, std::size_t least, std::size_t most) {
@@ -220,6 +234,7 @@ bool converts(const Expression& value, Type type) {
 }
 
 Expression call(std::string_view name, std::vector<Expression> arguments, Position position) {
+  if (isAmong(name, kFields)) return shortExtract(name, std::move(arguments), position);
   Overloads overloads = overloadsOf(name, position);
   Expression result{.kind = Kind::Call, .position = position, .arguments = std::move(arguments)};
   if (overloads[0]->bind != nullptr) {
@@ -259,6 +274,7 @@ Expression coerce(Expression value, Type type, std::string_view user) {
 std::vector<std::string> functionNames() {
   std::vector<std::string> names(kAliases.size());
   std::ranges::transform(kAliases, names.begin(), &Alias::name);
+  for (const std::string_view field : kFields) addOnce(names, std::string{field});
   for (const std::span<const Function> table : tables()) {
     for (const Function& function : table) {
       const std::string_view name = function.name;

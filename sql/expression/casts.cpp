@@ -41,13 +41,24 @@ bool parseBoolean(std::string_view text) {
 }
 
 template <Type To>
-Datum fromText(Call& call) try {
-  const std::string_view text = internal::trimmed(call.text(0));
+Datum parse(std::string_view text) {
   if constexpr (To == Boolean) return ofBoolean(parseBoolean(text));
   if constexpr (To == Integer) return ofInteger(parseNumber<std::int64_t>(text, "an integer"));
   if constexpr (To == Double) return ofReal(parseNumber<double>(text, "a double"));
   if constexpr (To == Timestamp) return ofInteger(parseTimestamp(text));
   if constexpr (To == Interval) return ofInteger(parseInterval(text));
+}
+
+template <Type To>
+Datum fromTextOrNull(Call& call) try {
+  return call[0].isNull ? Datum{} : parse<To>(internal::trimmed(call.text(0)));
+} catch (const BadValue&) {
+  return {};
+}
+
+template <Type To>
+Datum fromText(Call& call) try {
+  return parse<To>(internal::trimmed(call.text(0)));
 } catch (const BadValue& problem) {
   call.fail(fmt::format("{} {}", internal::quoted(call.text(0)), problem.what()));
 }
@@ -70,7 +81,31 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"cast", {Nested}, Text, toText},
 });
 
+Datum roundedOrNull(Call& call) {
+  const bool fits = !call[0].isNull && call.real(0) >= -kTwoTo63 && call.real(0) < kTwoTo63;
+  return fits ? rounded(call, call.real(0), Integer) : Datum{};
+}
+
+/// Its second argument is a null of the type that is wanted.
+constexpr Function attempt(Type from, Type to, Kernel kernel) {
+  return {
+      .name = "try_cast", .parameters = {from, to}, .result = to, .kernel = kernel, .form = Function::Form::Lenient};
+}
+
+constexpr std::array kAttempts{
+    attempt(Double, Integer, roundedOrNull),
+    attempt(Text, Boolean, fromTextOrNull<Boolean>),
+    attempt(Text, Integer, fromTextOrNull<Integer>),
+    attempt(Text, Double, fromTextOrNull<Double>),
+    attempt(Text, Timestamp, fromTextOrNull<Timestamp>),
+    attempt(Text, Interval, fromTextOrNull<Interval>),
+};
+
 }  // namespace
+
+std::span<const Function> tryCastFunctions() {
+  return kAttempts;
+}
 
 std::span<const Function> castFunctions() {
   return kFunctions;

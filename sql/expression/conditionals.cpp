@@ -98,6 +98,23 @@ Type bindCase(Expression& call) {
   return unify(call, results);
 }
 
+Type bindIf(Expression& call) {
+  requireArguments(call, 3, 3);
+  call.arguments[0] = coerce(std::move(call.arguments[0]), Boolean, "IF");
+  return bindCase(call);
+}
+
+/// For a check that an `INSERT` makes. The second argument is the message.
+Type bindRequired(Expression& call) {
+  requireArguments(call, 2, 2);
+  return call.arguments[0].type;
+}
+
+Datum required(Call& call) {
+  if (call[0].isNull) call.fail(call.text(1));
+  return call[0];
+}
+
 Datum isDistinct(Call& call) {
   if (call[0].isNull || call[1].isNull) return ofBoolean(call[0].isNull != call[1].isNull);
   return ofBoolean(!areEqual(call[0], call.type(0), call[1], call.type(1)));
@@ -136,6 +153,8 @@ constexpr std::array kFunctions{
     generic("is distinct from", Form::Lenient, bindEquality<2>, isDistinct),
     generic("in", Form::In, bindEquality<SIZE_MAX>),
     generic("case", Form::Case, bindCase),
+    generic("if", Form::Case, bindIf),
+    Function{.name = "is required", .kernel = required, .mayFail = risky, .form = Form::Lenient, .bind = bindRequired},
     generic("coalesce", Form::Coalesce, bindCoalesce),
     generic("nullif", Form::Lenient, bindComparedValues<2, 2>, nullIf),
     generic("greatest", Form::Lenient, bindComparedValues<1, SIZE_MAX>, extreme<true>),

@@ -91,6 +91,8 @@ class Writer {
     const std::string_view name = expression.function->name;
     const Arguments arguments = expression.arguments;
     if (name == "cast") return {fmt::format("CAST({} AS {})", write(arguments[0]), nameOf(expression.type))};
+    if (name == "try_cast") return {fmt::format("TRY_CAST({} AS {})", write(arguments[0]), nameOf(expression.type))};
+    if (name == "is required") return {fmt::format("not_null({})", write(arguments[0]))};
     if (name == "case") return {writeCase(arguments)};
     if (name == "extract") return {fmt::format("extract({} FROM {})", expression.function->unit, write(arguments[1]))};
     const auto* const found = std::ranges::find(kOperators, name, &Operator::name);

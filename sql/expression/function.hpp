@@ -48,7 +48,7 @@ class Parameters {
   [[nodiscard]] std::span<const Type> types() const { return {types_.data(), size_}; }
 
  private:
-  std::array<Type, 4> types_{};
+  std::array<Type, 6> types_{};
   std::size_t size_ = 0;
 };
 
@@ -98,6 +98,7 @@ struct Function {
 [[nodiscard]] std::span<const Function> numberFunctions();
 [[nodiscard]] std::span<const Function> textFunctions();
 [[nodiscard]] std::span<const Function> timeFunctions();
+[[nodiscard]] std::span<const Function> tryCastFunctions();
 
 /// Throws `QueryError` unless the call has from `least` to `most` arguments.
 void requireArguments(const Expression& call, std::size_t least, std::size_t most = SIZE_MAX);

@@ -192,6 +192,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"exp", {Double}, Double, [](Call& call) { return checked(call, std::exp(call.real(0))); }, risky},
     {"ln", {Double}, Double, [](Call& call) { return ofReal(std::log(positive(call, 0))); }, risky},
     {"log", {Double}, Double, [](Call& call) { return ofReal(std::log10(positive(call, 0))); }, risky},
+    {"log2", {Double}, Double, [](Call& call) { return ofReal(std::log2(positive(call, 0))); }, risky},
     {"log10", {Double}, Double, [](Call& call) { return ofReal(std::log10(positive(call, 0))); }, risky},
     {"log", {Double, Double}, Double, logarithmToBase, risky},
 

@@ -73,6 +73,67 @@ Datum truncateToStart(Call& call) {
   return timestampOf(call, (CivilTime{call.integer(1)}.*Start)(), kDay);
 }
 
+/// In days from the epoch.
+std::int64_t firstDayOf(const Call& call, std::int64_t year, std::int64_t month) {
+  if (year < 0 || year > 9999) overflow(call, Timestamp);
+  const std::chrono::year_month_day first = std::chrono::year{static_cast<int>(year)} / static_cast<int>(month) / 1;
+  return std::chrono::sys_days{first}.time_since_epoch().count();
+}
+
+std::int64_t daysIn(const Call& call, std::int64_t year, std::int64_t month) {
+  return month == 12 ? 31 : firstDayOf(call, year, month + 1) - firstDayOf(call, year, month);
+}
+
+std::int64_t monthsOf(const CivilTime& time) {
+  return (time.year() * 12) + time.month() - 1;
+}
+
+// A day that the new month lacks becomes its last.
+Datum addMonths(Call& call) {
+  const CivilTime time{call.integer(0)};
+  const std::int64_t months = shifted(call, monthsOf(time), call.integer(1)).integer;
+  const std::int64_t year = floorDivide(months, 12);
+  const std::int64_t month = floorRemainder(months, 12) + 1;
+  const std::int64_t days = firstDayOf(call, year, month) + std::min(time.day(), daysIn(call, year, month)) - 1;
+  return shifted(call, timestampOf(call, days, kDay).integer, floorRemainder(call.integer(0), kDay));
+}
+
+Datum makeDate(Call& call) {
+  const std::int64_t year = call.integer(0);
+  const std::int64_t month = call.integer(1);
+  const std::int64_t day = call.integer(2);
+  if (month < 1 || month > 12 || day < 1 || day > daysIn(call, year, month)) {
+    call.fail(fmt::format("{}-{:02}-{:02} is not a day of the calendar", year, month, day));
+  }
+  return timestampOf(call, firstDayOf(call, year, month) + day - 1, kDay);
+}
+
+Datum makeTimestamp(Call& call) {
+  const std::int64_t hour = call.integer(3);
+  const std::int64_t minute = call.integer(4);
+  const double second = call.real(5);
+  const bool isInDay = hour >= 0 && hour < 24 && minute >= 0 && minute < 60 && second >= 0 && second < 60;
+  if (!isInDay && !(hour == 24 && minute == 0 && second == 0)) {
+    call.fail(fmt::format("{:02}:{:02}:{:02} is not a time of day", hour, minute, second));
+  }
+  return shifted(call, makeDate(call).integer, (hour * kHour) + (minute * kMinute) + std::llround(second * 1e9));
+}
+
+/// Counts the starts of a unit that are passed on the way from one time to the other.
+template <std::int64_t Unit>
+Datum unitsBetween(Call& call) {
+  return ofInteger(floorDivide(call.integer(2), Unit) - floorDivide(call.integer(1), Unit));
+}
+
+template <std::int64_t Months>
+Datum monthsBetween(Call& call) {
+  return ofInteger((monthsOf(CivilTime{call.integer(2)}) / Months) - (monthsOf(CivilTime{call.integer(1)}) / Months));
+}
+
+Datum weeksBetween(Call& call) {
+  return ofInteger((CivilTime{call.integer(2)}.startOfWeek() - CivilTime{call.integer(1)}.startOfWeek()) / 7);
+}
+
 Datum dateBin(Call& call) {
   const std::int64_t stride = call.integer(0);
   if (stride <= 0) call.fail("the stride of date_bin must be positive");
@@ -98,6 +159,7 @@ bool isZoneName(std::string_view name) {
 }
 
 absl::TimeZone zoneNamed(const Call& call, std::string_view name) {
+  if (internal::equalsIgnoringCase(name, "utc")) return absl::UTCTimeZone();
   // Loading takes a lock, even for a zone that is loaded already.
   thread_local std::vector<std::pair<std::string, absl::TimeZone>> loaded;
   for (const auto& [known, zone] : loaded) {
@@ -130,6 +192,10 @@ constexpr Function field(std::string_view unit, Type of, Type result, Kernel ker
 
 constexpr Function truncation(std::string_view unit, Kernel kernel) {
   return {"date_trunc", {Text, Timestamp}, Timestamp, kernel, risky, unit};
+}
+
+constexpr Function difference(std::string_view unit, Kernel kernel) {
+  return {"date_diff", {Text, Timestamp, Timestamp}, Integer, kernel, safe, unit};
 }
 
 constexpr auto kFunctions = std::to_array<Function>({
@@ -182,6 +248,20 @@ constexpr auto kFunctions = std::to_array<Function>({
     truncation("millisecond", truncateTo<kMillisecond>),
     truncation("microsecond", truncateTo<kMicrosecond>),
 
+    difference("year", monthsBetween<12>),
+    difference("quarter", monthsBetween<3>),
+    difference("month", monthsBetween<1>),
+    difference("week", weeksBetween),
+    difference("day", unitsBetween<kDay>),
+    difference("hour", unitsBetween<kHour>),
+    difference("minute", unitsBetween<kMinute>),
+    difference("second", unitsBetween<kSecond>),
+    difference("millisecond", unitsBetween<kMillisecond>),
+    difference("microsecond", unitsBetween<kMicrosecond>),
+
+    {"add_months", {Timestamp, Integer}, Timestamp, addMonths, risky},
+    {"make_date", {Integer, Integer, Integer}, Timestamp, makeDate, risky},
+    {"make_timestamp", {Integer, Integer, Integer, Integer, Integer, Double}, Timestamp, makeTimestamp, risky},
     {"date_bin", {Interval, Timestamp, Timestamp}, Timestamp, dateBin, risky},
     {"to_timestamp", {Integer}, Timestamp, fromSeconds, risky},
     {"to_timestamp", {Double}, Timestamp, fromRealSeconds, risky},

@@ -1,10 +1,13 @@
 #include "sql/expression/time_text.hpp"
 
+#include <charconv>
+
 #include <fmt/core.h>
 
 #include "connectors/formats/time_reader.hpp"
 #include "sql/expression/calendar.hpp"
 #include "sql/expression/characters.hpp"
+#include "topology-api/text.hpp"
 
 namespace bora::sql {
 namespace {
@@ -16,6 +19,7 @@ struct Unit {
   std::array<std::string_view, 5> names;
   /// Zero for those whose length varies.
   std::int64_t nanos;
+  std::int64_t months = 0;
 };
 
 constexpr std::array kUnits{
@@ -27,10 +31,19 @@ constexpr std::array kUnits{
     Unit{{"hour", "hours", "h", "hr", "hrs"}, kHour},
     Unit{{"day", "days", "d"}, kDay},
     Unit{{"week", "weeks", "w"}, kWeek},
-    Unit{{"month", "months", "mon", "mons"}, 0},
-    Unit{{"year", "years", "y", "yr", "yrs"}, 0},
-    Unit{{"quarter", "quarters", "decade", "decades"}, 0},
+    Unit{{"month", "months", "mon", "mons"}, 0, 1},
+    Unit{{"year", "years", "y", "yr", "yrs"}, 0, 12},
+    Unit{{"quarter", "quarters"}, 0, 3},
+    Unit{{"decade", "decades"}, 0, 120},
 };
+
+/// Null if there is none.
+const Unit* unitNamed(std::string_view word) {
+  const auto isWord = [&](std::string_view name) { return !name.empty() && internal::equalsIgnoringCase(word, name); };
+  const auto* const unit =
+      std::ranges::find_if(kUnits, [&](const Unit& each) { return std::ranges::any_of(each.names, isWord); });
+  return unit == kUnits.end() ? nullptr : unit;
+}
 
 /// An interval is a sum of terms, each an amount with a unit or a time of the clock.
 class IntervalScanner {
@@ -118,17 +131,13 @@ class IntervalScanner {
   std::int64_t takeUnit() {
     skipSpaces();
     const std::string_view word{rest_.begin(), std::ranges::find_if_not(rest_, internal::isLetter)};
-    if (word.empty()) refuse();
     rest_.remove_prefix(word.size());
-    const auto isWord = [&](std::string_view name) { return internal::equalsIgnoringCase(word, name); };
-    for (const Unit& unit : kUnits) {
-      if (std::ranges::none_of(unit.names, isWord)) continue;
-      if (unit.nanos != 0) return unit.nanos;
-      throw BadValue{
-          "is not an interval, since months and years vary in length; count days, or group by date_trunc('month', "
-          "...)"};
-    }
-    refuse();
+    const Unit* const unit = unitNamed(word);
+    if (unit == nullptr) refuse();
+    if (unit->nanos != 0) return unit->nanos;
+    throw BadValue{
+        "is not an interval, since months and years vary in length; add them alone to a timestamp, count days, or "
+        "group by date_trunc('month', ...)"};
   }
 
   std::string_view rest_;
@@ -239,6 +248,19 @@ std::int64_t parseTimestamp(std::string_view text) {
     throw BadValue{"is not a timestamp, such as '2024-03-04' or '2024-03-04 10:15:30+01:00'"};
   }
   return reader.fromDate(*date).time_since_epoch().count();
+}
+
+bool isIntervalUnit(std::string_view word) {
+  return unitNamed(word) != nullptr;
+}
+
+std::optional<std::int64_t> parseMonths(std::string_view text) {
+  text = internal::trimmed(text);
+  std::int32_t count = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  const Unit* const unit = unitNamed(internal::trimmed(std::string_view{end, text.end()}));
+  if (error != std::errc{} || unit == nullptr || unit->months == 0) return std::nullopt;
+  return count * unit->months;
 }
 
 std::int64_t parseInterval(std::string_view text) {

@@ -2,10 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace bora::sql {
+
+/// Such as "day", "MINUTES" or "month".
+[[nodiscard]] bool isIntervalUnit(std::string_view word);
+/// If `text` is a whole number of months, quarters or years, which no interval can hold.
+[[nodiscard]] std::optional<std::int64_t> parseMonths(std::string_view text);
 
 /// Reads what a file's column may hold, unless the order of day and month is open. Throws `internal::BadValue`.
 [[nodiscard]] std::int64_t parseTimestamp(std::string_view text);

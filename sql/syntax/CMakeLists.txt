@@ -4,8 +4,8 @@ find_path(BORA_PROTOBUF_C_HEADERS protobuf-c/protobuf-c.h REQUIRED DOC "From lib
 
 bora_cluster_module(sql_syntax
   SOURCES
-    analyser.cpp binder.cpp context.cpp estimates.cpp from_clause.cpp goal_clause.cpp grouping.cpp names.cpp
-    parse_tree.cpp query.cpp scope.cpp select.cpp subset.cpp tokens.cpp type_names.cpp
+    advice.cpp analyser.cpp binder.cpp context.cpp estimates.cpp from_clause.cpp goal_clause.cpp grouping.cpp names.cpp
+    parse_tree.cpp parser_input.cpp query.cpp scope.cpp select.cpp subset.cpp tokens.cpp type_names.cpp
   USES sql_expression
   LINKS fmt::fmt ${BORA_PG_QUERY_LIBRARY})
 target_include_directories(bora_sql_syntax SYSTEM PRIVATE ${BORA_PROTOBUF_C_HEADERS})

@@ -97,6 +97,11 @@ void createTable(const Node& create, const Goal& goal, Context& context) {
   if (create.has("if_not_exists") && isTaken(name, context)) return;
   refuseIfTaken(name, context);
   context.catalog().create(definition);
+  const std::span<const Node> columns = create.all("table_elts");
+  const auto isNotNull = [](const Node& constraint) { return constraint["contype"].text == "CONSTR_NOTNULL"; };
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    if (std::ranges::any_of(columns[i].all("constraints"), isNotNull)) context.requiredColumns(name.text).push_back(i);
+  }
 }
 
 void createView(const Node& create, const Goal& goal, Context& context) {
@@ -114,8 +119,7 @@ std::vector<std::size_t> filledColumns(const Node& insert, const Schema& target,
     const Name name = tokens.name(listed["name"].text, listed.position);
     const std::vector<std::size_t> matches = name.bestMatches(known);
     if (matches.size() != 1) {
-      throw QueryError(name.position,
-                       fmt::format("unknown column {}{}", name.quoted(), nearSuggestion(name.text, known)));
+      throw QueryError(name.position, fmt::format("unknown column {}{}", name.quoted(), hintAmong(name, known)));
     }
     if (std::ranges::find(filled, matches[0]) != filled.end()) {
       throw QueryError(name.position, fmt::format("the column {} is listed twice", name.quoted()));
@@ -150,6 +154,18 @@ Relation fitted(Relation rows, const Schema& target, std::span<const std::size_t
   return rows;
 }
 
+/// Has the run stop at a null. `rows` are fitted to their table.
+void requireValues(Relation& rows, std::span<const std::size_t> required) {
+  for (const std::size_t index : required) {
+    Expression& value = std::get<Project>(rows.operation).columns[index];
+    const Position position = value.position;
+    const std::string message =
+        fmt::format("the column {} is NOT NULL, but is given a null", internal::quoted(rows.schema[index].name));
+    if (value.kind == Expression::Kind::Literal && value.literal.isNull()) throw QueryError(position, message);
+    value = call("is required", listOf(std::move(value), literal(message, Type::Text, position)), position);
+  }
+}
+
 Query bindInsert(const Node& insert, const Goal& goal, Context& context) {
   const Node& table = insert["relation"];
   const Name name = context.tableName(table);
@@ -166,6 +182,7 @@ Query bindInsert(const Node& insert, const Goal& goal, Context& context) {
   Relation rows = bindQuery(insert["select_stmt"], context, goal);
   // A table that states no columns takes those of the query.
   if (!schema.empty()) rows = fitted(std::move(rows), schema, filled, context);
+  requireValues(rows, context.requiredColumns(target->description().name));
   return {std::move(rows), target};
 }
 

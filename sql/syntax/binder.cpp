@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "sql/syntax/advice.hpp"
 #include "sql/syntax/grouping.hpp"
 #include "sql/syntax/type_names.hpp"
 #include "topology-api/text.hpp"
@@ -51,7 +52,7 @@ void checkFunctionExists(const std::string& name, const Node& node, const Tokens
   std::vector<std::string> known = groupingFunctionNames();
   known.insert(known.end(), kScalars.begin(), kScalars.end());
   throw QueryError(node.position,
-                   fmt::format("unknown function {}{}", internal::quoted(name), nearSuggestion(name, known)));
+                   fmt::format("unknown function {}{}", internal::quoted(name), adviceOnFunction(name, known)));
 }
 
 }  // namespace
@@ -121,6 +122,7 @@ Expression Binder::operation(const Node& node) {
     throw QueryError(node.position,
                      fmt::format("unknown operator {}{}", internal::quoted(symbol), symbol == "==" ? "; use =" : ""));
   }
+  if (std::optional<Expression> shifted = shiftByMonths(node)) return std::move(*shifted);
 
   std::vector<Expression> operands = bindAll(node.all("lexpr"));
   if (kind == "AEXPR_IN") {
@@ -132,6 +134,17 @@ Expression Binder::operation(const Node& node) {
   if (kind == "AEXPR_NULLIF") return call("nullif", std::move(operands), node.position);
   return negatedIf(kind == "AEXPR_NOT_DISTINCT", call("is distinct from", std::move(operands), node.position),
                    node.position);
+}
+
+std::optional<Expression> Binder::shiftByMonths(const Node& node) {
+  const std::string& symbol = node["name"].string();
+  if ((symbol != "+" && symbol != "-") || !node.has("lexpr")) return {};
+  const bool isReversed = symbol == "+" && monthsIn(node["lexpr"]);
+  const std::optional<std::int64_t> months = monthsIn(node[isReversed ? "lexpr" : "rexpr"]);
+  if (!months) return {};
+  Expression time = coerce(bind(node[isReversed ? "rexpr" : "lexpr"]), Type::Timestamp, "adding months");
+  Expression count = literal(symbol == "+" ? *months : -*months, Type::Integer, node.position);
+  return call("add_months", listOf(std::move(time), std::move(count)), node.position);
 }
 
 Expression Binder::between(const Node& node) {
@@ -203,8 +216,10 @@ Expression Binder::functionCall(const Node& node) {
     const std::string_view orInJoin = name == "tumble" ? ", or on both sides of an = in a join's ON" : "";
     throw QueryError(node.position, fmt::format("{} must stand by itself in GROUP BY{}", name, orInJoin));
   }
-  checkFunctionExists(name, node, context_.tokens());
+  const bool isDate = name == "date" && node.all("args").size() == 1;
+  if (!isDate) checkFunctionExists(name, node, context_.tokens());
   refuseAggregateSyntax(node);
+  if (isDate) return startOfDay(cast(bind(node["args"]), Type::Timestamp, node.position), node.position);
   return call(name, bindAll(node.all("args")), node.position);
 }
 
@@ -222,10 +237,7 @@ std::optional<Name> bareName(const Node& node, const Context& context) {
 }
 
 std::optional<std::size_t> findOutput(const Name& name, std::span<const Output> outputs) {
-  std::vector<std::string> names;
-  names.reserve(outputs.size());
-  for (const Output& output : outputs) names.push_back(name.matches(output.name) ? output.name : "");
-  const std::vector<std::size_t> matches = name.bestMatches(names);
+  const std::vector<std::size_t> matches = name.bestMatches(outputs, &Output::name);
   if (matches.empty()) return {};
   for (const std::size_t other : matches) {
     if (isSame(outputs[matches[0]].value, outputs[other].value)) continue;

@@ -33,6 +33,8 @@ class Binder {
   std::vector<Expression> bindAll(std::span<const Node> nodes);
   Expression columnReference(const Node& node);
   Expression operation(const Node& node);
+  /// For `ts + INTERVAL '1 month'`, whose right side is no value.
+  std::optional<Expression> shiftByMonths(const Node& node);
   Expression between(const Node& node);
   Expression like(const Node& node);
   Expression logic(const Node& node);

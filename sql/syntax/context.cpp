@@ -41,7 +41,7 @@ std::shared_ptr<const Table> Context::table(const Name& name) const {
                      fmt::format("the table {} is ambiguous: several differ only in case", name.quoted()));
   }
   for (const View& view : views_) known.push_back(view.name);
-  throw QueryError(name.position, fmt::format("unknown table {}{}", name.quoted(), nearSuggestion(name.text, known)));
+  throw QueryError(name.position, fmt::format("unknown table {}{}", name.quoted(), hintAmong(name, known)));
 }
 
 Cost Context::setAside(const Cost& before) {

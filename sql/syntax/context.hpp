@@ -1,6 +1,8 @@
 // What the binding of a script's statements shares: its tables, its views, and how much of the limits is used.
 #pragma once
 
+#include <map>
+
 #include "sql/plan/relation.hpp"
 #include "sql/syntax/parse_tree.hpp"
 
@@ -43,6 +45,9 @@ class Context {
   /// Throws `QueryError` if there is none, or if it is unclear which.
   [[nodiscard]] std::shared_ptr<const Table> table(const Name& name) const;
 
+  /// The indexes of the columns that are `NOT NULL`.
+  [[nodiscard]] std::vector<std::size_t>& requiredColumns(const std::string& table) { return required_[table]; }
+
   [[nodiscard]] const Cost& spent() const { return spent_; }
   /// Returns what was spent since `before`. Its tables and operators are refunded, as they count only where a view is
   /// used. Its terms are not, as they stay in memory.
@@ -60,6 +65,7 @@ class Context {
   Catalog& catalog_;
   const Tokens* tokens_ = nullptr;
   std::vector<View> views_;
+  std::map<std::string, std::vector<std::size_t>> required_;
   Cost spent_;
 };
 

@@ -147,7 +147,7 @@ class JoinBinder {
     std::vector<std::string> known;
     for (const Scope::Column* const each : scope.expand({})) known.push_back(each->name);
     throw QueryError(name.position, fmt::format("the {} side of the join has no column {}{}", side, name.quoted(),
-                                                nearSuggestion(name.text, known)));
+                                                hintAmong(name, known)));
   }
 
   void shareWindow(const Node& equality) {

@@ -49,8 +49,11 @@ const AggregateName* findAggregate(const Node& node) {
 
 Expression checkedArgument(Expression argument, const AggregateName& function) {
   const auto mismatch = [&](std::string_view needed) {
+    std::string_view hint;
+    if (argument.type == Type::Interval) hint = "; extract(epoch FROM ...) gives its seconds";
+    if (argument.type == Type::Text) hint = "; use CAST, or TRY_CAST if some values are no numbers";
     return QueryError(argument.position,
-                      fmt::format("{} needs {}, not {}", function.name, needed, nameOf(argument.type)));
+                      fmt::format("{} needs {}, not {}{}", function.name, needed, nameOf(argument.type), hint));
   };
   switch (function.kind) {
     case Kind::Count:
@@ -148,9 +151,8 @@ Expression Grouping::aggregate(const Node& call) {
 }
 
 std::optional<Expression> Grouping::windowBound(const Name& name) const {
-  const bool isEnd = name.matches("window_end");
-  if (!operation_.windowing || !(isEnd || name.matches("window_start"))) return {};
-  return column(inputNames_.size() + (isEnd ? 1 : 0), Type::Timestamp, name.position);
+  if (!operation_.windowing || !isWindowBound(name)) return {};
+  return column(inputNames_.size() + (name.matches("window_end") ? 1 : 0), Type::Timestamp, name.position);
 }
 
 std::optional<Expression> Grouping::windowStart(const Node& call) {

@@ -6,6 +6,8 @@
 namespace bora::sql::syntax {
 
 constexpr std::size_t kMaxScriptBytes = 1 << 20;
+/// The parser and its tree take about 500 bytes for each.
+constexpr std::size_t kMaxTokens = 250'000;
 constexpr std::size_t kMaxStatements = 1000;
 constexpr std::size_t kMaxNameBytes = 255;
 

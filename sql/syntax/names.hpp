@@ -1,6 +1,7 @@
 // How the names in a query match those of tables and columns.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,7 +19,16 @@ struct Name {
   /// In quotes it must be spelled alike. Otherwise case does not count.
   [[nodiscard]] bool matches(std::string_view known) const;
   /// The indexes of the `known` that are spelled alike or, failing that, of those that match.
-  [[nodiscard]] std::vector<std::size_t> bestMatches(std::span<const std::string> known) const;
+  template <class Known, class NameOf = std::identity>
+  [[nodiscard]] std::vector<std::size_t> bestMatches(const Known& known, NameOf nameOf = {}) const {
+    std::vector<std::size_t> alike;
+    std::vector<std::size_t> matching;
+    for (std::size_t i = 0; i < known.size(); ++i) {
+      const std::string& name = std::invoke(nameOf, known[i]);
+      if (matches(name)) (text == name ? alike : matching).push_back(i);
+    }
+    return alike.empty() ? matching : alike;
+  }
   /// For a message.
   [[nodiscard]] std::string quoted() const;
 };
@@ -27,7 +37,7 @@ struct Name {
 [[nodiscard]] std::string lowerCase(std::string_view text);
 [[nodiscard]] bool equalButForCase(std::string_view left, std::string_view right);
 
-/// "; did you mean 'x'?" if a slip of the keyboard would make `unknown` of one of `known`, and otherwise nothing.
-[[nodiscard]] std::string nearSuggestion(std::string_view unknown, std::span<const std::string> known);
+/// The end of a sentence about an unknown name: the nearest of `known` or, if none is near, the first few.
+[[nodiscard]] std::string hintAmong(const Name& unknown, std::span<const std::string> known);
 
 }  // namespace bora::sql::syntax

@@ -6,56 +6,19 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
-#include <map>
 #include <memory>
 #include <optional>
 
 #include <fmt/core.h>
 
+#include "sql/syntax/advice.hpp"
 #include "sql/syntax/limits.hpp"
-#include "topology-api/text.hpp"
+#include "sql/syntax/parser_input.hpp"
 
 namespace bora::sql::syntax {
 namespace {
 
 constexpr Position kNowhere = std::numeric_limits<Position>::max();
-
-/// What the parser is given: a statement's tokens at their distances, and what it demands that users may leave out.
-class ParserInput {
- public:
-  explicit ParserInput(const Tokens& tokens) : tokens_(tokens), start_(tokens[0].position) {
-    // The parser leaves some places at 0, which thus is never that of a token.
-    insert(start_, " ");
-  }
-
-  /// False if there is an insertion at that place already.
-  bool insert(Position position, const std::string& text) { return insertions_.emplace(position, text).second; }
-
-  [[nodiscard]] std::string text() const {
-    std::string text(tokens_[tokens_.size()].position - start_, ' ');
-    for (std::size_t i = 0; i < tokens_.size(); ++i) {
-      text.replace(tokens_[i].position - start_, tokens_[i].text.size(), tokens_[i].text);
-    }
-    for (auto each = insertions_.rbegin(); each != insertions_.rend(); ++each) {
-      text.insert(each->first - start_, each->second);
-    }
-    return text;
-  }
-
-  /// From an offset in `text` to the place in the script.
-  [[nodiscard]] Position positionOf(std::size_t offset) const {
-    Position position = start_ + offset;
-    for (const auto& [place, inserted] : insertions_) {
-      if (position > place) position -= std::min(position - place, inserted.size());
-    }
-    return position;
-  }
-
- private:
-  const Tokens& tokens_;
-  Position start_;
-  std::map<Position, std::string> insertions_;
-};
 
 /// Reads protobuf-c's structs through their descriptors, so that no field can be overlooked.
 class TreeReader {
@@ -153,27 +116,6 @@ Node treeOf(const PgQueryProtobuf& packed, const ParserInput& input) {
   return tree;
 }
 
-QueryError syntaxError(std::string_view message, const Tokens& tokens, std::size_t index) {
-  const Token& token = tokens[index];
-  if (!message.starts_with("syntax error"))
-    return {token.position, internal::printable(internal::abbreviated(message))};
-  if (index >= tokens.size()) return {token.position, "syntax error: the statement ends too soon"};
-  const Token& next = tokens[index + 1];
-  std::string hint;
-  if (token.kind == Token::Kind::ReservedWord && (next.is(",") || next.is("from") || next.is("=") || next.is(")"))) {
-    hint = "; it is a reserved word, and needs double quotes to be a name";
-  } else if (token.kind == Token::Kind::Word && index == 0) {
-    hint = nearSuggestion(token.text, std::vector<std::string>{"SELECT", "INSERT", "CREATE", "EXPLAIN", "WITH"});
-  }
-  return {token.position, fmt::format("syntax error at {}{}", internal::quoted(token.text), hint)};
-}
-
-/// Whether the token at `index` is a `WITH` just after the name in `CREATE TABLE`.
-bool lacksColumnList(const Tokens& tokens, std::size_t index) {
-  const bool followsName = index >= 3 && (tokens[index - 2].is("table") || tokens[index - 2].is("exists"));
-  return followsName && tokens[0].is("create") && tokens[index].is("with");
-}
-
 }  // namespace
 
 std::span<const Node> Node::all(std::string_view name) const {
@@ -189,11 +131,8 @@ const Node& Node::operator[](std::string_view name) const {
 
 Node parse(const Tokens& statement) {
   ParserInput input{statement};
-  for (std::size_t i = 0; i < std::min<std::size_t>(statement.size(), 8); ++i) {
-    if (lacksColumnList(statement, i)) input.insert(statement[i - 1].end(), "()");
-  }
   for (std::size_t aliases = 0;; ++aliases) {
-    const std::string text = input.text();
+    const std::string text = input.assemble();
     PgQueryProtobufParseResult result = pg_query_parse_protobuf(text.c_str());
     const auto release = [](PgQueryProtobufParseResult* held) { pg_query_free_protobuf_parse_result(*held); };
     const std::unique_ptr<PgQueryProtobufParseResult, decltype(release)> owner{&result};

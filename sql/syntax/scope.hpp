@@ -1,6 +1,8 @@
 // The columns that a clause can name.
 #pragma once
 
+#include <map>
+
 #include "sql/syntax/context.hpp"
 
 namespace bora::sql::syntax {
@@ -35,8 +37,19 @@ class Scope {
   void merge(std::vector<Column> merged, std::span<const std::size_t> replaced);
 
  private:
+  /// The name that `table`, which has one part or none, has here. Throws `QueryError`.
+  [[nodiscard]] std::optional<std::string_view> tableMeantBy(std::span<const Name> table) const;
+  /// Those that `name` matches in the table or, without one, in any.
+  [[nodiscard]] std::vector<const Column*> matching(const Name& name, std::optional<std::string_view> table) const;
+  void index();
+
   std::vector<Name> tables_;
   std::vector<Column> columns_;
+  /// From a name in lower case to the indexes of its columns, in order.
+  std::multimap<std::string, std::size_t> byName_;
 };
+
+/// Whether it is `window_start` or `window_end`.
+[[nodiscard]] bool isWindowBound(const Name& name);
 
 }  // namespace bora::sql::syntax

@@ -45,9 +45,14 @@ class SelectBinder {
 
   Relation bind(const std::optional<EstimateGoal>& goal) && {
     if (select_.has("where_clause")) {
+      refuseAliasesIn(select_["where_clause"], select_.all("target_list"));
       filter(Binder{context_, scope_, "WHERE"}.bind(select_["where_clause"], Type::Boolean));
     }
-    for (const Node& target : select_.all("target_list")) listItems(target);
+    const std::span<const Node> targets = select_.all("target_list");
+    for (std::size_t i = 0; i < targets.size(); ++i) {
+      refuseAliasesIn(targets[i], targets.first(i));
+      listItems(targets[i]);
+    }
     if (items_.empty()) throw QueryError(select_.position, "SELECT needs at least one column");
     bindGroupBy(goal);
     bindItems();
@@ -81,6 +86,18 @@ class SelectBinder {
     plan_ = context_.above(std::move(plan_), Filter{std::move(condition)}, position);
   }
 
+  /// Other dialects allow it, and "unknown column" would puzzle someone who can see the name in the query.
+  void refuseAliasesIn(const Node& node, std::span<const Node> targets) const {
+    const std::optional<Name> name = bareName(node, context_);
+    const auto isMeant = [&](const Node& target) { return equalButForCase(target["name"].text, name->text); };
+    if (name && !isWindowBound(*name) && !scope_.find(*name) && std::ranges::any_of(targets, isMeant)) {
+      throw QueryError(name->position, fmt::format("unknown column {}: WHERE and SELECT do not see aliases; repeat "
+                                                   "the expression, or use a subquery",
+                                                   name->quoted()));
+    }
+    for (const Node& child : node.children) refuseAliasesIn(child, targets);
+  }
+
   void listItems(const Node& target) {
     const Node& value = target["val"];
     const std::span<const Node> fields = value.all("fields");
@@ -110,7 +127,7 @@ class SelectBinder {
     const std::span<const Node> fields = value.all("fields");
     if (fields.empty() || fields.back().kind != "String") return fmt::format("column{}", items_.size() + 1);
     const std::vector<Name> path = context_.names(fields, value.position);
-    if (path.size() == 1 && (path[0].matches("window_start") || path[0].matches("window_end"))) {
+    if (path.size() == 1 && isWindowBound(path[0])) {
       return lowerCase(path[0].text);
     }
     return scope_.resolve(path).name;
@@ -126,6 +143,7 @@ class SelectBinder {
     if (!goal && aggregates && isSampled(plan_)) estimate = EstimateGoal{.position = select_.position};
     grouping_.emplace(context_, scope_, plan_.schema, estimate);
 
+    std::vector<Name> bounds;
     for (const Node& written : select_.all("group_clause")) {
       const Item* const item = itemMeantBy(written);
       const Node* const key = item != nullptr ? item->expression : &written;
@@ -133,10 +151,14 @@ class SelectBinder {
         grouping_->addKey(context_.copy(item->column->value, written.position));
       } else if (isWindow(*key)) {
         grouping_->setWindow(*key);
+      } else if (auto name = bareName(*key, context_); name && isWindowBound(*name) && !scope_.find(*name)) {
+        bounds.push_back(std::move(*name));
       } else {
         grouping_->addKey(Binder{context_, scope_, "GROUP BY"}.bind(*key));
       }
     }
+    // Beside their window they add nothing. Without one they are unknown columns.
+    if (!bounds.empty() && !grouping_->windowBound(bounds[0])) static_cast<void>(scope_.resolve({bounds.data(), 1}));
   }
 
   /// In `GROUP BY`, by number or by alias. There, a column of the input comes before an alias.

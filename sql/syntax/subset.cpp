@@ -25,9 +25,10 @@ const std::map<std::string_view, std::vector<std::string_view>> kSupported = {
     {"CaseExpr", {"arg", "args", "defresult"}},
     {"CaseWhen", {"expr", "result"}},
     {"CoalesceExpr", {"args"}},
-    {"ColumnDef", {"colname", "type_name", "is_local"}},
+    {"ColumnDef", {"colname", "type_name", "is_local", "constraints"}},
     {"ColumnRef", {"fields"}},
     {"CommonTableExpr", {"ctename", "aliascolnames", "ctequery", "ctematerialized=CTEMaterializeDefault"}},
+    {"Constraint", {"contype=CONSTR_NOTNULL", "contype=CONSTR_NULL"}},
     {"CreateStmt", {"relation", "table_elts", "options", "if_not_exists", "oncommit=ONCOMMIT_NOOP"}},
     {"DefElem", {"defnamespace", "defname", "arg", "defaction=DEFELEM_UNSPEC"}},
     {"ExplainStmt", {"query"}},
@@ -67,7 +68,7 @@ struct Refusal {
 };
 
 constexpr std::string_view kNoArrays = "arrays are not supported";
-constexpr std::string_view kNoConstraints = "constraints and defaults are not supported";
+constexpr std::string_view kNoConstraints = "defaults, keys and other constraints than NOT NULL are not supported";
 constexpr std::string_view kNoSchemas = "schemas are not supported; a name with a dot in it needs double quotes";
 constexpr std::string_view kNoWindowFunctions =
     "window functions (OVER) are not supported; GROUP BY tumble, hop or session aggregates by time";
@@ -81,7 +82,6 @@ constexpr auto kRefusals = std::to_array<Refusal>({
     {"AEXPR_OP_ANY", "ANY is not supported; use IN"},
     {"AEXPR_SIMILAR", "SIMILAR TO is not supported; use LIKE"},
     {"CollateClause", "COLLATE is not supported; text is ordered by its bytes"},
-    {"Constraint", kNoConstraints},
     {"CreateTableAsStmt", "a table cannot be created from a query; use CREATE VIEW, or CREATE TABLE and INSERT INTO"},
     {"GroupingFunc", "GROUPING is not supported"},
     {"GroupingSet", "ROLLUP, CUBE and GROUPING SETS are not supported"},
@@ -94,11 +94,12 @@ constexpr auto kRefusals = std::to_array<Refusal>({
     {"SETOP_INTERSECT", "INTERSECT is not supported", "intersect"},
     {"SORTBY_USING", "ORDER BY with USING is not supported; use ASC or DESC"},
     {"SubLink", "a subquery can only be in FROM or WITH; use a join"},
-    {"agg_order", "ORDER BY in an aggregate is not supported"},
+    {"agg_order", "ORDER BY in an aggregate is not supported; for a quantile, use approx_percentile(x, rank)"},
     {"alias", "a join cannot have an alias; give one to each of its tables"},
     {"array_bounds", kNoArrays},
     {"catalogname", kNoSchemas},
     {"constraints", kNoConstraints},
+    {"contype", kNoConstraints},
     {"ctematerialized", "MATERIALIZED is not supported", "materialized"},
     {"func_variadic", "VARIADIC is not supported", "variadic"},
     {"group_distinct", "GROUP BY DISTINCT is not supported", "group"},
@@ -126,7 +127,10 @@ constexpr auto kRefusals = std::to_array<Refusal>({
   }
   const std::string word = internal::quoted(tokens[tokens.indexAt(node.position)].text);
   if (node.kind == "SQLValueFunction") {
-    throw QueryError(node.position, word + " is not supported; a column of that name needs double quotes");
+    const bool isClock = node["op"].text.find("TIME") != std::string::npos || node["op"].text.ends_with("DATE");
+    throw QueryError(node.position,
+                     word + (isClock ? " is not supported, since a replayed row must give the same result"
+                                     : " is not supported; a column of that name needs double quotes"));
   }
   if (node.kind.ends_with("Stmt")) {
     throw QueryError(node.position,

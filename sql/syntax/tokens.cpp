@@ -43,6 +43,9 @@ Token::Kind kindOf(const PgQuery__ScanToken& token, std::string_view text) {
       if (const std::size_t space = text.find("\u00a0"); space != std::string_view::npos && !text.starts_with('"')) {
         throw QueryError(position + space, "this is a no-break space, as pasted from a page; type a plain one");
       }
+      if (text.starts_with("\u2018") || text.starts_with("\u201c")) {
+        throw QueryError(position, "this is a curly quote, as pasted from a page; type a straight one");
+      }
       return text.starts_with('"') ? Token::Kind::QuotedName : Token::Kind::Word;
     case PG_QUERY__TOKEN__ICONST:
     case PG_QUERY__TOKEN__FCONST:
@@ -195,6 +198,7 @@ std::vector<Tokens> scan(std::string_view script) {
   tokens.push_back({.text = ";"});
   std::vector<Tokens> statements;
   std::vector<Token> current;
+  std::size_t room = kMaxTokens;
   for (const Token& token : tokens) {
     if (!token.is(";")) {
       current.push_back(token);
@@ -203,6 +207,11 @@ std::vector<Tokens> scan(std::string_view script) {
         throw QueryError(current[0].position, fmt::format("a script may have at most {} statements", kMaxStatements));
       }
       checkNesting(current);
+      if (current.size() > room) {
+        throw QueryError(current[room].position,
+                         fmt::format("a script may have at most {} words, constants and signs", kMaxTokens));
+      }
+      room -= current.size();
       statements.emplace_back(std::exchange(current, {}));
     }
   }

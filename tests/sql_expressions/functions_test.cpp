@@ -283,6 +283,53 @@ TEST(SqlFunctions, Times) {
   });
 }
 
+TEST(SqlFunctions, Calendar) {
+  expectOutcomes({
+      {"DATE '2024-01-31' + INTERVAL '1 month'", "2024-02-29T00:00:00Z"},
+      {"DATE '2024-02-29' - INTERVAL '1' YEAR", "2023-02-28T00:00:00Z"},
+      {"INTERVAL 4 QUARTERS + ts", "2025-03-04T10:15:30.25Z"},
+      {"add_months(TIMESTAMP '1969-12-31 23:00', -10)", "1969-02-28T23:00:00Z"},
+      {"ts + INTERVAL '10' MINUTES - INTERVAL 1.5 DAY", "2024-03-02T22:25:30.25Z"},
+      {"make_date(2024, 2, 29)", "2024-02-29T00:00:00Z"},
+      {"make_timestamp(2023, 12, 31, 24, 0, 0)", "2024-01-01T00:00:00Z"},
+      {"make_timestamp(1960, 1, i, 8, 9, d)", "1960-01-07T08:09:02.5Z"},
+      {"date_diff('year', '2023-12-31', '2024-01-01')", "1"},
+      {"date_diff('months', ts, '2023-12-31')", "-3"},
+      {"date_diff('week', '2024-03-03', ts)", "1"},
+      {"date_diff('day', '1969-12-31 23:00', '1970-01-01 01:00')", "1"},
+      {"concat_ws(' ', year(ts), month(ts), day(ts), hour(ts - date(ts)))", "2024 3 4 10"},
+      {"ts AT TIME ZONE 'utc' = ts", "true"},
+  });
+  expectFailures("timestamp overflow", {"add_months(ts, 3000)", "add_months(ts, 9223372036854775807)",
+                                        "add_months(ts, -9223372036854775807)", "make_date(67560, 1, 1)"});
+  expectFailures("2023-02-29 is not a day", {"make_date(2023, 2, 29)"});
+  expectFailures("24:01:00 is not a time", {"make_timestamp(2023, 2, 1, 24, 1, 0)"});
+}
+
+TEST(SqlFunctions, OfOtherDialects) {
+  expectOutcomes({
+      {"if(b, 1, i / zero) + ifnull(nothing, len(s)) + log2(8)", "9"},
+      {"contains(s, 'öß') AND i!=-7", "true"},
+      {"CAST(2.675 AS DECIMAL(10, 2))", "2.68"},
+      {"d::numeric(5)", "3"},
+      {"s::varchar(3)", "Grö"},
+      {"ts::timestamp(1)", "2024-03-04T10:15:30.2Z"},
+      {"TRY_CAST(s AS INT)", "NULL"},
+      {"TRY_CAST(s AS DATE)", "NULL"},
+      {"TRY_CAST(d * 1e30 AS INT)", "NULL"},
+      {"TRY_CAST(nothing::text AS BOOLEAN)", "NULL"},
+      {"try_cast(' 12 ' AS INT) + try_cast(d AS INT) + try_cast(i AS DOUBLE)", "22"},
+  });
+}
+
+// This is what shows whether the limit on depth leaves room for the larger frames of a sanitizer's build.
+TEST(SqlFunctions, TheDeepestExpressionIsComputed) {
+  std::string nested = "i";
+  for (int level = 0; level < 190; ++level) nested = "abs(" + nested + ")";
+  EXPECT_EQ(outcomeOf(nested), "7");
+  EXPECT_EQ(describe(parsed(nested), sampleColumns()), nested);
+}
+
 TEST(SqlFunctions, IntervalsAreReadAsPeopleWriteThem) {
   expectOutcomes({
       {"INTERVAL '1 day'", "1 day"},

@@ -58,6 +58,23 @@ TEST(SqlExpressions, ReadsLiterals) {
   EXPECT_EQ(valueOf("CAST(TIMESTAMP '2024-03-04 05:06:07' AS DATE) = DATE '2024-03-04'"), "true");
 }
 
+TEST(SqlDefinitions, TakeWhatIsPastedFromOtherSystems) {
+  const std::string table =
+      "CREATE TABLE x (a VARCHAR(20) NOT NULL, b CHAR(2) NULL, c DECIMAL(10, 2), d TIMESTAMP(3), e TIMESTAMP_LTZ(3)) "
+      "WITH ('connector' = 'file', 'a.b' = 'c=d');";
+  EXPECT_EQ(columnsOf(table + "TABLE x"), "a text, b text, c double, d timestamp, e timestamp");
+  EXPECT_EQ(planOf(table + "INSERT INTO x (a, b) SELECT s, s FROM t").substr(0, 28), "Project not_null(s) AS a, s ");
+  Tables tables;
+  static_cast<void>(analyse(table, tables));
+  EXPECT_EQ(tables.lastCreated().options.at(1).name, "a.b");
+  EXPECT_EQ(tables.lastCreated().options.at(1).value, "c=d");
+}
+
+TEST(SqlWindowBounds, MayBeListedBesideTheirWindow) {
+  const std::string query = "SELECT window_start, count(*) FROM t GROUP BY ";
+  EXPECT_EQ(planOf(query + "1, tumble(ts, '1 day'), window_end"), planOf(query + "tumble(ts, '1 day')"));
+}
+
 TEST(SqlExpressions, GivesKeywordFormsTheirMeaning) {
   for (const char* const fact : {
            "2 BETWEEN 2 AND 3",

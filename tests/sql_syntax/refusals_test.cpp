@@ -31,7 +31,7 @@ std::string messageFor(std::string_view script) {
 
 TEST(SqlRefusals, OfSyntax) {
   expectRefusals({
-      {"SELECT 'é€'; SELECT 'é€', »FROM t", "syntax error at 'FROM'"},
+      {"SELECT 'é€'; SELECT 'é€' + »FROM t", "syntax error at 'FROM'"},
       {"SELECT 'é€', »'abc", "unterminated quoted string"},
       {"SELECT 1 »/* open", "unterminated"},
       {"SELECT a FROM t WHERE» ; SELECT 1", "ends too soon"},
@@ -45,6 +45,31 @@ TEST(SqlRefusals, OfSyntax) {
       {"SELECT »x'1f'", "bit strings"},
   });
   expectRefusal("SELECT 1»\0; DROP"s, "NUL");
+}
+
+TEST(SqlRefusals, OfSlipsAndOtherDialectsPointAtTheCause) {
+  expectRefusals({
+      {"SELECT a »FORM t", "did you mean 'FROM'?"},
+      {"SELECT a FROM t »were a = 1", "did you mean 'WHERE'?"},
+      {"SELECT a FROM t WHERE ok »GROPU BY a", "did you mean 'GROUP'?"},
+      {"SELECT a FROM orders »5", "syntax error at '5'"},
+      {"SELECT a * 2 AS twice FROM t WHERE »twice > 1", "do not see aliases"},
+      {"SELECT a * 2 AS twice, »twice + 1 FROM t", "do not see aliases"},
+      {"SELECT sum(»delay) AS delay FROM flights", "did you mean 'ArrDelay'?"},
+      {"SELECT a», FROM t", "nothing follows this comma"},
+      {"SELECT a FROM t »GROUP BY ALL", "list the keys"},
+      {"»SELECT TOP 3 a FROM t", "LIMIT"},
+      {"SELECT min(ts) »year FROM t", "needs AS"},
+      {"SELECT a AS »'x' FROM t", "at 'x'; a name is written in double quotes"},
+      {"SELECT * FROM »'t.csv'", "--table"},
+      {"SELECT * FROM t WHERE s = »\u2018x\u2019", "curly quote"},
+      {"SELECT * FROM t TABLESAMPLE BERNOULLI (10»%)", "without %"},
+      {"SELECT * »FROM TABLE(TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' DAY))", "GROUP BY tumble"},
+      {"CREATE TABLE x (ts TIMESTAMP(3), »WATERMARK FOR ts AS ts)", "event_time"},
+      {"SELECT »median(a) FROM t", "approx_percentile"},
+      {"SELECT »tumble_start(ts, '1 day') FROM t GROUP BY tumble(ts, '1 day')", "window_start"},
+      {"SELECT count(*) FROM t GROUP BY »window_end", "given by GROUP BY tumble"},
+  });
 }
 
 TEST(SqlRefusals, OfNames) {
@@ -74,7 +99,8 @@ TEST(SqlRefusals, OfNames) {
       {"SELECT »*", "needs a FROM"},
       {"SELECT 1 FROM »empty", "no columns"},
   });
-  EXPECT_EQ(messageFor("SELECT origin FROM flights"), "unknown column 'origin'");
+  EXPECT_EQ(messageFor("SELECT origin FROM u"), "unknown column 'origin'; there are 'a', 'c', 'at'");
+  EXPECT_EQ(messageFor("SELECT delay FROM flights"), "unknown column 'delay'; did you mean 'ArrDelay'?");
   EXPECT_EQ(messageFor("SELECT frobnicate(1)"), "unknown function 'frobnicate'");
 }
 
@@ -88,7 +114,13 @@ TEST(SqlRefusals, OfTypes) {
       {"SELECT a FROM t UNION SELECT »a, c FROM u", "as many columns"},
       {"SELECT »9223372036854775808", "out of range"},
       {"SELECT »1e999", "out of range"},
-      {"SELECT s::»varchar(3) FROM t", "not cut"},
+      {"SELECT a::numeric(»a) FROM t", "whole number"},
+      {"SELECT ts::timestamp(»10) FROM t", "from 0 to 9 digits"},
+      {"SELECT a::long(»3) FROM t", "no such length"},
+      {"SELECT CAST(s AS »CHAR) FROM t", "padded"},
+      {"SELECT »a + INTERVAL '1 month' FROM t", "needs type timestamp"},
+      {"SELECT ts + »INTERVAL '1 month 2 days' FROM t", "add them alone"},
+      {"SELECT INTERVAL 1 DAY, INTERVAL '2' DAYS, a!=-1, TRY_CAST(s AS INT), »nope FROM t", "unknown column"},
       {"SELECT INTERVAL '1 2' »DAY TO HOUR", "single unit"},
       {"SELECT INTERVAL »'1 day' HOUR", "needs a number"},
       {"SELECT 1 FROM flights ORDER BY »tags", "no order"},
@@ -178,6 +210,8 @@ TEST(SqlRefusals, OfStatements) {
       {"INSERT INTO u (a) SELECT »b FROM t", "the column 'a' needs type integer"},
       {"INSERT INTO u (a, »a) SELECT 1, 2", "twice"},
       {"INSERT INTO u (»z) SELECT 1", "unknown column"},
+      {"CREATE TABLE x (a INT NOT NULL); INSERT INTO x SELECT »NULL", "'a' is NOT NULL"},
+      {"CREATE TABLE x (a INT NOT NULL, b INT); INSERT INTO x (b) SELECT »1", "'a' is NOT NULL"},
       {"INSERT INTO »u DEFAULT VALUES", "DEFAULT VALUES"},
       {"CREATE VIEW v AS SELECT 1; INSERT INTO »v SELECT 1", "is a view"},
       {"SELECT 1; »DROP TABLE t", "only SELECT"},
@@ -203,7 +237,8 @@ TEST(SqlRefusals, OfAllThatWouldBeIgnored) {
       {"SELECT s »COLLATE \"C\" FROM t", "COLLATE"},
       {"SELECT a »BETWEEN SYMMETRIC 1 AND 2 FROM t", "SYMMETRIC"},
       {"SELECT a::»int[] FROM t", "arrays"},
-      {"SELECT »current_timestamp", "not supported"},
+      {"SELECT »current_timestamp", "replayed"},
+      {"SELECT »user FROM t", "double quotes"},
       {"SELECT »now()", "replayed"},
       {"SELECT »$1", "parameters"},
       {"SELECT 1 FROM t, LATERAL (SELECT »a) q", "LATERAL"},
@@ -211,7 +246,8 @@ TEST(SqlRefusals, OfAllThatWouldBeIgnored) {
       {"WITH »RECURSIVE w AS (SELECT 1) SELECT 1", "RECURSIVE"},
       {"WITH w AS »MATERIALIZED (SELECT 1) SELECT 1", "MATERIALIZED"},
       {"EXPLAIN »ANALYZE SELECT 1", "no options"},
-      {"CREATE TABLE x (a INT »NOT NULL)", "constraints"},
+      {"CREATE TABLE x (a INT NOT NULL »DEFAULT 1)", "defaults"},
+      {"CREATE TABLE x (a INT »CHECK (a > 0))", "constraints"},
       {"CREATE TABLE x (a INT, »PRIMARY KEY (a))", "constraints"},
       {"CREATE UNLOGGED TABLE »x (a INT)", "not supported"},
       {"»CREATE TABLE x AS SELECT 1", "CREATE VIEW"},
@@ -267,6 +303,7 @@ TEST(SqlLimits, StopWhatDoublesAtEachStep) {
 TEST(SqlLimits, BoundSizes) {
   expectLimit(std::string(syntax::kMaxScriptBytes + 1, ' '), "the limit is 1048576");
   expectLimit(repeated("SELECT 1;", syntax::kMaxStatements + 1), "at most 1000 statements");
+  expectLimit("SELECT 1 IN (1" + repeated(",1", syntax::kMaxTokens / 2) + ")", "at most 250000 words");
   expectLimit("SELECT 1" + repeated(", 1", syntax::kMaxColumns), "at most 2000 columns");
   expectLimit("SELECT 1 FROM t" + repeated(", (SELECT 1)", syntax::kMaxUnnamedSubqueries + 1), "at most 64 subqueries");
   expectLimit("SELECT 1 AS " + std::string(syntax::kMaxNameBytes + 1, 'n'), "at most 255 bytes");
