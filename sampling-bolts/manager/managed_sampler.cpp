@@ -59,7 +59,7 @@ class Gate final : public SourceGate {
 
   double admit(std::uint64_t identity) override {
     if (poll_.isDue()) listen();
-    return uniformDraw(mixBits(identity), salt_) * weight_ < 1 ? weight_ : 0;
+    return weight_ == 1 || uniformDraw(mixBits(identity), salt_) * weight_ < 1 ? weight_ : 0;
   }
 
  private:
