@@ -136,8 +136,8 @@ class IntervalScanner {
     if (unit == nullptr) refuse();
     if (unit->nanos != 0) return unit->nanos;
     throw BadValue{
-        "is not an interval, since months and years vary in length; add them alone to a timestamp, count days, or "
-        "group by date_trunc('month', ...)"};
+        "is not an interval, since months and years vary in length; write ts + INTERVAL '3 months' or "
+        "add_months(ts, n), count days, or group by date_trunc('month', ...)"};
   }
 
   std::string_view rest_;
@@ -256,6 +256,7 @@ bool isIntervalUnit(std::string_view word) {
 
 std::optional<std::int64_t> parseMonths(std::string_view text) {
   text = internal::trimmed(text);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   std::int32_t count = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
   const Unit* const unit = unitNamed(internal::trimmed(std::string_view{end, text.end()}));

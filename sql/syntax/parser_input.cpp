@@ -27,7 +27,7 @@ ParserInput::ParserInput(const Tokens& tokens)
   for (std::size_t i = 0; i < tokens.size(); ++i) {
     const Token& token = tokens[i];
     if (isDefinition) mendDefinition(tokens, i);
-    if (token.is("interval")) mendInterval(tokens[i + 1], tokens[i + 2]);
+    if (token.is("interval")) mendInterval(tokens, i + 1);
     if (token.is("try_cast") && tokens[i + 1].is("(")) overwrite(token.position, "CAST    ");
     // PostgreSQL would look for an operator `!=-`.
     if (token.kind == Token::Kind::Symbol && token.text.size() > 1 && token.text.ends_with('-')) {
@@ -71,10 +71,14 @@ void ParserInput::mendDefinition(const Tokens& tokens, std::size_t index) {
 }
 
 /// Puts the count and the unit of `INTERVAL 1 DAY` or `INTERVAL '10' MINUTES` in one pair of quotes.
-void ParserInput::mendInterval(const Token& count, const Token& unit) {
+void ParserInput::mendInterval(const Tokens& tokens, std::size_t index) {
+  // Only a keyword cannot be an alias, as `days` is in `SELECT interval - 1 days`.
+  const bool isSigned = tokens[index].is("-") && tokens[index + 2].kind == Token::Kind::Keyword;
+  const Token& count = tokens[index + (isSigned ? 1 : 0)];
+  const Token& unit = tokens[index + (isSigned ? 2 : 1)];
   if (!isIntervalUnit(unit.text)) return;
   if (count.kind == Token::Kind::Number) {
-    insert(count.position, "'");
+    insert(tokens[index].position, "'");
   } else if (isInSingleQuotes(count) && unit.kind == Token::Kind::Word &&
              count.text.find_first_not_of("'+-.0123456789") == std::string_view::npos) {
     overwrite(count.end() - 1, " ");

@@ -30,7 +30,7 @@ class ParserInput {
 
   void overwrite(Position position, std::string_view text);
   void mendDefinition(const Tokens& tokens, std::size_t index);
-  void mendInterval(const Token& count, const Token& unit);
+  void mendInterval(const Tokens& tokens, std::size_t index);
 
   Position start_;
   /// Without the insertions, so that it is as long as the statement.

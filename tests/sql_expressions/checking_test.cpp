@@ -64,6 +64,14 @@ TEST(SqlChecking, UnknownFunctionsAreRefused) {
   EXPECT_EQ(refusalOf("random"), "12: random is not supported, since a replayed row must give the same result");
 }
 
+TEST(SqlChecking, ARequiredValueIsPassedOnUnlessNull) {
+  const auto required = [](std::string_view value) {
+    return Evaluator{call("is required", {parsed(value), parsed("'why'")}, 0)}.evaluate(sampleRow()).integer;
+  };
+  EXPECT_EQ(required("i"), 7);
+  EXPECT_THROW(required("nothing"), QueryError);
+}
+
 TEST(SqlChecking, AFailurePointsAtItsOperator) {
   Evaluator evaluator{parsed("1 + i / zero")};
   try {

@@ -287,6 +287,7 @@ TEST(SqlFunctions, Calendar) {
   expectOutcomes({
       {"DATE '2024-01-31' + INTERVAL '1 month'", "2024-02-29T00:00:00Z"},
       {"DATE '2024-02-29' - INTERVAL '1' YEAR", "2023-02-28T00:00:00Z"},
+      {"date(ts) + INTERVAL '+1 month' - INTERVAL -1 DAY", "2024-04-05T00:00:00Z"},
       {"INTERVAL 4 QUARTERS + ts", "2025-03-04T10:15:30.25Z"},
       {"add_months(TIMESTAMP '1969-12-31 23:00', -10)", "1969-02-28T23:00:00Z"},
       {"ts + INTERVAL '10' MINUTES - INTERVAL 1.5 DAY", "2024-03-02T22:25:30.25Z"},

@@ -119,7 +119,7 @@ TEST(SqlRefusals, OfTypes) {
       {"SELECT a::long(»3) FROM t", "no such length"},
       {"SELECT CAST(s AS »CHAR) FROM t", "padded"},
       {"SELECT »a + INTERVAL '1 month' FROM t", "needs type timestamp"},
-      {"SELECT ts + »INTERVAL '1 month 2 days' FROM t", "add them alone"},
+      {"SELECT ts + »INTERVAL '1 month 2 days' FROM t", "add_months"},
       {"SELECT INTERVAL 1 DAY, INTERVAL '2' DAYS, a!=-1, TRY_CAST(s AS INT), »nope FROM t", "unknown column"},
       {"SELECT INTERVAL '1 2' »DAY TO HOUR", "single unit"},
       {"SELECT INTERVAL »'1 day' HOUR", "needs a number"},
