@@ -12,6 +12,11 @@ namespace {
 using detail::Factory;
 using detail::Stage;
 
+/// A drain of many keys is costly, and more so for those who receive it. So a spout that always has more ready gathers
+/// for a multiple of what its last drain took. Its input is waiting anyway, and fewer drains get through it sooner.
+constexpr int kGatheringPerDrain = 32;
+constexpr std::chrono::milliseconds kLongestGathering{50};
+
 /// Nothing stays gathered once a callback has returned, so checkpoints and the end need no care. Watermarks wait for
 /// the drain. That goes for those of a delay too, which is why they are worked out here and not by the engine.
 ///
@@ -80,7 +85,8 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
 
   /// Goes on until the spout has nothing ready, or the time is up.
   void gather() {
-    timer_.start();
+    timer_.start(
+        std::clamp<std::chrono::nanoseconds>(kGatheringPerDrain * lastDrain_, GatherTimer::kUsual, kLongestGathering));
     std::int64_t before = 0;
     do {
       before = inputs_;
@@ -169,7 +175,7 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
   void settle() {
     if (std::exchange(open_, Kind::None) != Kind::None) {
       bundler_->descendFrom(nullptr);
-      if (gathers_) stage_->drain(*stageOut_);
+      if (gathers_) drain();
       bundler_->seal();
       if (delay_) trail(bundler_->latestEmitted());
       // Even one that has not moved tells the engine that the spout is not idle.
@@ -178,6 +184,12 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
     if (!std::exchange(owesWatermark_, false)) return;
     givenWatermark_ = watermark_;
     out_->watermark(watermark_);
+  }
+
+  void drain() {
+    const auto start = std::chrono::steady_clock::now();
+    stage_->drain(*stageOut_);
+    lastDrain_ = std::chrono::steady_clock::now() - start;
   }
 
   Factory<Stage> makeStage_;
@@ -194,6 +206,7 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
   /// What the open bundle is made of.
   Kind open_ = Kind::None;
   GatherTimer timer_;
+  std::chrono::nanoseconds lastDrain_{0};
   bool isPolling_ = false;
   bool hasFinished_ = false;
   std::int64_t inputs_ = 0;

@@ -58,11 +58,11 @@ class InputView {
 /// Tells when a stage has gathered for long enough. The quicker the steps, the rarer it reads the clock.
 class GatherTimer {
  public:
-  static constexpr std::chrono::milliseconds kLongest{4};
+  static constexpr std::chrono::milliseconds kUsual{4};
 
-  void start() {
+  void start(std::chrono::nanoseconds length = kUsual) {
     lastLook_ = Clock::now();
-    deadline_ = lastLook_ + kLongest;
+    deadline_ = lastLook_ + length;
     stride_ = untilLook_ = 1;
   }
 

@@ -1,5 +1,6 @@
 // A stage in a spout's task: its acks, errors, watermarks and sampling.
 #include <set>
+#include <thread>
 
 #include <bora/file_spout.hpp>
 #include <bora/samplers.hpp>
@@ -59,6 +60,28 @@ TEST(FusedSpoutTest, GatheredMessagesTimeOutTogether) {
   EXPECT_EQ(stats.spouts.emitted, 1);
   EXPECT_EQ(failed.sorted(), upTo(50));
   EXPECT_EQ(stats.spouts.acked, 0);
+}
+
+TEST(FusedSpoutTest, ABusySpoutGathersForLongerAfterACostlyDrain) {
+  using Clock = std::chrono::steady_clock;
+  struct Costly : detail::Stage {
+    explicit Costly(std::vector<Clock::time_point>& starts) : drains(starts) {}
+    void declare(const Fields& /*input*/, OutputDeclarer& out) override { out.declare({"n"}); }
+    [[nodiscard]] bool gathers() const override { return true; }
+    void push(const Tuple& /*in*/, BasicCollector& /*out*/) override {}
+    void drain(BasicCollector& /*out*/) override {
+      drains.push_back(Clock::now());
+      std::this_thread::sleep_for(2ms);
+    }
+    std::vector<Clock::time_point>& drains;
+  };
+  std::vector<Clock::time_point> drains;
+  const auto next = [&](SpoutCollector& out) { drains.size() < 4 ? out.emit(1) : out.finish(); };
+  TopologyBuilder builder;
+  builder.setSpout("in", fusedSpout(ScriptedSpout{{.next = next}}, [&] { return std::make_unique<Costly>(drains); }));
+  run(builder);
+  ASSERT_EQ(drains.size(), 4);
+  EXPECT_GE(drains.back() - drains.front(), 50ms);
 }
 
 TEST(FusedSpoutTest, ThePendingLimitCountsMessages) {
