@@ -14,6 +14,7 @@ from harness.report import Row, Target
 from harness.turns import FLINK, Measure, Runs, Trial, millions_a_second, take_turns
 from harness.word_counts import WordCount
 from suites import run_suites, suites_named
+from suites.word_count import Way
 
 
 class BenchCase(unittest.TestCase):
@@ -94,9 +95,10 @@ class SpeedTable(BenchCase):
         self.book.write_text("one two\n")
         count = WordCount(self.bench, self.bench.text, 100_000)
         self.book.write_text("one one\n")
-        for way in (count.in_bolts, count.in_streams, count.by_hand):
+        ways: list[Way] = [WordCount.in_bolts, WordCount.in_streams, WordCount.by_hand]
+        for way in ways:
             with self.subTest(way.__name__), self.assertRaisesRegex(BenchError, "checksum differs"):
-                way()
+                way(count)
 
     def test_the_text_of_many_keys_has_that_many(self) -> None:
         words = self.bench.many_keys_text.path.read_text().split()
