@@ -16,7 +16,7 @@ std::string abbreviated(std::string_view text, std::size_t limit = 200);
 /// Printable, abbreviated and in single quotes.
 std::string quoted(std::string_view text);
 
-/// The end of a sentence about an unknown name: "; did you mean 'x'?", or nothing if none is known.
+/// The end of a sentence about an unknown name: "; did you mean 'x'?", or nothing if none is near.
 std::string suggestion(std::string_view unknown, std::span<const std::string> known);
 
 /// The length of the well-formed UTF-8 character that `text` starts with, or 0.

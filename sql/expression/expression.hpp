@@ -29,8 +29,8 @@ struct Expression {
 /// `name` is a function's, in lower case, or one of: + - * / % ^ || = <> < <= > >= (+ and - also with one argument);
 /// "and" and "or" (two or more); "not", "is null", "is true", "is false", "is distinct from"; "in" (the value, then the
 /// list); "like" and "ilike" (text, pattern and maybe the escape); "case" (a condition and a result for each branch,
-/// then the result otherwise). A form with keywords takes the name and arguments that PostgreSQL's parser gives it.
-///
+/// then the result otherwise); "try_cast" (the value, and a null of the type wanted); "is required" (the value, and the
+/// error if it is null). A form with keywords takes the name and arguments that PostgreSQL's parser gives it.
 /// A comparison of an integer with a double keeps both types, since it is exact. A constant that cannot be computed,
 /// such as 1/0, stays a call, and fails only if a row reaches it.
 [[nodiscard]] Expression call(std::string_view name, std::vector<Expression> arguments, Position position);
