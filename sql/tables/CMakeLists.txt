@@ -2,7 +2,8 @@ find_package(absl REQUIRED)
 
 set(off_data_path connector_catalog.cpp connector_table.cpp inference.cpp options.cpp pipe_sample.cpp)
 bora_cluster_module(sql_tables
-  SOURCES ${off_data_path} file_table.cpp kafka_table.cpp result_sink.cpp rewritten_spout.cpp socket_table.cpp
+  SOURCES ${off_data_path} file_table.cpp kafka_table.cpp later_rows.cpp result_sink.cpp rewritten_spout.cpp
+          socket_table.cpp
   USES sql_expression
   LINKS absl::strings fmt::fmt)
 set_source_files_properties(${off_data_path} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)

@@ -2,6 +2,7 @@
 
 #include "connectors/input_paths.hpp"
 #include "connectors/row_reader.hpp"
+#include "sql/tables/later_rows.hpp"
 
 namespace bora::sql {
 namespace {
@@ -73,13 +74,13 @@ Schema schemaOf(const std::vector<Column>& columns, const FileFormat& format, In
 Schema schemaOfFiles(const std::string& path, const FileFormat& format, bool mayGrow) {
   const std::vector<Column> columns = columnsOf(path, format);
   const std::vector<internal::Match> files = internal::expand(path, internal::kindOf(path));
-  if (files.empty() || std::ranges::count(columns, ColumnType::Auto, &Column::type) == 0) {
-    return schemaOf(columns, format, {});
-  }
+  if (files.empty()) return schemaOf(columns, format, {});
   const std::string& first = files.front().path;
   std::string text = internal::headOf(internal::inspectSource(first, &format), &format, kSampleBytes);
-  const bool isAll = !mayGrow && files.size() == 1 && text.size() < kSampleBytes;
-  return schemaOf(columns, format, {first, std::move(text), isAll});
+  const bool hasMore = files.size() > 1 || text.size() == kSampleBytes;
+  Schema schema = schemaOf(columns, format, {first, std::move(text), !hasMore && !mayGrow});
+  if (hasMore) widenByLaterRows(schema, files, format);
+  return schema;
 }
 
 }  // namespace bora::sql

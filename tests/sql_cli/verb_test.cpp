@@ -93,9 +93,29 @@ TEST_F(SqlVerb, PointsAtMistakesBeforeAndDuringTheRun) {
   EXPECT_TRUE(pointsAt(run(kOut + "INSERT INTO out SELECT 'a', 1 / (delay - delay) FROM flights"), "/", "by zero"));
 }
 
-TEST_F(SqlVerb, AFractionAmongInferredIntegersIsAnErrorThatSaysWhatToDo) {
+TEST_F(SqlVerb, LaterRowsWidenAColumnOfIntegers) {
+  const auto least = [&](const std::string& path) {
+    return outputOf(run("SELECT min(n) FROM t", {"--table", "t=" + path, "--format", "csv"}));
+  };
+  folder.write("n.csv", numbers(200'000) + "0.5\n7\n");
+  EXPECT_EQ(least("n.csv"), "min\n0.5\n");
+  EXPECT_EQ(outputOf(shell("gzip n.csv")), "");
+  EXPECT_EQ(least("n.csv.gz"), "min\n0.5\n");
+
+  std::string large = "n,note\n";
+  while (large.size() < 9'000'000) large += "1,\"" + std::string(100, 'x') + "\n\"\n";
+  folder.write("large.csv", large + "0.25,last");
+  EXPECT_EQ(least("large.csv"), "min\n0.25\n");
+
+  folder.write("parts/1.jsonl", "{\"n\":1,\"zip\":1,\"whole\":3}\n");
+  folder.write("parts/2.jsonl", "{\"n\":0.5,\"zip\":\"007\",\"whole\":3.0}\n");
+  EXPECT_EQ(printed("CREATE TABLE t () WITH (path = 'parts'); SELECT min(n) n, min(zip) z, min(whole) / 2 w FROM t"),
+            "n,z,w\n0.5,007,1\n");
+}
+
+TEST_F(SqlVerb, AFractionThatInferenceMissedIsAnErrorThatSaysWhatToDo) {
   folder.write("n.csv", numbers(200'000) + "0.5\n");
-  const ProcessResult result = run("SELECT sum(n) FROM t", {"--table", "t=n.csv"});
+  const ProcessResult result = shell("$bora sql --table t=- 'SELECT sum(n) FROM t' < n.csv");
   EXPECT_EQ(result.out, "");
   EXPECT_TRUE(refused(result, 1, "line 200002"));
   EXPECT_THAT(result.err, HasSubstr("DOUBLE PRECISION in CREATE TABLE"));
