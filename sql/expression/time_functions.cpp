@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "connectors/formats/characters.hpp"
+#include "connectors/formats/time_reader.hpp"
 #include "sql/expression/arithmetic.hpp"
 #include "sql/expression/calendar.hpp"
 #include "sql/expression/time_text.hpp"
@@ -42,6 +43,30 @@ Datum fromSeconds(Call& call) {
 Datum fromRealSeconds(Call& call) {
   const Datum micros = rounded(call, static_cast<long double>(call.real(0)) * 1e6L, Timestamp);
   return timestampOf(call, micros.integer, kMicrosecond);
+}
+
+/// The one that a file's epoch numbers of this size would have, or else seconds.
+std::int64_t epochUnitOf(std::int64_t count) {
+  switch (internal::likelyEpoch(count)) {
+    case FileFormat::Epoch::Milliseconds:
+      return kMillisecond;
+    case FileFormat::Epoch::Microseconds:
+      return kMicrosecond;
+    case FileFormat::Epoch::Nanoseconds:
+      return 1;
+    default:
+      return kSecond;
+  }
+}
+
+Datum fromEpoch(Call& call) {
+  return timestampOf(call, call.integer(0), epochUnitOf(call.integer(0)));
+}
+
+Datum fromRealEpoch(Call& call) {
+  const long double count = call.real(0);
+  const auto unit = static_cast<long double>(epochUnitOf(rounded(call, count, Timestamp).integer));
+  return timestampOf(call, rounded(call, count * unit / kMicrosecond, Timestamp).integer, kMicrosecond);
 }
 
 template <std::int64_t (CivilTime::*Field)() const>
@@ -265,6 +290,8 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"date_bin", {Interval, Timestamp, Timestamp}, Timestamp, dateBin, risky},
     {"to_timestamp", {Integer}, Timestamp, fromSeconds, risky},
     {"to_timestamp", {Double}, Timestamp, fromRealSeconds, risky},
+    {"from_epoch", {Integer}, Timestamp, fromEpoch, risky},
+    {"from_epoch", {Double}, Timestamp, fromRealEpoch, risky},
     {"to_char", {Timestamp, Text}, Text, toChar, risky},
     {"timezone", {Text, Timestamp}, Timestamp, atTimeZone, checkZone},
 });

@@ -265,9 +265,8 @@ Windowing bindWindow(const Node& call, const Scope& scope, Context& context) {
     throw QueryError(node.first, fmt::format("{} needs an interval above zero", name));
   };
   Expression time = binder.bind(arguments[0]);
-  // Inference cannot tell epoch seconds from other numbers. Those of a finer unit overflow, and so do not pass for
-  // them.
-  if (time.type == Type::Integer || time.type == Type::Double) time = sql::call("to_timestamp", {time}, time.position);
+  // Inference cannot tell epoch numbers from others.
+  if (time.type == Type::Integer || time.type == Type::Double) time = sql::call("from_epoch", {time}, time.position);
   time = coerce(std::move(time), Type::Timestamp, name);
   const nanoseconds first = lengthIn(arguments[1]);
   if (name == "tumble") return {Tumbling{first}, std::move(time)};

@@ -41,13 +41,13 @@ TEST_F(SqlVerb, PrintsTimesAndIntervalsAsText) {
   EXPECT_THAT(printed(query, "table"), HasSubstr("2024-03-01T00:00:00Z      15:59:59\n"));
 }
 
-TEST_F(SqlVerb, WindowsTakeInferredEpochSeconds) {
-  folder.write("t.csv", "s,ms\n1709290000,1709290000000\n");
-  const auto dayOf = [&](const std::string& column) {
-    return run("SELECT window_start FROM t GROUP BY tumble(" + column + ", INTERVAL '1 day')", {"--table", "t=t.csv"});
-  };
-  EXPECT_EQ(outputOf(dayOf("s")), "{\"window_start\":\"2024-03-01T00:00:00Z\"}\n");
-  EXPECT_TRUE(pointsAt(dayOf("ms"), "ms", ""));
+TEST_F(SqlVerb, WindowsTakeEpochNumbersOfAnyUnit) {
+  folder.write("t.csv", "n\n1709290000\n1709290000999\n1709290000999999\n1709290000999999999\n60\n");
+  EXPECT_EQ(printed("CREATE TABLE t () WITH (path = 't.csv');"
+                    "SELECT window_start, count(*) FROM t GROUP BY tumble(n, INTERVAL '1 second') ORDER BY 1"),
+            "window_start,count\n1970-01-01T00:01:00Z,1\n2024-03-01T10:46:40Z,4\n");
+  EXPECT_EQ(printed("SELECT from_epoch(1709290000.25) = from_epoch(1709290000250.0) AS same"), "same\ntrue\n");
+  EXPECT_TRUE(pointsAt(run("SELECT from_epoch(99999999999)"), "from_epoch", "overflow"));
 }
 
 TEST_F(SqlVerb, AQueryMayStartWithAComment) {
