@@ -25,8 +25,7 @@ double rateBetween(const TopologyStats& before, const TopologyStats& now) {
   return seconds > 0 ? static_cast<double>(now.spouts.emitted - before.spouts.emitted) / seconds : 0;
 }
 
-void stop(internal::LocalRun& run, Stopping stopping) {
-  if (stopping == Stopping::Kill && !run.takesCheckpoints()) return run.kill();
+void stop(internal::LocalRun& run) {
   // What bolts emit when they finish would be wrong for a run that is going to be resumed.
   run.takesCheckpoints() ? run.suspend() : run.drain();
   tell(stopRequested() ? "draining; interrupt again to stop at once" : "killed through the web UI; draining");
@@ -40,7 +39,8 @@ bool watch(internal::LocalRun& run, const std::function<bool()>& isToStop, Stopp
   for (auto waited = kWatchInterval; !run.waitFor(kWatchInterval) && !run.failure(); waited += kWatchInterval) {
     if (!draining && isToStop()) {
       draining = true;
-      stop(run, stopping);
+      if (stopping == Stopping::Abandon) break;
+      stop(run);
     }
     if (waited % kProgressInterval != 0ms) continue;
     TopologyStats now = run.stats();

@@ -8,8 +8,8 @@ namespace bora::cli {
 /// How soon a signal or a failure is noticed. The end of a run is noticed at once.
 inline constexpr std::chrono::milliseconds kWatchInterval{50};
 
-/// What a request to stop does to a run that takes no checkpoints. One that does is suspended.
-enum class Stopping : std::uint8_t { Drain, Kill };
+/// What a request to stop does. `Drain` suspends a run that takes checkpoints, and `Abandon` ends only the watching.
+enum class Stopping : std::uint8_t { Drain, Abandon };
 
 /// Shows progress and passes on a request to stop, until the topology has ended or failed. Returns whether it was
 /// stopped.

@@ -111,9 +111,12 @@ std::optional<std::string> lossIn(const internal::LocalRun& run) {
 bool runQuery(const sql::Job& job, const sql::Query& query, const TopologyPointer& topology) {
   internal::LocalRun run{topology, {.name = "sql"}};
   // What a query over files has seen so far is no answer, whereas a stream ends only by being stopped.
-  const Stopping stopping = sql::isLive(query) ? Stopping::Drain : Stopping::Kill;
+  const Stopping stopping = sql::isLive(query) || run.takesCheckpoints() ? Stopping::Drain : Stopping::Abandon;
   const bool stopped = watch(run, stopRequested, stopping);
-  if (stopped && stopping == Stopping::Kill && !run.takesCheckpoints()) throw Error{"the query was interrupted"};
+  if (stopped && stopping == Stopping::Abandon) {
+    run.kill();
+    leaveFailedRun(run, "the query was interrupted");  // one step of a join may take hours
+  }
   std::optional<std::string> failure = run.failure();
   if (!failure && topology->config().get<std::string>("topology.guarantee") == "at-most-once") failure = lossIn(run);
   if (failure) leaveFailedRun(run, job.placed(*failure, {}, {}));

@@ -186,6 +186,16 @@ TEST_F(SqlVerb, AnInterruptedQueryOnFilesGivesNoPartialAnswer) {
   EXPECT_TRUE(refused(result, 1, "interrupted"));
 }
 
+TEST_F(SqlVerb, AnInterruptDoesNotWaitForAJoinToEnd) {
+  folder.write("n.csv", numbers(200'000));
+  // Ten thousand rows come at once, and then none for billions of pairs.
+  Process query{command("SELECT a.n FROM t a JOIN t b ON a.n <> b.n AND a.n + b.n < 150", {"--table", "t=n.csv"}),
+                here()};
+  query.awaitOut("\n");
+  query.signal(SIGINT);
+  EXPECT_TRUE(refused(query.wait(), 1, "interrupted"));
+}
+
 TEST_F(SqlVerb, EndsQuietlyWhenItsReaderLeavesAndLoudlyWhenTheDiskIsFull) {
   folder.write("n.csv", numbers(300'000));
   const ProcessResult result = shell("$bora sql --table t=n.csv --format csv 'SELECT n FROM t' | head -1");
