@@ -61,9 +61,11 @@ std::vector<Use> usesOf(Queries queries) {
 }
 
 void checkPipesAreReadOnce(Queries queries) {
-  std::set<std::string> pipes;
+  std::set<std::pair<dev_t, ino_t>> pipes;  // since one pipe has many paths
   for (const Use& use : usesOf(queries)) {
-    if (use.isWrite || !use.traits().isReadOnce || pipes.insert(use.traits().path).second) continue;
+    if (use.isWrite || !use.traits().isReadOnce) continue;
+    const internal::Source pipe = internal::inspectSource(use.traits().path, nullptr);
+    if (pipes.emplace(pipe.device, pipe.inode).second) continue;
     throw QueryError{use.position, use.title() + " is a pipe, which can be read only once; save it to a file"};
   }
 }

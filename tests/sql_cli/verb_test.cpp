@@ -153,6 +153,8 @@ TEST_F(SqlVerb, InfersTheColumnsOfPipes) {
   EXPECT_TRUE(refused(shell("true | $bora sql --table t=-" + sum), 1, "cannot tell the columns of standard input"));
   EXPECT_TRUE(pointsAt(shell("cat n.csv | $bora sql --table t=- 'SELECT 1 FROM t; SELECT 2 FROM t -- again'"),
                        "t -- again", "only once"));
+  EXPECT_TRUE(pointsAt(shell("head n.csv | $bora sql --table t=- --table u=/dev/stdin 'SELECT 1 FROM t, u'"), "u",
+                       "only once"));
 }
 
 TEST_F(SqlVerb, PrintsTheRowsOfAPipeAsTheyCome) {
