@@ -13,6 +13,7 @@
 #include "cli/verbs.hpp"
 #include "sql/plan/describe.hpp"
 #include "topology-api/text.hpp"
+#include "transport/code_file.hpp"
 
 namespace bora::cli {
 namespace {
@@ -39,12 +40,17 @@ void checkOptions(const Arguments& arguments) {
   if (arguments.operands.empty() != arguments.has(kFileOption.name)) {
     throw UsageError{"'bora sql' needs either QUERY or --file; see 'bora help sql'"};
   }
+  for (const std::string& query : arguments.operands) {
+    if (!internal::isSqlFile(query) || query.find_first_of(" \t\n") != std::string::npos) continue;
+    throw UsageError{fmt::format("{} is no query; to run a script, put --file before it", internal::quoted(query))};
+  }
   const bool submits = arguments.has(kSubmitOption.name);
-  for (const Option& option : {kReplaceOption, kWaitOption, kConfigFileOption}) {
+  for (const Option& option : {kReplaceOption, kResourceOption, kWaitOption, kConfigFileOption}) {
     if (!submits && arguments.has(option.name)) throw UsageError{fmt::format("'--{}' needs --submit", option.name)};
   }
-  if (submits && arguments.has(kFormatOption.name))
+  if (submits && arguments.has(kFormatOption.name)) {
     throw UsageError{"a submitted job prints no rows, so it has no --format"};
+  }
 }
 
 sql::ResultFormat formatOf(const Arguments& arguments) {
@@ -162,7 +168,7 @@ std::string details() {
          "  bora sql --table flights=flights.csv \"SELECT carrier, avg(arr_delay) FROM flights GROUP BY carrier\"\n"
          "\n"
          "With --submit, the INSERTs run at once, as one topology, which is exactly-once if its tables allow.\n"
-         "Its workers must see the same files as this machine.\n";
+         "Its workers must see the same files as this machine, but for those sent with --resource.\n";
 }
 
 }  // namespace
@@ -172,7 +178,7 @@ Verb sqlVerb() {
           .summary = "Query files, sockets and Kafka with SQL",
           .operands = {"[QUERY]"},
           .options = {kTableOption, kFormatOption, kFileOption, kParallelismOption, kSetOption, kSubmitOption,
-                      kReplaceOption, kWaitOption, kConfigFileOption},
+                      kReplaceOption, kResourceOption, kWaitOption, kConfigFileOption},
           .details = details,
           .run = runSql};
 }

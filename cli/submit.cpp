@@ -35,10 +35,6 @@ constexpr Option kNameOption{
     .name = "name", .value = "NAME", .help = "What the cluster calls it; by default the name in a YAML file"};
 constexpr Option kStartFromOption{
     .name = "from", .value = "PATH", .help = "Start with the state of a savepoint or a checkpoint"};
-constexpr Option kResourceOption{.name = "resource",
-                                 .value = "PATH",
-                                 .help = "Put a file or folder in each worker's working directory",
-                                 .repeats = true};
 
 /// For the entry point to return, unless workers get less.
 constexpr std::chrono::milliseconds kBuildTime{30'000};

@@ -129,16 +129,16 @@ void checkTakesItsRows(const Query& query, const internal::ComponentSpec& sink) 
 }
 
 /// A resource arrives under its last name, in the workers' working directory.
-std::string pathForWorkers(const std::string& path, const fs::path& folder, const std::vector<std::string>& resources) {
-  if (fs::path{path}.is_absolute()) return path;
-  const fs::path written = fs::path{path}.lexically_proximate(folder.empty() ? "." : folder);
+std::string pathForWorkers(const ConnectorTable::Traits& table, const std::vector<std::string>& resources) {
+  fs::path written = fs::path{table.writtenPath}.lexically_normal();
+  if (written.is_absolute()) return table.path;
   const std::string first = *written.begin();
   for (const std::string& resource : resources) {
     if (resource.empty()) continue;
     const std::string name = (fs::absolute(resource) / "").lexically_normal().parent_path().filename();
     if (name == first || fnmatch(first.c_str(), name.c_str(), 0) == 0) return written;
   }
-  return internal::pathFrom(fs::current_path(), path);
+  return internal::pathFrom(fs::current_path(), table.path);
 }
 
 }  // namespace
@@ -272,12 +272,11 @@ std::string Job::freeze(const Config& overrides, const std::vector<std::string>&
   source.parallelism = parallelismFor(overrides, std::min(overrides.get<int>("topology.workers"), kMaxParallelism));
   KnownFiles& files = source.frozen.emplace();
   for (const auto& [name, table] : catalog_.tables()) {
-    const std::string& path = table->traits().path;
-    if (path.empty()) continue;
+    if (table->traits().path.empty()) continue;
     // The workers' working directories do not last.
     const bool isWritten = std::ranges::any_of(
         uses, [written = table.get()](const Use& use) { return use.isWrite && use.table == written; });
-    files[name] = {pathForWorkers(path, source_.folder, isWritten ? Names{} : resources), table->description().schema};
+    files[name] = {pathForWorkers(table->traits(), isWritten ? Names{} : resources), table->description().schema};
   }
   return encodeFrozenJob(source);
 }

@@ -11,6 +11,8 @@ class ConnectorTable : public Table {
   struct Traits {
     /// Of a file table.
     std::string path{};
+    /// The same, before a script's folder was put in front.
+    std::string writtenPath{};
     /// Its rows come when somebody else pleases, even if they end.
     bool isLive = true;
     /// What one reader takes is lost to the next.

@@ -147,6 +147,7 @@ std::shared_ptr<const ConnectorTable> makeFileTable(const TableDefinition& defin
 
   Table::Description description = describeTable(definition, std::move(schema), !follows);
   const ConnectorTable::Traits traits{.path = path,
+                                      .writtenPath = options["path"].text(),
                                       .isLive = follows || isPipe || options.findAny({"rate", "speed_up"}),
                                       .isReadOnce = isPipe,
                                       .cannotRewind = isPipe ? "a pipe cannot be read again" : ""};

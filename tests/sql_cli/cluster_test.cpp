@@ -166,11 +166,13 @@ TEST(SqlCluster, FreezesWhatWasInferredAndKeepsProgressThroughAReplacement) {
   ASSERT_TRUE(eventually([&] { return committed().size() >= 2; }));
   EXPECT_THAT(committed(), ElementsAre("{\"v\":1}", "{\"v\":20}"));
 
-  cluster.folder().write("jobs/flights.csv", kFlights);
+  // No file is beside the script, so only the workers' copy can be read.
+  cluster.folder().write("flights.csv", kFlights);
   cluster.folder().write("jobs/sent.sql",
-                         "CREATE TABLE f () WITH (path = 'flights.csv'); CREATE TABLE o (n INT) WITH (path = 'o');"
-                         "INSERT INTO o SELECT sum(delay) FROM f");
-  cluster.require({"submit", "jobs/sent.sql", "--name", "sent", "--resource", "jobs/flights.csv", "--wait"});
+                         "CREATE TABLE f (delay INT) WITH (path = 'flights.csv');"
+                         "CREATE TABLE o (n INT) WITH (path = 'o'); INSERT INTO o SELECT sum(delay) FROM f");
+  cluster.require(
+      {"sql", "-f", cluster.file("jobs/sent.sql"), "--submit", "sent", "--resource", "flights.csv", "--wait"});
   EXPECT_THAT(committedLines(cluster.file("jobs/o")), ElementsAre("{\"n\":11}"));
 }
 

@@ -76,6 +76,7 @@ TEST_F(SqlVerb, RefusesWrongUsage) {
   EXPECT_TRUE(refused(run("SELECT 1", {"--table", "a.csv"}), 2, "NAME=FILE"));
   EXPECT_TRUE(refused(run("SELECT 1", {"--table", "flights=b.csv"}), 2, "twice"));
   EXPECT_TRUE(refused(run("SELECT 1", {"--parallelism", "0"}), 2, "from 1 to"));
+  EXPECT_TRUE(refused(run("job.sql"), 2, "put --file before it"));
   EXPECT_TRUE(refused(run("SELECT 1", {"--replace"}), 2, "needs --submit"));
   EXPECT_TRUE(refused(run("SELECT 1", {"-c", "topology.sead=1"}), 2, "topology.seed"));
   EXPECT_TRUE(refused(run("SELECT 1", {"-c", "sql.paralelism=1"}), 2, "'sql.parallelism'"));
