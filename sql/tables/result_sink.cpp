@@ -28,8 +28,9 @@ std::string wordsFor(std::string_view value, const Field& field) {
   if (!mayNeedWords(field)) return words;
   Decoder in{value};
   const Datum datum = decode(in, field.type);
-  if (!datum.isNull && (field.type == Type::Interval || !std::isfinite(datum.real)))
+  if (!datum.isNull && (field.type == Type::Interval || !std::isfinite(datum.real))) {
     appendText(words, datum, field.type);
+  }
   return words;
 }
 

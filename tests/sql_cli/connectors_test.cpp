@@ -103,6 +103,30 @@ TEST_F(SqlTables, WhatIsWrittenReadsBack) {
   }
 }
 
+TEST_F(SqlTables, SpeedUpPacesRowsByTheirTime) {
+  folder.write("t.csv", "ts\n1700000000\n1700000001\n1800000000\n");
+  Process query{command("CREATE TABLE t () WITH (path = 't.csv', event_time = 'ts', speed_up = 100); SELECT ts FROM t",
+                        {"--format", "csv"}),
+                here()};
+  query.awaitOut("22:13:21Z\n");
+  query.signal(SIGINT);  // the last row is days away
+  EXPECT_EQ(outputOf(query.wait()), "ts\n2023-11-14T22:13:20Z\n2023-11-14T22:13:21Z\n");
+}
+
+TEST_F(SqlTables, RollsFilesBySizeAndByAge) {
+  const auto insert = [](const std::string& reading, const std::string& writing) {
+    return "CREATE TABLE f () WITH (path = 'flights.csv'" + reading + "); CREATE TABLE o (c TEXT) WITH (" + writing +
+           "); INSERT INTO o SELECT carrier FROM f";
+  };
+  EXPECT_EQ(outputOf(run(insert("", "path = 'sized', roll_at = 1"), {"--parallelism", "1"})), "");
+  EXPECT_EQ(std::ranges::count_if(std::filesystem::directory_iterator{folder.path() / "sized"},
+                                  [](const auto& entry) { return entry.path().extension() == ".jsonl"; }),
+            4);
+
+  const Process query{command(insert(", follow = true", "path = 'aged', roll_every = '50ms'")), here()};
+  EXPECT_TRUE(eventually([&] { return committedLines(folder.path() / "aged").size() == 4; }));
+}
+
 TEST_F(SqlTables, ClosesTheWindowsOfASocketByItsEventTime) {
   Server server;
   Process query{command("CREATE TABLE s (who TEXT, ts TIMESTAMP) WITH (" + at(server) +
@@ -190,6 +214,21 @@ TEST_F(SqlTables, GoesOnFromAGroupsOffsetsAndPastQuietPartitions) {
                                 "SELECT count(*) FROM k GROUP BY tumble(ts, INTERVAL '1 minute')"),
                 here()};
   query.awaitOut("{\"count\":2}\n");
+}
+
+TEST_F(SqlTables, SkipsTombstonesAndStartsAtATime) {
+  Brokers kafka;
+  const std::string topic = kafka.createTopic("in", 1);
+  kafka.send(topic, 0, "a", 1'700'000'000'000);
+  kafka.send(topic, 0, std::nullopt, 1'700'000'001'000);
+  kafka.flush();
+  const auto count = [&](const std::string& options) {
+    return printed("CREATE TABLE k () WITH (brokers = '" + kafka.address() + "', topic = '" + topic +
+                   "', finish_at_end = true" + options + "); SELECT count(*) FROM k");
+  };
+  EXPECT_EQ(count(""), "count\n2\n");
+  EXPECT_EQ(count(", skip_tombstones = true"), "count\n1\n");
+  EXPECT_EQ(count(", start_at = '2024-03-01T00:00:00Z'"), "count\n0\n");
 }
 
 TEST_F(SqlTables, TakesColumnsFromAKafkaRecordsMetadata) {

@@ -168,6 +168,16 @@ TEST_F(SqlVerb, PrintsTheRowsOfAPipeAsTheyCome) {
   EXPECT_EQ(query.wait().status, 0);
 }
 
+TEST_F(SqlVerb, ClosesTheWindowsOfAPipeThatIsFollowed) {
+  Process query{command("CREATE TABLE t () WITH (path = '-', follow = true, event_time = 'at');"
+                        "SELECT count(*) FROM t GROUP BY tumble(at, INTERVAL '1 day')"),
+                here()};
+  query.write(std::string{kFlights});
+  query.awaitOut("{\"count\":3}\n");
+  query.closeInput();
+  EXPECT_EQ(outputOf(query.wait()), "{\"count\":3}\n{\"count\":1}\n");
+}
+
 TEST_F(SqlVerb, FollowsAFileUntilItIsInterrupted) {
   Process query{command("CREATE TABLE t () WITH (path = 'fl*.csv', follow = true, event_time = 'at');"
                         "SELECT count(*) AS n FROM t GROUP BY tumble(at, INTERVAL '1 day')",
