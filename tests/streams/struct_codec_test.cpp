@@ -32,6 +32,10 @@ struct Item {
   friend bool operator==(const Item&, const Item&) = default;
 };
 
+struct Label {
+  std::string_view text;
+};
+
 struct Order {
   Value anything;
   std::vector<Item> items;
@@ -54,6 +58,9 @@ struct bora::Codec<bora::test::Celsius> {
 
 template <>
 struct bora::Codec<bora::test::Order> : bora::StructCodec<bora::test::Order> {};
+
+template <>
+struct bora::Codec<bora::test::Label> : bora::StructCodec<bora::test::Label> {};
 
 namespace bora::test {
 namespace {
@@ -83,6 +90,7 @@ struct TooWide {
 
 static_assert(Keepable<Item> && Keepable<Widest> && Keepable<std::tuple<>>);
 static_assert(Portable<Viewing> && !Keepable<Viewing>);
+static_assert(Portable<Label> && !Keepable<Label> && Keepable<Order>);
 static_assert(!Portable<Tree> && !Portable<Pointing> && !PlainStruct<Derived> && !PlainStruct<TooWide>);
 
 TEST(StructCodec, NestsAndLeavesOtherCodecsTheirTypes) {
@@ -121,6 +129,7 @@ TEST(StructCodec, KnowsTheNamesOfMembers) {
   };
   EXPECT_EQ(detail::fieldsOf<Local>(), (Fields{"first_one", "größe2"}));
   EXPECT_EQ(detail::fieldsOf<Widest>().back(), "x");
+  EXPECT_EQ(detail::fieldsOf<Label>(), Fields{"text"}) << "a StructCodec hides them";
   EXPECT_EQ(detail::fieldsOf<Celsius>(), Fields{"value"});
   EXPECT_EQ(detail::stateTypeOf<detail::Packed<Local>>(),
             "{first_one: {size: optional<integer>, name: string}, größe2: double}");

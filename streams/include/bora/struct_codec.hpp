@@ -11,6 +11,10 @@
 #include <bora/streams/reflection.hpp>
 
 namespace bora {
+
+template <class T>
+struct StructCodec;
+
 namespace detail {
 
 /// Bounds the walk over a type, which would never end for one that contains itself.
@@ -34,6 +38,9 @@ concept StandardContainer =
 template <class T>
 concept HasOwnCodec =
     !std::is_base_of_v<AdaptedCodec<T>, Codec<T>> || (Encodable<T> && requires { &T::msgpack_unpack; });
+
+template <class T>
+concept HasStructCodec = std::is_base_of_v<StructCodec<T>, Codec<T>>;
 
 /// How a type is packed. Wrappers are taken apart here, since their own codecs would not know a plain struct inside.
 enum class Packing : std::uint8_t { ByCodec, Optional, Map, List, Duration, Tuple, Struct };
@@ -61,14 +68,14 @@ constexpr bool canPack() {
   constexpr Packing kPacking = packingOf<T>();
   if constexpr (kDepth > kMaxTypeDepth) {
     return false;
+  } else if constexpr (kPacking == Packing::Tuple || kPacking == Packing::Struct || HasStructCodec<T>) {
+    return withPlaces<T>([]<std::size_t... kAt> { return (canPack<Member<T, kAt>, kMustOwn, kDepth + 1>() && ...); });
   } else if constexpr (kPacking == Packing::ByCodec) {
     constexpr bool kIsView =
         std::same_as<T, std::string_view> || std::same_as<T, std::span<const std::byte>> || std::same_as<T, Encoded>;
     return Encodable<T> && Decodable<T> && !(kMustOwn && kIsView);
   } else if constexpr (kPacking == Packing::Duration) {
     return true;
-  } else if constexpr (kPacking == Packing::Tuple || kPacking == Packing::Struct) {
-    return withPlaces<T>([]<std::size_t... kAt> { return (canPack<Member<T, kAt>, kMustOwn, kDepth + 1>() && ...); });
   } else {
     return canPack<typename T::value_type, kMustOwn, kDepth + 1>();
   }

@@ -40,9 +40,12 @@ struct RowOf {
   static T read(RowReader& in) { return unpack<T>(in.next()); }
 };
 
-/// A struct has a field for each member.
+/// The line that lets a bolt emit a struct does not change how a stream lays it out.
 template <class T>
-  requires(packingOf<T>() == Packing::Struct)
+concept NamedMembers = packingOf<T>() == Packing::Struct || (HasStructCodec<T> && !kIsTuple<T>);
+
+/// A struct has a field for each member.
+template <NamedMembers T>
 struct RowOf<T> {
   static void addFields(Fields& fields, const std::string& /*name*/) {
     withPlaces<T>([&]<std::size_t... kAt> { (addField(fields, memberName<T, kAt>()), ...); });
@@ -57,7 +60,7 @@ struct RowOf<T> {
 
 /// A pair or a tuple has the fields of its members.
 template <class T>
-  requires(packingOf<T>() == Packing::Tuple)
+  requires(packingOf<T>() == Packing::Tuple || (HasStructCodec<T> && kIsTuple<T>))
 struct RowOf<T> {
   static void addFields(Fields& fields, const std::string& name) {
     withPlaces<T>([&]<std::size_t... kAt> { (RowOf<Member<T, kAt>>::addFields(fields, name), ...); });

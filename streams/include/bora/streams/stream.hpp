@@ -42,7 +42,7 @@ template <class T>
 struct TupleReading {
   explicit TupleReading(const Fields& given)
       : fields(chooseFields(fieldsOf<T>(), given)),
-        entry(Selection{!given.empty() || packingOf<T>() == Packing::Struct ? fields : Fields{}, fields.size()}) {}
+        entry(Selection{!given.empty() || NamedMembers<T> ? fields : Fields{}, fields.size()}) {}
   operator Reading() const { return {entry, fields}; }  // NOLINT(google-explicit-constructor)
 
   Fields fields;
