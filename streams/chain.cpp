@@ -1,6 +1,11 @@
 #include "streams/chain.hpp"
 
+#include <fmt/core.h>
+
+#include <bora/state.hpp>
 #include <bora/streams/combiner.hpp>
+
+#include "topology-api/text.hpp"
 
 namespace bora::internal {
 namespace {
@@ -30,7 +35,17 @@ struct PassOn final : detail::Cloned<PassOn, detail::ExitStep> {
   }
 };
 
-class Chain final : public detail::Stage {
+/// The bolt keeps keys and elements as bytes, and would misread those of other types.
+void keepTypes(TaskContext& context, const std::string& types) {
+  std::string& saved = *context.state().broadcast<std::string>("bora.types");
+  if (!saved.empty() && saved != types) {
+    throw StateError{fmt::format("the state of {} has {}, and does not fit {}", internal::quoted(context.componentId()),
+                                 printable(saved), printable(types))};
+  }
+  saved = types;
+}
+
+class Chain final : public detail::ClockedStage {
  public:
   Chain(std::shared_ptr<const ChainPlan> plan, bool isDrained) : plan_(std::move(plan)) {
     std::vector<std::vector<Step*>> children(plan_->nodes.size());
@@ -53,19 +68,22 @@ class Chain final : public detail::Stage {
     }
   }
 
+  void follow(detail::EventClock& clock) override { clock_ = &clock; }
+
   void prepare(TaskContext& context) override {
+    if (!plan_->keptTypes.empty()) keepTypes(context, plan_->keptTypes);
     passesOn_ = plan_->keepsInput && context.hasSubscribers(kDefaultStream);
     for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) (*step)->prepare(context);
   }
 
   void push(const Tuple& in, BasicCollector& out) override {
-    Flow flow{.out = &out, .time = in.hasEventTime() ? in.eventTime() : detail::kNoTime};
+    Flow flow{.out = &out, .clock = clock_, .time = in.hasEventTime() ? in.eventTime() : detail::kNoTime};
     if (passesOn_) passOn_.push(&in, flow);
     first_->push(&in, flow);
   }
 
   void onTimer(const Timer& timer, BasicCollector& out) {
-    Flow flow{.out = &out};
+    Flow flow{.out = &out, .clock = clock_};
     first_->onTimer(timer, flow);
   }
 
@@ -73,8 +91,17 @@ class Chain final : public detail::Stage {
   [[nodiscard]] bool gathers() const override { return !gatherers_.empty(); }
 
   void drain(BasicCollector& out) override {
-    Flow flow{.out = &out};
-    for (Step* const step : gatherers_) step->drain(flow);
+    Flow flow{.out = &out, .clock = clock_};
+    // The host fails the inputs of all if one throws, so none may keep what it has.
+    std::exception_ptr failure;
+    for (Step* const step : gatherers_) {
+      try {
+        step->drain(flow);
+      } catch (...) {
+        if (!failure) failure = std::current_exception();
+      }
+    }
+    if (failure) std::rethrow_exception(failure);
   }
 
  private:
@@ -99,6 +126,8 @@ class Chain final : public detail::Stage {
   std::vector<std::unique_ptr<Step>> steps_;  // the last first
   Step* first_ = nullptr;
   std::vector<Step*> gatherers_;
+  detail::EventClock stoppedClock_;
+  detail::EventClock* clock_ = &stoppedClock_;
   PassOn passOn_;
   bool passesOn_ = false;
 };

@@ -24,6 +24,8 @@ struct ChainPlan {
   std::vector<ChainNode> nodes;
   /// The input also goes on unchanged on the default stream, if anything subscribes to that.
   bool keepsInput = false;
+  /// Describes the keys and elements in the component's state, for a restore to compare.
+  std::string keptTypes{};
 
   [[nodiscard]] bool setsTimes() const;
 };

@@ -47,8 +47,8 @@ StepHost closedHost(detail::Factory<Component> factory, std::vector<StepHost::In
   return {[factory = std::move(factory)](const StepHost& /*host*/) { return factory; }, std::move(inputs)};
 }
 
-ChainPlan planFrom(const detail::Step& entry) {
-  return {.nodes = {{.prototype = entry.clone()}}};
+ChainPlan planFrom(const detail::Step& entry, std::string keptTypes) {
+  return {.nodes = {{.prototype = entry.clone()}}, .keptTypes = std::move(keptTypes)};
 }
 
 StepHost& StreamGraph::addSpout(std::string_view id, StepHost host, int executors) {

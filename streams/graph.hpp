@@ -82,6 +82,6 @@ class StreamGraph {
 
 /// For a component that takes no steps.
 [[nodiscard]] StepHost closedHost(detail::Factory<Component> factory, std::vector<StepHost::Input> inputs);
-[[nodiscard]] ChainPlan planFrom(const detail::Step& entry);
+[[nodiscard]] ChainPlan planFrom(const detail::Step& entry, std::string keptTypes = {});
 
 }  // namespace bora::internal

@@ -78,6 +78,17 @@ void ExitStep::rejectTime() {
       "one watermark; call shuffle() before eventTime()"};
 }
 
+bool CombinerBase::enterSlice(const Flow& flow) {
+  checkClock(flow);
+  if (!slices_) return false;
+  const bool isTimed = flow.time != kNoTime;
+  const Window slice = isTimed ? slices_->spanOf(flow.time) : Window{kNoTime, kNoTime + Time::duration{1}};
+  // What may be late goes alone, so that the window counts elements.
+  if (isTimed && slice.end <= flow.clock->reached()) return false;
+  slice_ = slice;
+  return true;
+}
+
 void checkUnsampled(const OutputDeclarer& out) {
   if (!out.isBelowSampler()) return;
   throw TopologyError{

@@ -19,6 +19,10 @@ StepHost& addByKey(const UntypedStream& stream, std::string_view kind, StepHost 
   return stream.graph().addBolt(stream.graph().freeId(kind), std::move(host), {Grouping::Fields, {kKey}});
 }
 
+std::string keysOf(const UntypedKeyedStream& keyed) {
+  return "keys of the type " + keyed.keyType;
+}
+
 /// The exits to a window, with the element as their last field if that may be wanted back.
 std::vector<StepHost::Input> addWindowExits(const UntypedKeyedStream& keyed, const ExitStep& exit, Fields fields) {
   if (keyed.late) fields.push_back(kElement);
@@ -91,7 +95,8 @@ UntypedStream UntypedKeyedStream::aggregated(std::string_view kind, const Window
     return fuseIntoBolt(bolt, stageOf(host.plan));
   };
   StepHost& host =
-      addByKey(stream, kind, {make, addWindowExits(*this, exit, {kKey, "partial"}), internal::planFrom(output.entry)});
+      addByKey(stream, kind,
+               {make, addWindowExits(*this, exit, {kKey, "partial"}), internal::planFrom(output.entry, keysOf(*this))});
   handleLate(*this, host, kLateStream);
   return stream.startingAt(host, output.fields);
 }
@@ -114,9 +119,9 @@ UntypedStream UntypedKeyedStream::estimated(Estimator estimator, const ExitStep&
 UntypedStream UntypedKeyedStream::processed(const ExitStep& exit, const Reading& process) const {
   if (late) throw TopologyError{"process takes late elements too, and no onLate(); compare time() with watermark()"};
   const auto make = [](const StepHost& host) { return processBoltOf(host.plan); };
-  StepHost& host =
-      addByKey(stream, "process",
-               {make, stream.graph().addExits(stream, exit, {kKey, kElement}), internal::planFrom(process.entry)});
+  StepHost& host = addByKey(stream, "process",
+                            {make, stream.graph().addExits(stream, exit, {kKey, kElement}),
+                             internal::planFrom(process.entry, keysOf(*this))});
   host.draft->config.set("sampling.barrier", true);  // its state would be another on a sample
   return stream.startingAt(host, process.fields);
 }
@@ -127,7 +132,7 @@ UntypedStream UntypedKeyedStream::joined(const UntypedKeyedStream& right, const 
   checkPlainWindow(*this, "a join");
   StepHost draft{.make = {},
                  .inputs = {addJoinSide(stream, join.leftExit), addJoinSide(right.stream, join.rightExit)},
-                 .plan = internal::planFrom(output.entry)};
+                 .plan = internal::planFrom(output.entry, keysOf(*this) + " and pairs of " + join.elementTypes)};
   if (join.interval) {
     draft.make = makerOf(IntervalJoin{join.interval->first, join.interval->second}, join.kind);
   } else {

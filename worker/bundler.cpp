@@ -63,25 +63,28 @@ void Bundler::sendTracked(const EmitOptions& options, const Heritage& heritage, 
   task_.ledger_.update(*root_, task_.routes_.send(options, {{&*root_, 1}, &heritage, payload}));
 }
 
-void Bundler::reject(const Tuple& input) {
+void Bundler::rejectLast(const Tuple& input) {
+  reject(1, "the tuple " + describeTuple(input));
+}
+
+void Bundler::reject(std::size_t count, std::string_view what) {
   const std::string cause = currentExceptionText();
-  const bool isTracked = !ids_.empty();
-  reportCurrentException(task_, isTracked, task_.hasSubscribers(kDeadLetterStream));
-  if (isTracked) {
-    lastIsRejected_ = true;
+  reportCurrentException(task_, isTracked(), task_.hasSubscribers(kDeadLetterStream));
+  if (isTracked()) {
+    rejectedCount_ = count;
     return;
   }
   task_.stats_.output(treeless_.stream).failed.increment();
   if (task_.executor().guarantee() == Guarantee::AtMostOnce) return;
-  task_.executor().host().rollBack(task_.executor().component(),
-                                   fmt::format("the tuple {} failed ({})", describeTuple(input), cause));
+  task_.executor().host().rollBack(task_.executor().component(), fmt::format("{} failed ({})", what, cause));
 }
 
 void Bundler::sealTracked() {
   const MessageId first = ids_.front();
-  if (std::exchange(lastIsRejected_, false)) {
-    rejected_.push_back({{ids_.back()}, earliest_});
-    ids_.pop_back();
+  if (rejectedCount_ > 0) {
+    const auto firstRejected = ids_.end() - static_cast<std::ptrdiff_t>(std::exchange(rejectedCount_, 0));
+    rejected_.push_back({{firstRejected, ids_.end()}, earliest_});
+    ids_.erase(firstRejected, ids_.end());
   }
   const std::optional<RootId> root = std::exchange(root_, std::nullopt);
   if (root && ids_.empty()) {
@@ -89,7 +92,10 @@ void Bundler::sealTracked() {
     task_.timings_.erase(Ledger::slotOf(*root));
   } else if (const auto tree = root ? task_.ledger_.update(*root, kOpenEdge) : ClosedTree{.label = treeless_}) {
     task_.stopTiming(*tree);
-    for (const MessageId id : ids_) task_.completeAtBirth_.push_back({id, 0, {tree->label.stream, false}});
+    for (const MessageId id : ids_) {
+      task_.replays_.remove(id);
+      task_.completeAtBirth_.push_back({id, 0, {tree->label.stream, false}});
+    }
   } else if (ids_.size() > 1) {
     task_.pendingInBundles_ += ids_.size() - 1;
     pending_[{Ledger::slotOf(*root), first}] = {ids_, earliest_};
@@ -108,8 +114,14 @@ std::optional<Bundler::Messages> Bundler::take(const ClosedTree& tree) {
 
 bool Bundler::complete(const ClosedTree& tree) {
   const std::optional<Messages> messages = take(tree);
-  if (!messages) return false;
-  for (const MessageId id : messages->ids) task_.complete({id, 0, {tree.label.stream, false}});
+  if (!messages) {
+    task_.replays_.remove(tree.id);
+    return false;
+  }
+  for (const MessageId id : messages->ids) {
+    task_.replays_.remove(id);
+    task_.complete({id, 0, {tree.label.stream, false}});
+  }
   return true;
 }
 

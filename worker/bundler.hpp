@@ -16,7 +16,8 @@ class Bundler final : public detail::Output {
 
   /// Adds a reliable message, and gives the heritage that it would have had as a tuple.
   void admit(MessageId id, const Heritage& given, Heritage& into) {
-    isReplayed_ = task_.takeReplay(id);
+    // A replay holds the watermark until it is complete, as its times may be unknown till then.
+    isReplayed_ = task_.tooManyFailedIds_ || (!task_.failedIds_.empty() && task_.failedIds_.erase(id) > 0);
     if (isReplayed_ || !takeAsItIs(given, into)) inherit(id, given, into);
     ++task_.admitted_;
     isReliable_ = true;
@@ -30,16 +31,26 @@ class Bundler final : public detail::Output {
     ++task_.admitted_;
     isReliable_ = isReplayed_ = false;
   }
-  /// What is emitted from now on is a child of `input`, or of nothing if that is null.
-  void descendFrom(const Tuple* input) {
-    input_ = input;
+  /// Keeps the watermark at `time` for as long as the open bundle is pending, or awaits a replay.
+  void holdAt(Time time) {
+    if (isTracked()) earliest_ = std::min(earliest_, time);
+  }
+  /// What is emitted from now on is a child of `input`.
+  void descendFrom(const Tuple& input) {
+    input_ = &input;
     children_ = 0;
   }
+  /// With null, what is emitted is a child of nothing. The count of children goes on when the parent is put back.
+  const Tuple* exchangeParent(const Tuple* parent) { return std::exchange(input_, parent); }
   /// In a `catch` block: fails the last message, as an exception fails the input of a bolt. `seal` must follow.
-  void reject(const Tuple& input);
+  void rejectLast(const Tuple& input);
+  /// The same for all the messages of the open bundle.
+  void rejectAll() { reject(ids_.size(), "a partial result"); }
   void seal() {
-    if (!ids_.empty()) sealTracked();
+    if (isTracked()) sealTracked();
   }
+  /// Whether the open bundle is to have a tree.
+  [[nodiscard]] bool isTracked() const { return !ids_.empty(); }
 
   [[nodiscard]] std::size_t findStream(std::string_view name) const override { return task_.findStream(name); }
   void emit(const EmitOptions& options, std::string_view payload, std::size_t count) override;
@@ -87,6 +98,7 @@ class Bundler final : public detail::Output {
   }
   void inherit(std::optional<MessageId> id, const Heritage& given, Heritage& into);
   void sendTracked(const EmitOptions& options, const Heritage& heritage, std::string_view payload);
+  void reject(std::size_t count, std::string_view what);
   void sealTracked();
   std::optional<Messages> take(const ClosedTree& tree);
   void failAll(const Messages& messages, std::size_t stream);
@@ -107,7 +119,8 @@ class Bundler final : public detail::Output {
   std::vector<MessageId> ids_;
   Time earliest_ = Time::max();
   std::optional<RootId> root_;
-  bool lastIsRejected_ = false;
+  /// How many of the last `ids_` have failed.
+  std::size_t rejectedCount_ = 0;
 
   /// By slot and first message, since a slot may be used again before the news of its last tree is passed on.
   std::map<std::pair<std::uint32_t, MessageId>, Messages> pending_;

@@ -130,9 +130,9 @@ class AsyncBolt final : public Bolt {
 namespace bora::detail {
 
 Factory<Bolt> asyncBolt(Factory<Caller> caller, Fields results, const AsyncOptions& options) {
-  if (options.maxInFlight < 1 || options.maxInFlight > AsyncOptions::kMostInFlight) {
-    throw TopologyError{
-        fmt::format("maxInFlight must be from 1 to {}, not {}", AsyncOptions::kMostInFlight, options.maxInFlight)};
+  constexpr std::size_t kMostInFlight = 1'000'000;
+  if (options.maxInFlight < 1 || options.maxInFlight > kMostInFlight) {
+    throw TopologyError{fmt::format("maxInFlight must be from 1 to {}, not {}", kMostInFlight, options.maxInFlight)};
   }
   if (options.timeout.count() <= 0) {
     throw TopologyError{fmt::format("the timeout of a call must be above zero, not {} ms", options.timeout.count())};

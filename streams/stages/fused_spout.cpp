@@ -1,5 +1,6 @@
 // A spout, and a stage that takes its default stream.
 #include <bora/metrics_spout.hpp>
+#include <bora/streams/event_clock.hpp>
 
 #include "streams/stages/declarers.hpp"
 #include "streams/stages/inner_context.hpp"
@@ -21,7 +22,7 @@ constexpr std::chrono::milliseconds kLongestGathering{50};
 /// the drain. That goes for those of a delay too, which is why they are worked out here and not by the engine.
 ///
 /// It is no `GatedSource`, whatever its spout is: a sampler below it draws from what the stage emits.
-class FusedSpout final : public Spout, private detail::SpoutOutput {
+class FusedSpout final : public Spout, private detail::SpoutOutput, private detail::EventClock {
  public:
   FusedSpout(std::unique_ptr<Spout> spout, Factory<Stage> makeStage, std::shared_ptr<Seam> seam)
       : makeStage_(std::move(makeStage)), seam_(std::move(seam)), spout_(std::move(spout)) {}
@@ -43,12 +44,14 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
     view_.emplace(schema, context.taskId());
     stage_ = startStage(makeStage_, schema->fields, context);
     gathers_ = stage_->gathers();
+    if (auto* const clocked = dynamic_cast<detail::ClockedStage*>(stage_.get())) clocked->follow(*this);
     if (context.config().contains(kWatermarkDelayKey)) {
       ignoresSpoutsTime_ = stage_->setsTimes();
       if (ignoresSpoutsTime_ || !task->usesIngestionTime()) {
         delay_ = std::chrono::milliseconds{context.config().get<std::int64_t>(kWatermarkDelayKey)};
       }
     }
+    holdsWatermark_ = ignoresSpoutsTime_ || (stage_->setsTimes() && !task->usesIngestionTime());
     spout_->open(context_.emplace(context, makeStage_, schema));
   }
 
@@ -117,6 +120,7 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
     if (isAlone) settle();
     join(Kind::Reliable, options);
     bundler_->admit(id, options.overrides, view_->heritage());
+    if (holdsWatermark_) bundler_->holdAt(givenWatermark_);
     push(in, isAlone);
   }
 
@@ -143,7 +147,7 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
       const Time time = options.overrides.time;
       if (time < watermark_) [[unlikely]]
         precedeLateTuple(options);
-      if (delay_) trail(time);
+      trail(time);
     }
     open_ = kind;
   }
@@ -154,18 +158,21 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
     bundler_->checkIfLate(options);
   }
 
-  void trail(Time time) {
-    if (time >= Time::min() + *delay_) watermark_ = std::max(watermark_, time - *delay_);
+  /// The same in the middle of a message, where it is of no use if that has a tree to hold the watermark back.
+  void precedeLateElement() override {
+    if (watermark_ <= givenWatermark_ || bundler_->isTracked()) return;
+    drain();
+    giveWatermark();
   }
 
   void push(const Tuple& in, bool isAlone) {
     ++inputs_;
-    bundler_->descendFrom(&in);
+    bundler_->descendFrom(in);
     try {
       stage_->push(in, *stageOut_);
     } catch (...) {
       context_->noteStageError(currentExceptionText());
-      bundler_->reject(in);
+      bundler_->rejectLast(in);
       isAlone = true;
     }
     if (isAlone) settle();
@@ -174,22 +181,32 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
   /// Drains the stage, closes the bundle, and lets the watermark follow.
   void settle() {
     if (std::exchange(open_, Kind::None) != Kind::None) {
-      bundler_->descendFrom(nullptr);
-      if (gathers_) drain();
+      drain();
       bundler_->seal();
-      if (delay_) trail(bundler_->latestEmitted());
+      trail(bundler_->latestEmitted());
       // Even one that has not moved tells the engine that the spout is not idle.
       owesWatermark_ = givesWatermarks_ || delay_;
     }
-    if (!std::exchange(owesWatermark_, false)) return;
-    givenWatermark_ = watermark_;
-    out_->watermark(watermark_);
+    if (std::exchange(owesWatermark_, false)) giveWatermark();
   }
 
   void drain() {
+    if (!gathers_) return;
     const auto start = std::chrono::steady_clock::now();
-    stage_->drain(*stageOut_);
+    const Tuple* const parent = bundler_->exchangeParent(nullptr);
+    try {
+      stage_->drain(*stageOut_);
+    } catch (...) {
+      context_->noteStageError(currentExceptionText());
+      bundler_->rejectAll();
+    }
+    bundler_->exchangeParent(parent);
     lastDrain_ = std::chrono::steady_clock::now() - start;
+  }
+
+  void giveWatermark() {
+    givenWatermark_ = watermark_;
+    out_->watermark(watermark_);
   }
 
   Factory<Stage> makeStage_;
@@ -212,12 +229,11 @@ class FusedSpout final : public Spout, private detail::SpoutOutput {
   std::int64_t inputs_ = 0;
   Counter* fusedInputs_ = nullptr;
 
-  /// Set while watermarks trail the times, for lack of any from the spout.
-  std::optional<std::chrono::nanoseconds> delay_;
   bool ignoresSpoutsTime_ = false;
+  /// The times in a message are unknown until the stage is through with it, and for ever if that throws.
+  bool holdsWatermark_ = false;
   bool givesWatermarks_ = false;
   bool owesWatermark_ = false;
-  Time watermark_ = Time::min();
   Time givenWatermark_ = Time::min();
 
   std::unique_ptr<Spout> spout_;  // last, so that its threads end before the rest goes

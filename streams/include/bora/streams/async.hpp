@@ -7,8 +7,6 @@
 namespace bora {
 
 struct AsyncOptions {
-  static constexpr std::size_t kMostInFlight = 1'000'000;
-
   /// For each task: how many calls may have begun whose results have not yet left. At the limit it takes no input.
   std::size_t maxInFlight = 100;
   /// A call with no reply after this long has failed. It must be shorter than `topology.message.timeout.secs`.

@@ -22,14 +22,15 @@ class CombinerBase : public ExitStep {
   bool admits(const Flow& flow) {
     if (flow.time >= slice_.start && flow.time < slice_.end) [[likely]]
       return true;
-    checkClock(flow);
-    if (slices_)
-      slice_ = flow.time == kNoTime ? Window{kNoTime, kNoTime + Time::duration{1}} : slices_->spanOf(flow.time);
-    return slices_.has_value();
+    return enterSlice(flow);
   }
   [[nodiscard]] Time slice() const { return slice_.start; }
+  /// Call it in each drain, as one comes between a move of the watermark and a late element.
+  void leaveSlice() { slice_ = {}; }
 
  private:
+  bool enterSlice(const Flow& flow);
+
   std::optional<Slices> slices_;
   Window slice_{};  // of the last element, which spares the next a division
 };
@@ -58,17 +59,9 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
   }
 
   void drain(Flow& flow) override {
-    // If one cannot be sent, the others that were must not be sent again.
-    while (sent_ < partials_.size()) {
-      const std::size_t entry = sent_++;
-      Encoder out;
-      packKey(out, index_.keyOf(entry));
-      detail::pack(out, partials_[entry].value);
-      this->emit(out.bytes(), partials_[entry].latest, flow);
-    }
-    sent_ = 0;
-    partials_.clear();
-    index_.clear();
+    this->leaveSlice();
+    sendAll(flow);
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
  private:
@@ -90,7 +83,23 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
   [[gnu::noinline]] void begin(std::string_view key, const T& element, Flow& flow) {
     partials_.push_back({flow.time, partialOf(element)});
     index_.add(key, this->slice());
-    if (index_.isFull()) drain(flow);
+    if (index_.isFull()) sendAll(flow);
+  }
+
+  /// An exception waits for `drain`, where it fails all the inputs that were gathered, and not just the last.
+  void sendAll(const Flow& flow) {
+    try {
+      for (std::size_t entry = 0; entry < partials_.size(); ++entry) {
+        Encoder out;
+        packKey(out, index_.keyOf(entry));
+        detail::pack(out, partials_[entry].value);
+        this->emit(out.bytes(), partials_[entry].latest, flow);
+      }
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    partials_.clear();
+    index_.clear();
   }
 
   [[gnu::noinline]] void sendAlone(const Keyed<K, T>& keyed, Flow& flow) {
@@ -113,7 +122,7 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
       out.writeString(bytes);
     } else if constexpr (std::is_integral_v<K>) {
       K key{};
-      bytes.copy(reinterpret_cast<char*>(&key), sizeof key);
+      std::memcpy(&key, bytes.data(), sizeof key);
       detail::pack(out, key);
     } else {
       out.writeEncoded(bytes);
@@ -124,7 +133,7 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
   Add add_;
   PartialIndex index_;
   std::vector<Partial> partials_;  // by entry
-  std::size_t sent_ = 0;
+  std::exception_ptr failure_;
 };
 
 /// Throws `TopologyError` below a sampler.

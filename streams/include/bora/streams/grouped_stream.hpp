@@ -194,10 +194,9 @@ class GroupedStream {
     }
   }
 
-  /// For a join, which has to see both sides.
-  [[nodiscard]] const UntypedKeyedStream& untyped() const { return keyed_; }
-
  private:
+  friend const UntypedKeyedStream& untypedOf(const GroupedStream& grouped) { return grouped.keyed_; }
+
   template <class A, class Add, class Merge, class Finish>
   auto fold(std::string_view kind, const std::string& field, Add add, Merge merge, Finish finish) const {
     using V = ResultOf<Finish, const A&>;

@@ -53,13 +53,13 @@ auto joinStreams([[maybe_unused]] const UntypedKeyedStream& left, [[maybe_unused
     if constexpr (Portable<Pair>) {
       const KeyedWriteStep<K, T> leftExit{packElement<T>};
       const KeyedWriteStep<typename Other::KeyType, U> rightExit{packElement<U>};
-      const UntypedKeyedStream::Join join{kKind, interval, leftExit, rightExit};
+      const UntypedKeyedStream::Join join{kKind, interval, leftExit, rightExit, packedTypeOf<std::pair<T, U>>()};
       if constexpr (kWindowed) {
         const ReadStep<Pane<K, Pair>, readJoinedPane<K, Pair>> entry{};
         return Stream<Pane<K, Pair>>{
-            left.joined(right.untyped(), join, {entry, resultFields<K, Pair, true>(left, "value")})};
+            left.joined(untypedOf(right), join, {entry, resultFields<K, Pair, true>(left, "value")})};
       } else {
-        return Stream<Pair>{left.joined(right.untyped(), join, {ReadStep<Pair, readPair<Pair>>{}, fieldsOf<Pair>()})};
+        return Stream<Pair>{left.joined(untypedOf(right), join, {ReadStep<Pair, readPair<Pair>>{}, fieldsOf<Pair>()})};
       }
     } else {
       return Mistake{};
@@ -80,7 +80,7 @@ class KeyedStream : public detail::GroupedStream<KeyedStream<K, T>, K, T, false>
   using KeyedStream::GroupedStream::GroupedStream;
 
   WindowedStream<K, T> window(Windows windows) const {
-    detail::UntypedKeyedStream windowed = this->untyped();
+    detail::UntypedKeyedStream windowed = untypedOf(*this);
     windowed.query = {std::move(windows)};
     return WindowedStream<K, T>{std::move(windowed)};
   }
@@ -89,7 +89,7 @@ class KeyedStream : public detail::GroupedStream<KeyedStream<K, T>, K, T, false>
   /// its own. In an outer join, a side that may be missing is optional.
   template <JoinKind kKind = JoinKind::Inner, class Other>
   auto join(const Other& other, std::chrono::nanoseconds lower, std::chrono::nanoseconds upper) const {
-    return detail::joinStreams<kKind, false, K, T>(this->untyped(), other, std::pair{lower, upper});
+    return detail::joinStreams<kKind, false, K, T>(untypedOf(*this), other, std::pair{lower, upper});
   }
 
   /// Calls `onElement(element, context)`, and `onTimer(context)` for each timer that is due. `context` is a
@@ -111,8 +111,8 @@ class KeyedStream : public detail::GroupedStream<KeyedStream<K, T>, K, T, false>
       if constexpr (kFits) {
         const detail::ProcessStep<K, T, Out, S, OnElement, OnTimer> step{std::move(onElement), std::move(onTimer),
                                                                          options};
-        return Stream<Out>{this->untyped().processed(detail::KeyedWriteStep<K, T>{detail::packElement<T>},
-                                                     {step, detail::fieldsOf<Out>()})};
+        return Stream<Out>{untypedOf(*this).processed(detail::KeyedWriteStep<K, T>{detail::packElement<T>},
+                                                      {step, detail::fieldsOf<Out>()})};
       } else {
         return detail::Mistake{};
       }
@@ -140,13 +140,13 @@ class WindowedStream : public detail::GroupedStream<WindowedStream<K, T>, K, T, 
   /// outer join, a side that may be missing is optional.
   template <JoinKind kKind = JoinKind::Inner, class Other>
   auto join(const Other& other) const {
-    return detail::joinStreams<kKind, true, K, T>(this->untyped(), other, std::nullopt);
+    return detail::joinStreams<kKind, true, K, T>(untypedOf(*this), other, std::nullopt);
   }
 
  private:
   template <class Setting, class Given>
   WindowedStream with(Setting detail::WindowQuery::* setting, const Given& value) const {
-    detail::UntypedKeyedStream changed = this->untyped();
+    detail::UntypedKeyedStream changed = untypedOf(*this);
     *changed.query.*setting = value;
     return WindowedStream{std::move(changed)};
   }

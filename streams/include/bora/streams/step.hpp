@@ -2,7 +2,7 @@
 // pointer that lasts for that call. `Stream<T>` sees to it that neighbours agree on the type.
 #pragma once
 
-#include <bora/component.hpp>
+#include <bora/streams/event_clock.hpp>
 #include <bora/streams/rows.hpp>
 
 namespace bora::detail {
@@ -11,7 +11,8 @@ inline constexpr Time kNoTime = Time::min();
 
 /// What travels with an element.
 struct Flow {
-  BasicCollector* out = nullptr;
+  BasicCollector* out;
+  EventClock* clock;
   Time time = kNoTime;
   /// What samplers know the element by, where its tuple does not say.
   std::optional<std::uint64_t> unit{};

@@ -100,6 +100,7 @@ struct TimeStep final : FunctionStep<TimeStep<T, F>, F> {
   using TimeStep::FunctionStep::FunctionStep;
   void push(const void* element, Flow& flow) override {
     const Time before = std::exchange(flow.time, this->call(elementAt<T>(element)));
+    flow.clock->observe(flow.time);
     this->next().push(element, flow);
     flow.time = before;  // for the other readers of the stream above
   }

@@ -155,7 +155,8 @@ class Stream {
       using K = detail::ResultOf<F, const T&>;
       BORA_DETAIL_CHECK_PORTABLE(K);
       if constexpr (detail::Portable<K>) {
-        return KeyedStream<K, T>{{untyped_.then(detail::KeyStep<T, F>{std::move(keyOf)}, untyped_.fields())}};
+        return KeyedStream<K, T>{
+            {untyped_.then(detail::KeyStep<T, F>{std::move(keyOf)}, untyped_.fields()), detail::packedTypeOf<K>()}};
       } else {
         return detail::Mistake{};
       }

@@ -140,11 +140,14 @@ struct UntypedKeyedStream {
     std::optional<std::pair<std::chrono::nanoseconds, std::chrono::nanoseconds>> interval;
     const ExitStep& leftExit;
     const ExitStep& rightExit;
+    std::string elementTypes;
   };
   [[nodiscard]] UntypedStream joined(const UntypedKeyedStream& right, const Join& join, const Reading& output) const;
 
   /// Has the fields of the elements.
   UntypedStream stream;
+  /// As `packedTypeOf` gives it.
+  std::string keyType;
   /// Only its shape and timing. Unset before `window`.
   std::optional<WindowQuery> query{};
   std::optional<Late> late{};
