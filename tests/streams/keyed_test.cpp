@@ -50,6 +50,34 @@ TEST_F(Joins, ByIntervalAgreeWithAModel) {
   EXPECT_EQ(pairs.sorted(), sorted(expected));
 }
 
+TEST_F(Joins, RightAndFullGiveWhatHasNoPartner) {
+  using Side = std::optional<Sale>;
+  const auto left = byShop(timed("left", lefts_));
+  const auto right = byShop(timed("right", rights_));
+  const Collected<std::pair<Side, Side>> full = collect(left.join<JoinKind::Full>(right, 0s, 0s));
+  const Collected<std::pair<Side, Sale>> ofRights =
+      collect(left.window(Tumbling{1s}).join<JoinKind::Right>(right).map([](const auto& pane) { return pane.value; }));
+  run();
+
+  const auto partnersOf = [](const Sale& one, std::vector<Sale> others) {
+    std::erase_if(others, [&](const Sale& other) { return one.shop != other.shop || one.time != other.time; });
+    return others;
+  };
+  std::vector<std::pair<Side, Sale>> expected;
+  for (const Sale& one : rights_) {
+    const std::vector<Sale> partners = partnersOf(one, lefts_);
+    for (const Sale& partner : partners) expected.emplace_back(partner, one);
+    if (partners.empty()) expected.emplace_back(std::nullopt, one);
+  }
+  EXPECT_EQ(ofRights.sorted(), sorted(expected));
+
+  std::vector<std::pair<Side, Side>> ofBoth{expected.begin(), expected.end()};
+  for (const Sale& one : lefts_) {
+    if (partnersOf(one, rights_).empty()) ofBoth.emplace_back(one, std::nullopt);
+  }
+  EXPECT_EQ(full.sorted(), sorted(ofBoth));
+}
+
 TEST_F(Joins, ByWindowPairAStreamWithItself) {
   using Row = std::tuple<std::string, std::int64_t, std::int64_t, std::int64_t>;
   const auto sales = timed("sales", lefts_);
