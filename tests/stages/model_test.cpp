@@ -56,6 +56,10 @@ struct World {
   std::map<std::int64_t, std::int64_t> counts;
 };
 
+bool tracksTuples(const TaskContext& context) {
+  return context.config().get<std::string_view>("topology.guarantee") == "at-least-once";
+}
+
 class Source : public Spout {
  public:
   explicit Source(World& world) : world_(world) {}
@@ -65,7 +69,7 @@ class Source : public Spout {
     out.declareRewindable();
   }
   void open(TaskContext& context) override {
-    isTracked_ = context.config().get<std::string_view>("topology.guarantee") == "at-least-once";
+    isTracked_ = tracksTuples(context);
     if (context.savedProgress().contains("next")) next_ = std::stoll(context.savedProgress().at("next"));
   }
   void nextTuple(SpoutCollector& out) override {
@@ -104,12 +108,17 @@ class Tally : public BasicBolt {
 
   void prepare(TaskContext& context) override {
     context_ = &context;
+    isTracked_ = tracksTuples(context);
     counts_ = context.state().value<std::int64_t>("counts");
   }
   void execute(const Tuple& in, BasicCollector& /*out*/) override {
     const auto numbers = in.get<Numbers>(0);
     for (const std::int64_t number : numbers) world_.below.meet(number);
-    if (in.eventTime() < context_->watermark()) ++world_.late;
+    // A restore under at-least-once repeats numbers that were acked, and nothing holds the watermark for those.
+    const auto isOwed = [this](std::int64_t number) {
+      return !isTracked_ || world_.arrivals[static_cast<std::size_t>(number)] < copiesOf(number);
+    };
+    if (in.eventTime() < context_->watermark() && std::ranges::any_of(numbers, isOwed)) ++world_.late;
     for (const std::int64_t number : numbers) {
       ++counts_[number];
       ++world_.arrivals[static_cast<std::size_t>(number)];
@@ -122,6 +131,7 @@ class Tally : public BasicBolt {
  private:
   World& world_;
   TaskContext* context_ = nullptr;
+  bool isTracked_ = false;
   ValueState<std::int64_t> counts_;
 };
 
