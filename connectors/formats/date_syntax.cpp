@@ -242,7 +242,8 @@ bool parsePlainDate(std::string_view text, WrittenDate& date) {
   date.secondOfDay = (hour * 3600) + (minute * 60) + second;
   std::size_t at = kSecond;
   if (at + 1 < text.size() && text[at] == '.' && isDigit(text[at + 1])) {
-    for (int scale = 100'000'000; ++at < text.size() && isDigit(text[at]); scale /= 10) {
+    ++at;
+    for (int scale = 100'000'000; at < text.size() && isDigit(text[at]); ++at, scale /= 10) {
       date.nanos += (text[at] - '0') * scale;
     }
   }
