@@ -85,7 +85,8 @@ TEST_F(SqlTables, NamesTheGroupOfALateRow) {
     const ProcessResult result =
         run("CREATE TABLE t () WITH (path = 't.csv', event_time = 'ts', delay = '1s');"
             "SELECT avg(n) FROM t GROUP BY shop, n + 1, " +
-            window + "(ts, INTERVAL '1 minute')");
+                window + "(ts, INTERVAL '1 minute')",
+            {"--parallelism", "1"});
     EXPECT_THAT(result.err, HasSubstr(R"(such as {"shop":"b","n + 1":3} from 'read-t', at "2023-11-14T22:13:20Z")"));
   }
 }
