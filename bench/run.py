@@ -37,7 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--rounds", type=int, default=5, help="runs to take the median of (default: 5)")
     parser.add_argument("--no-flink", action="store_true", help="measure Bora alone")
     parser.add_argument("--quick", action="store_true", help="tiny sizes, which only show that everything runs")
-    parser.add_argument("--seed", type=int, default=1, help="for exactly-once: its text and kills (default: 1)")
+    parser.add_argument("--seed", type=int, default=1, help="for exactly-once and nexmark (default: 1)")
     parser.add_argument("--kills", type=int, help=f"for exactly-once: in each run (default: {FULL.kills})")
     parser.add_argument("--seeds", type=int, help=f"for accuracy: runs of each case (default: {FULL.seeds})")
     parser.add_argument("--plots", type=Path, help="for accuracy.speed: a folder for its plots, such as docs/img")

@@ -1,5 +1,8 @@
+import com.sun.management.OperatingSystemMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Iterator;
 import java.util.List;
 import java.util.StringJoiner;
 import org.apache.flink.configuration.Configuration;
@@ -10,7 +13,7 @@ import org.apache.flink.types.RowKind;
 
 /**
  * Runs a script whose statements each end a line with a semicolon. A SELECT prints a JSON object for each row. The last
- * line gives the seconds for which jobs ran, which leave out the start of the JVM and the cluster, and planning.
+ * line gives each job's rows and times, which leave out the start of the JVM and the cluster, and planning.
  */
 final class FlinkSql {
     /** Each setting is KEY=VALUE. */
@@ -21,22 +24,26 @@ final class FlinkSql {
         TableEnvironment tables = TableEnvironment.create(config);
 
         StringBuilder out = new StringBuilder();
-        long nanos = 0;
+        StringJoiner jobs = new StringJoiner(",", "[", "]");
+        var system = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class);
         for (String statement : Files.readString(script).split("(?m);\\s*$")) {
             if (statement.isBlank()) continue;
             TableResult result = tables.executeSql(statement);
             if (result.getJobClient().isEmpty()) continue;
-            long start = System.nanoTime();
+            long start = System.nanoTime(), cpuBefore = system.getProcessCpuTime(), rows = 0;
             if (statement.matches("(?is)\\s*(--[^\\n]*\\n\\s*)*(INSERT|EXECUTE)\\b.*")) {
                 result.await();
             } else {
                 List<String> names = result.getResolvedSchema().getColumnNames();
-                result.collect().forEachRemaining(row -> out.append(json(names, row)).append('\n'));
+                for (Iterator<Row> each = result.collect(); each.hasNext(); rows++) {
+                    out.append(json(names, each.next())).append('\n');
+                }
             }
-            nanos += System.nanoTime() - start;
+            jobs.add("{\"rows\":" + rows + ",\"seconds\":" + (System.nanoTime() - start) / 1e9
+                + ",\"cpu_seconds\":" + (system.getProcessCpuTime() - cpuBefore) / 1e9 + "}");
         }
         System.out.print(out);
-        System.out.println("{\"seconds\":" + nanos / 1e9 + ",\"peak_rss_kb\":" + Meter.peakResidentKb() + "}");
+        System.out.println("{\"jobs\":" + jobs + ",\"peak_rss_kb\":" + Meter.peakResidentKb() + "}");
     }
 
     /** As `bora sql` writes it, but for a `retract` that is false. */

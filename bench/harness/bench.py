@@ -34,6 +34,10 @@ class Sizes:
         """In the CSV files of a query: a gigabyte at full size."""
         return self.rows * 28 // 5
 
+    @property
+    def nexmark_events(self) -> int:
+        return self.events // 20
+
 
 FULL = Sizes(words=100_000_000, seconds=10, seeds=1000, keys=20_000_000, kills=100, events=120_000_000, rows=5_000_000)
 QUICK = Sizes(words=2_000_000, seconds=1, seeds=5, keys=200_000, kills=9, events=2_400_000, rows=200_000)
@@ -85,8 +89,9 @@ class Bench:
     def run_flink(self, workload: str, *arguments: object) -> Record:
         return self.flink_records(workload, *arguments)[-1]
 
-    def flink_records(self, workload: str, *arguments: object) -> list[Record]:
+    def flink_records(self, workload: str, *arguments: object, heap: str | None = None) -> list[Record]:
         if shutil.which("javac") is None:
             raise BenchError("Flink needs a JDK 17; install one, or pass --no-flink")
-        with Process(f"Flink's {workload}", [FLINK, workload, *arguments]) as process:
+        environment = ["env", f"FLINK_HEAP={heap}"] if heap else []
+        with Process(f"Flink's {workload}", [*environment, FLINK, workload, *arguments]) as process:
             return process.finish()
