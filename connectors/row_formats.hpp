@@ -30,7 +30,7 @@ class CsvLines {
   void append(std::string& text, const Tuple& tuple);
 
  private:
-  void appendCell(std::string& text, Encoded value);
+  void appendCell(std::string& text, Decoder& in);
 
   std::string json_;
 };

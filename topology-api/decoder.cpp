@@ -37,6 +37,49 @@ bool takeTagged(const char*& next, const char* end, std::uint8_t tag, Result& re
   return true;
 }
 
+/// What the first byte of a value says about it.
+struct Tag {
+  /// Of the whole value, and 0 where the tag does not settle that.
+  std::uint8_t size = 0;
+  /// Only with a size. An extension counts as bytes until its own type has been read.
+  ValueType type = ValueType::Null;
+};
+
+constexpr std::array<Tag, 256> kTags = [] {
+  using enum ValueType;
+  std::array<Tag, 256> tags{};
+  const auto set = [&](unsigned tag, unsigned size, ValueType type) {
+    tags.at(tag) = {static_cast<std::uint8_t>(size), type};
+  };
+  for (unsigned tag = 0; tag <= 0xff; ++tag) {
+    if (tag <= 0x7f || tag >= 0xe0) set(tag, 1, Int);
+  }
+  for (unsigned length = 0; length < 32; ++length) set(0xa0 + length, 1 + length, String);
+  for (unsigned step = 0; step < 4; ++step) {
+    for (const unsigned first : {0xccU, 0xd0U}) set(first + step, 1 + (1U << step), Int);
+    set(0xd4 + step, 2 + (1U << step), Bytes);
+  }
+  set(0xc0, 1, Null);
+  for (const unsigned tag : {0xc2U, 0xc3U}) set(tag, 1, Bool);
+  set(0xca, 5, Double);
+  set(0xcb, 9, Double);
+  return tags;
+}();
+
+/// The next value's tag, if the value is all there and holds no others. Its size is 0 where that takes a `Header`.
+Tag plainTagAt(const char* next, const char* end) {
+  if (next == end) return {};
+  const Tag tag = kTags[static_cast<std::uint8_t>(*next)];
+  return tag.size <= end - next ? tag : Tag{};
+}
+
+/// The length of a string that has one byte for it, if that comes next and is all there. Otherwise 0.
+std::size_t mediumStringAt(const char* next, const char* end) {
+  if (end - next < 2 || *next != '\xd9') return 0;
+  const auto length = static_cast<std::uint8_t>(next[1]);
+  return length <= end - next - 2 ? length : 0;
+}
+
 std::uint64_t signExtended(std::uint64_t number, std::size_t bytes) {
   const std::size_t unused = 64 - 8 * bytes;
   return static_cast<std::uint64_t>(static_cast<std::int64_t>(number << unused) >> unused);
@@ -118,7 +161,9 @@ void Decoder::reject(std::string_view problem) const {
 }
 
 ValueType Decoder::nextType() const {
-  return peek().type;
+  const Tag tag = plainTagAt(next_, end_);
+  if (tag.size != 0 && tag.type != ValueType::Bytes) return tag.type;
+  return mediumStringAt(next_, end_) != 0 ? ValueType::String : peek().type;
 }
 
 bool Decoder::readNull() {
@@ -133,6 +178,7 @@ bool Decoder::readBool() {
 }
 
 bool Decoder::nextExceedsInt64() const {
+  if (plainTagAt(next_, end_).size != 0) return *next_ == '\xcf' && static_cast<std::uint8_t>(next_[1]) >= 0x80;
   const Header header = peek();
   return header.type == ValueType::Int && !header.negative && header.number > INT64_MAX;
 }
@@ -177,6 +223,7 @@ double Decoder::readDouble() {
 }
 
 std::string_view Decoder::readLongString() {
+  if (const std::size_t length = mediumStringAt(next_, end_); length != 0) return take(2 + length).substr(2);
   return take(expect(ValueType::String).number);
 }
 
@@ -219,13 +266,13 @@ std::size_t Decoder::readMapSize() {
 std::string_view Decoder::readEncoded(std::size_t count) {
   const char* const start = next_;
   for (; count > 0; --count) {
-    if (next_ != end_) {  // small integers and short strings are most of what is passed over
-      const auto tag = static_cast<std::uint8_t>(*next_);
-      const std::size_t size = (tag & 0xe0U) == 0xa0 ? 1 + (tag & 0x1fU) : (tag < 0x80 || tag >= 0xe0 ? 1 : 0);
-      if (size != 0 && size <= static_cast<std::size_t>(end_ - next_)) {
-        next_ += size;
-        continue;
-      }
+    if (const std::size_t size = plainTagAt(next_, end_).size; size != 0) {
+      next_ += size;
+      continue;
+    }
+    if (const std::size_t length = mediumStringAt(next_, end_); length != 0) {
+      next_ += 2 + length;
+      continue;
     }
     const Header header = peek();
     next_ += header.size;

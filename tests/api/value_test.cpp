@@ -59,6 +59,18 @@ TEST(Value, EachTypeKeepsItsType) {
   expectRoundTrip(std::vector<Reading>{{"tide", {3.0, 0.5}}}, ValueType::List);
 }
 
+TEST(Value, IsPassedOverExactlyAndOnlyIfWhole) {
+  Values values{nullptr, true, 0.5, UINT64_MAX, Time{1s}, Time{1ns}, Time{-1ns}, Bytes(2), std::vector{1, 300}};
+  for (const int shift : {0, 6, 7, 8, 16, 32})
+    values.insert(values.end(), {INT64_C(1) << shift, -(INT64_C(1) << shift)});
+  for (const std::size_t size : {0U, 31U, 32U, 255U, 256U}) values.emplace_back(std::string(size, 'a'));
+  for (const Value& value : values) {
+    const std::string_view bytes = value.encoded().bytes;
+    EXPECT_EQ(Decoder{std::string{bytes} + "more"}.readEncoded(), bytes);
+    EXPECT_THROW(Decoder{bytes.substr(0, bytes.size() - 1)}.readEncoded(), ValueError) << value.toJson();
+  }
+}
+
 TEST(Value, EqualMapsHaveEqualBytes) {
   std::unordered_map<int, int> hashed;
   std::map<int, int> sorted;

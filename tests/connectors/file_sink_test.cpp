@@ -75,6 +75,22 @@ TEST_F(FileSinkTest, QuotesCsvAndKeepsTextFromBeingAFormula) {
   EXPECT_THAT(out.committed(), ElementsAre(testing::EndsWith(".csv")));
 }
 
+// Long text is searched in steps.
+TEST_F(FileSinkTest, EscapesAByteAnywhereInText) {
+  std::vector<Values> rows;
+  for (std::size_t size = 1; size <= 50; ++size) {
+    for (std::size_t at = 0; at < size; ++at) {
+      for (const char byte : {'"', '\\', '\x1f', '\x7f', '\xff', '~'}) {
+        rows.push_back({std::string(size, 'a').replace(at, 1, 1, byte)});
+      }
+    }
+  }
+  sink.rollEvery(1h);
+  std::string expected;
+  for (const Tuple& tuple : write({"text"}, rows)) expected += tuple.toJson() + '\n';
+  EXPECT_THAT(out.contents(), ElementsAre(expected));
+}
+
 TEST_F(FileSinkTest, EachCsvFileHasAHeaderAndNoEmptyLine) {
   sink.csv().rollAt(1);
   write({"n"}, {{1}, {nullptr}, {3}});
