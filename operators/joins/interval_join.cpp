@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "operators/joins/join_bolt.hpp"
+#include "operators/joins/untimed_joins.hpp"
 #include "operators/window_shapes.hpp"
 
 namespace bora {
@@ -63,8 +64,8 @@ namespace {
 
 class IntervalJoinBolt final : public JoinBolt {
  public:
-  IntervalJoinBolt(detail::JoinQuery query, nanoseconds lower, nanoseconds upper)
-      : JoinBolt(std::move(query), {}), lower_(lower), upper_(upper) {}
+  IntervalJoinBolt(detail::JoinQuery query, nanoseconds lower, nanoseconds upper, std::optional<Side> table = {})
+      : JoinBolt(std::move(query), {}), lower_(lower), upper_(upper), table_(table) {}
 
   void onTimer(const Timer& timer, Collector& out) override {
     const auto side = timer.key.get<Side>(keySize());
@@ -109,17 +110,28 @@ class IntervalJoinBolt final : public JoinBolt {
     width_ = std::max(upper_ - lower_ + nanoseconds{1}, kNarrowestBucket);
     buckets_ = state.value<Bucket>("bora.buckets");
     timers_ = state.timers("bora.deadlines", TimeDomain::Event);
+    if (table_) tableEnd_.open(context);
+  }
+
+  [[nodiscard]] Inputs sidesAmong(Inputs inputs) const override {
+    return table_ ? TableEnd::sidesAmong(std::move(inputs)) : inputs;
+  }
+
+  void hear(const Tuple& signal, const BasicCollector& out) override {
+    if (!table_) return JoinBolt::hear(signal, out);
+    tableEnd_.hear();
   }
 
   bool absorb(const Arrival& arrival, const BasicCollector& out) override {
     const Time time = eventTimeOf(arrival.tuple, std::max(std::chrono::abs(lower_), std::chrono::abs(upper_)));
     if (time < watermark()) return false;
     const Side side = arrival.side;
-    if (arrival.key == nullptr) {
-      if (isOuter(side)) emitUnmatched(side, arrival.stored, out.at(deadlineOf(side, time)));
+    const bool isOwedRow = (arrival.key == nullptr || !match(arrival, time, out)) && isOuter(side);
+    const bool mayPartnerCome = arrival.key != nullptr && !(table_ == otherThan(side) && tableEnd_.hasCome());
+    if (!mayPartnerCome) {
+      if (isOwedRow) emitUnmatched(side, arrival.stored, out.at(deadlineOf(side, time)));
       return true;
     }
-    const bool isOwedRow = !match(arrival, time, out) && isOuter(side);
     const Key& key = keyOfBucket(*arrival.key, side, bucketOf(time));
     Bucket& bucket = buckets_[key];
     bucket.entries.emplace_hint(bucket.entries.end(), time, Bucket::Entry{arrival.stored, isOwedRow});
@@ -185,6 +197,8 @@ class IntervalJoinBolt final : public JoinBolt {
 
   nanoseconds lower_;
   nanoseconds upper_;
+  std::optional<Side> table_;
+  TableEnd tableEnd_;  // only with a table
   nanoseconds width_{};
   ValueState<Bucket> buckets_;
   Timers timers_;
@@ -194,6 +208,12 @@ class IntervalJoinBolt final : public JoinBolt {
 };
 
 }  // namespace
+
+std::unique_ptr<Bolt> makeIntervalLookupJoin(detail::JoinQuery query, nanoseconds lower, nanoseconds upper,
+                                             Side table) {
+  return std::make_unique<IntervalJoinBolt>(std::move(query), lower, upper, table);
+}
+
 }  // namespace internal
 
 std::unique_ptr<Bolt> IntervalJoin::operator()() const {

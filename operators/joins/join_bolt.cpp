@@ -60,8 +60,8 @@ void JoinBolt::execute(const Tuple& in, Collector& out) {
     hear(in, unanchored(out));
     return out.ack(in);
   }
-  const StoredTuple stored = StoredTuple::of(in);
-  if (!absorb({side, in, makeKey(side, in) ? &key_ : nullptr, stored}, unanchored(out))) {
+  arrived_.assign(in);
+  if (!absorb({side, in, makeKey(side, in) ? &key_ : nullptr, arrived_}, unanchored(out))) {
     divertLate(*context_, in, kLateStreams[side], out);
   }
   out.ack(in);

@@ -71,6 +71,7 @@ class JoinBolt : public Bolt {
   TaskContext* context_ = nullptr;
   std::size_t keySize_ = 0;
   Key key_;
+  StoredTuple arrived_;  // a member, so that a tuple that is not kept costs no allocation
   /// For each part of the key and each side, a bit for each type that has come.
   std::vector<std::array<unsigned, 2>> keyTypes_;
   Values added_;

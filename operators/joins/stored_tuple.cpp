@@ -46,8 +46,15 @@ BasicCollector withFlags(const BasicCollector& out, int flags) {
 namespace internal {
 
 StoredTuple StoredTuple::of(const Tuple& tuple) {
-  return {std::string{detail::TupleAccess::payload(tuple)}, tuple.sourceTask(),
-          detail::TupleAccess::envelope(tuple).heritage};
+  StoredTuple stored;
+  stored.assign(tuple);
+  return stored;
+}
+
+void StoredTuple::assign(const Tuple& tuple) {
+  payload = detail::TupleAccess::payload(tuple);
+  sourceTask = tuple.sourceTask();
+  heritage = detail::TupleAccess::envelope(tuple).heritage;
 }
 
 Tuple StoredTuple::rebuild(const std::shared_ptr<const StreamSchema>& schema) const {

@@ -8,6 +8,7 @@ namespace bora::internal {
 /// All of a tuple but its stream and its trees.
 struct StoredTuple {
   static StoredTuple of(const Tuple& tuple);
+  void assign(const Tuple& tuple);
   /// `schema` must have the fields that the tuple had.
   [[nodiscard]] Tuple rebuild(const std::shared_ptr<const StreamSchema>& schema) const;
 

@@ -1,5 +1,7 @@
 #include "operators/joins/untimed_joins.hpp"
 
+#include <bora/board.hpp>
+
 #include "operators/joins/join_bolt.hpp"
 
 namespace bora::internal {
@@ -45,21 +47,18 @@ class LookupJoin final : public JoinBolt {
   }
   [[nodiscard]] bool seesAllPartners() const override { return true; }
 
-  [[nodiscard]] Inputs sidesAmong(Inputs inputs) const override {
-    std::erase_if(inputs, [](const Subscription& input) { return input.stream.name == kTableEndStream; });
-    return inputs;
-  }
+  [[nodiscard]] Inputs sidesAmong(Inputs inputs) const override { return TableEnd::sidesAmong(std::move(inputs)); }
 
   void openState(TaskContext& context) override {
     table_ = context.state().value<Rows>("bora.table");
     waiting_ = context.state().list<StoredTuple>("bora.waiting");
-    isTableWhole_ = context.state().broadcast<bool>("bora.is-table-whole");
+    tableEnd_.open(context);
   }
 
   bool absorb(const Arrival& arrival, const BasicCollector& out) override {
     if (arrival.side != stream_) {
       if (arrival.key != nullptr) table_[*arrival.key].push_back(arrival.stored);
-    } else if (arrival.key == nullptr || *isTableWhole_) {
+    } else if (arrival.key == nullptr || tableEnd_.hasCome()) {
       lookUp(arrival.key, arrival.stored, out);
     } else {
       waiting_.add(*arrival.key, arrival.stored);
@@ -67,9 +66,9 @@ class LookupJoin final : public JoinBolt {
     return true;
   }
 
-  /// The table has ended. This comes again after a restore.
+  /// The table has ended. This may come again after a restore.
   void hear(const Tuple& /*signal*/, const BasicCollector& out) override {
-    *isTableWhole_ = true;
+    tableEnd_.hear();
     waiting_.forEachKey([&](const Key& key) {
       waiting_.forEach(key, [&](const StoredTuple& tuple) {
         const bool isTimed = (tuple.heritage.flags & detail::Heritage::kTimed) != 0;
@@ -92,11 +91,13 @@ class LookupJoin final : public JoinBolt {
   Side stream_;
   ValueState<Rows> table_;
   ListState<StoredTuple> waiting_;
-  TaskState<bool> isTableWhole_;
+  TableEnd tableEnd_;
 };
 
 class TableFeeder final : public BasicBolt {
  public:
+  explicit TableFeeder(bool keepsTimes) : keepsTimes_(keepsTimes) {}
+
   void declareOutputFields(OutputDeclarer& out) override {
     out.declare(out.inputFields());
     out.declareStream(kTableEndStream, {"end"});
@@ -105,13 +106,16 @@ class TableFeeder final : public BasicBolt {
   void prepare(TaskContext& context) override { isSampled_ = context.isBelowSampler(); }
 
   // The task's watermark follows the times that it emits.
-  void execute(const Tuple& in, BasicCollector& out) override { out.at(Time::min()).emitValues(in); }
+  void execute(const Tuple& in, BasicCollector& out) override {
+    (keepsTimes_ ? out : out.at(Time::min())).emitValues(in);
+  }
 
   // The rows that this releases descend from it. Below a sampler they must not count as having lost their weight, and
   // elsewhere they must not count as one sampled unit.
   void finish(BasicCollector& out) override { (isSampled_ ? out.weight(1) : out).stream(kTableEndStream).emit(true); }
 
  private:
+  bool keepsTimes_;
   bool isSampled_ = false;
 };
 
@@ -125,8 +129,33 @@ std::unique_ptr<Bolt> makeLookupJoin(detail::JoinQuery query, Side table) {
   return std::make_unique<LookupJoin>(std::move(query), table);
 }
 
-BoltDeclarer addTableFeeder(TopologyBuilder& builder, std::string_view id) {
-  return builder.setBolt(id, TableFeeder{}).setNumTasks(1).setWatermarkDelay(std::chrono::milliseconds{0});
+BoltDeclarer addTableFeeder(TopologyBuilder& builder, std::string_view id, bool keepsTimes) {
+  BoltDeclarer feeder = builder.setBolt(id, TableFeeder{keepsTimes}).setNumTasks(1);
+  if (!keepsTimes) feeder.setWatermarkDelay(std::chrono::milliseconds{0});
+  return feeder;
+}
+
+std::string tableEndTopic(std::string_view feeder) {
+  return std::string{feeder} + " has ended";
+}
+
+Inputs TableEnd::sidesAmong(Inputs inputs) {
+  std::erase_if(inputs, [](const Subscription& input) { return input.stream.name == kTableEndStream; });
+  return inputs;
+}
+
+void TableEnd::open(TaskContext& context) {
+  context_ = &context;
+  hasCome_ = context.state().broadcast<bool>("bora.is-table-whole");
+  // A restart forgets the board, and a feeder that had finished says no more.
+  if (*hasCome_) hear();
+}
+
+void TableEnd::hear() {
+  *hasCome_ = true;
+  for (const Subscription& input : context_->inputs()) {
+    if (input.stream.name == kTableEndStream) context_->board().post(tableEndTopic(input.stream.component), "ended");
+  }
 }
 
 }  // namespace bora::internal

@@ -1,8 +1,9 @@
-// Joins whose matches do not depend on time. SQL compiles to them: see docs/sql-joins.md. Their inputs, keys and rows
-// are as for `WindowJoin`, and no tuple is late for them.
+// The joins that only SQL compiles to: see docs/sql-joins.md. Their inputs, keys and rows are as for `WindowJoin`. No
+// tuple is late for those whose matches do not depend on time.
 #pragma once
 
 #include <bora/joins.hpp>
+#include <bora/state.hpp>
 #include <bora/topology_builder.hpp>
 
 #include "operators/joins/join_layout.hpp"
@@ -20,10 +21,34 @@ namespace bora::internal {
 /// outer join's rows to keep their sampling weights, the table must not be sampled.
 [[nodiscard]] std::unique_ptr<Bolt> makeLookupJoin(detail::JoinQuery query, Side table);
 
+/// An `IntervalJoin` that keeps no more tuples of the other side once the side `table` has ended. It takes the table as
+/// `makeLookupJoin` does, from a feeder that keeps times.
+[[nodiscard]] std::unique_ptr<Bolt> makeIntervalLookupJoin(detail::JoinQuery query, std::chrono::nanoseconds lower,
+                                                           std::chrono::nanoseconds upper, Side table);
+
 inline constexpr std::string_view kTableEndStream = "table-end";
 
-/// Adds a single task that passes its input on, and then says that it has ended. It holds event time back until then,
-/// so that what has waited for the table is not late below the join.
-BoltDeclarer addTableFeeder(TopologyBuilder& builder, std::string_view id);
+/// Adds a single task that passes its input on, and then says that it has ended. Unless it keeps times, it holds event
+/// time back until then, so that what has waited for the table is not late below the join.
+BoltDeclarer addTableFeeder(TopologyBuilder& builder, std::string_view id, bool keepsTimes = false);
+
+/// Has a note on the board once the join below `feeder` has its whole table.
+[[nodiscard]] std::string tableEndTopic(std::string_view feeder);
+
+/// What a task of a join knows of the end of its table.
+class TableEnd {
+ public:
+  /// Without the subscription to `kTableEndStream`.
+  [[nodiscard]] static Inputs sidesAmong(Inputs inputs);
+
+  void open(TaskContext& context);
+  /// For the tuple on `kTableEndStream`.
+  void hear();
+  [[nodiscard]] bool hasCome() const { return *hasCome_; }
+
+ private:
+  TaskContext* context_ = nullptr;
+  TaskState<bool> hasCome_;
+};
 
 }  // namespace bora::internal

@@ -5,7 +5,7 @@ list(APPEND off_data_path
   bare_spout.cpp estimate.cpp estimated_call.cpp join.cpp join_terms.cpp sample.cpp sampled_inputs.cpp)
 bora_cluster_module(sql_lowering
   SOURCES ${off_data_path} accumulation.cpp combining_stage.cpp group_bolts.cpp limit.cpp pair_condition.cpp sort.cpp
-    sorted_row.cpp steps.cpp
+    sorted_row.cpp steered_spout.cpp steps.cpp
   USES sql_plan
   LINKS absl::flat_hash_set absl::inlined_vector fmt::fmt)
 set_source_files_properties(${off_data_path} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)

@@ -7,6 +7,7 @@
 #include "sql/lowering/pair_condition.hpp"
 #include "sql/lowering/sampled_inputs.hpp"
 #include "sql/lowering/window_placement.hpp"
+#include "sql/tables/connector_table.hpp"
 
 namespace bora::sql {
 namespace {
@@ -35,12 +36,34 @@ MakeBolt makerOf(const Operator& prototype) {
   };
 }
 
+/// Whether its tables have all their rows already, so that no one waits for a result while they are read in turn.
+bool isAtRest(const Relation& relation) {
+  const auto* scan = std::get_if<Scan>(&relation.operation);
+  if (scan == nullptr) return std::ranges::all_of(relation.inputs, isAtRest);
+  const auto* connector = dynamic_cast<const ConnectorTable*>(scan->table.get());
+  return scan->table->description().isBounded && (connector == nullptr || !connector->traits().isLive);
+}
+
+/// Whether it gives a single row for each window, as far as its plan shows.
+bool isSummary(const Relation& relation) {
+  const auto& operation = relation.operation;
+  if (std::holds_alternative<Filter>(operation) || std::holds_alternative<Project>(operation)) {
+    return isSummary(relation.inputs.front());
+  }
+  const auto* aggregate = std::get_if<Aggregate>(&operation);
+  if (aggregate == nullptr) return false;
+  const auto isTime = [](const Expression& key) { return key.type == Type::Timestamp; };
+  return aggregate->keys.empty() ||
+         (std::ranges::all_of(aggregate->keys, isTime) && combinesRows(relation.inputs.front()));
+}
+
 struct Method {
   std::string_view name;
   MakeBolt makeBolt;
   /// Whether the joined rows have the event time of that input's.
   Pair<bool> keepsTime{};
   std::optional<Side> table{};
+  bool tableKeepsTimes = false;
   /// If not zero, that time is kept only to within tumbling windows of this size.
   std::chrono::nanoseconds span{0};
 };
@@ -127,9 +150,10 @@ class JoinLowering {
     std::optional<Side> table = chooseTable();
     // A stream is never late for a table. Between equals, an interval keeps less and tries fewer pairs.
     const bool prefersTable = table && !isBounded(otherThan(*table));
-    const std::optional<TimeBounds> bounds = prefersTable ? std::nullopt : takeTimeBounds(conditions_, inputs_);
+    if (!prefersTable) {
+      if (const std::optional<TimeBounds> bounds = takeTimeBounds(conditions_, inputs_)) return byInterval(*bounds);
+    }
     keys_ = takeKeys(conditions_, width(kLeft));
-    if (bounds) return byInterval(*bounds);
     if (table) {
       return {.name = "table-join",
               .makeBolt = [table](const detail::JoinQuery& query) { return internal::makeLookupJoin(query, *table); },
@@ -151,11 +175,26 @@ class JoinLowering {
   }
 
   // A pair has the later of its rows' times, and an unmatched row the last time that a partner could have had.
-  [[nodiscard]] Method byInterval(const TimeBounds& bounds) const {
-    return {.name = "interval-join",
-            .makeBolt = makerOf(IntervalJoin{bounds.lower, bounds.upper}),
-            .keepsTime = {bounds.upper.count() <= 0 && !isOuter(kRight), bounds.lower.count() >= 0 && !isOuter(kLeft)}};
+  Method byInterval(const TimeBounds& bounds) {
+    keys_ = takeKeys(conditions_, width(kLeft));
+    Method method{
+        .name = "interval-join",
+        .makeBolt = makerOf(IntervalJoin{bounds.lower, bounds.upper}),
+        .keepsTime = {bounds.upper.count() <= 0 && !isOuter(kRight), bounds.lower.count() >= 0 && !isOuter(kLeft)}};
+    // All of a summary is less to keep than an interval's worth of the other side.
+    for (const Side side : kSides) {
+      if (!mayReadInTurn() || isOuter(side) || !isSummary(relation_.inputs[side])) continue;
+      method.table = side;
+      method.tableKeepsTimes = true;
+      method.makeBolt = [bounds, side](const detail::JoinQuery& query) {
+        return internal::makeIntervalLookupJoin(query, bounds.lower, bounds.upper, side);
+      };
+    }
+    return method;
   }
+
+  // A sampler is pushed only into a spout that is not steered.
+  [[nodiscard]] bool mayReadInTurn() const { return isAtRest(relation_) && sampleIn(relation_) == nullptr; }
 
   void checkForAllTime() const {
     if (join_.kind != JoinKind::Inner) {
@@ -200,15 +239,16 @@ class JoinLowering {
     Flow::Traits traits{.isBounded = isBounded(kLeft) && isBounded(kRight)};
     for (const Side side : kSides) {
       std::string& source = query.inputs[side].component;
+      if (method.table != side || method.tableKeepsTimes) traits.hasWatermarks |= inputs_[side].traits().hasWatermarks;
       if (method.table != side) {
-        traits.hasWatermarks = traits.hasWatermarks || inputs_[side].traits().hasWatermarks;
         source = std::move(inputs_[side]).addAsOne(lowering_);
         continue;
       }
       const std::vector<std::string> parts = std::move(inputs_[side]).add(lowering_);
       source = lowering_.newId("join-table");
-      BoltDeclarer feeder = internal::addTableFeeder(lowering_.builder(), source);
+      BoltDeclarer feeder = internal::addTableFeeder(lowering_.builder(), source, method.tableKeepsTimes);
       for (const std::string& part : parts) feeder.globalGrouping(part);
+      if (mayReadInTurn()) lowering_.readAfter(relation_.inputs[otherThan(side)], internal::tableEndTopic(source));
     }
     const auto subscribe = [inputs = query.inputs, table = method.table](BoltDeclarer& bolt) {
       for (const auto& input : inputs) {

@@ -8,8 +8,6 @@
 namespace bora::sql {
 namespace {
 
-constexpr std::chrono::milliseconds kLookPeriod{5};
-
 std::string fullTopic(std::string_view limit) {
   return fmt::format("{} is full", limit);
 }
@@ -60,52 +58,13 @@ class LimitBolt final : public Bolt {
   std::optional<CheckpointId> fullAt_;
 };
 
-class LimitedSpout final : public Spout {
- public:
-  LimitedSpout(std::unique_ptr<Spout> spout, const std::vector<std::string>& limits) : spout_(std::move(spout)) {
-    std::ranges::transform(limits, std::back_inserter(topics_), fullTopic);
-  }
-
-  void open(TaskContext& context) override {
-    board_ = &context.board();
-    spout_->open(context);
-  }
-  void nextTuple(SpoutCollector& out) override { isUnwanted() ? out.finish() : spout_->nextTuple(out); }
-
-  void declareOutputFields(OutputDeclarer& out) override { spout_->declareOutputFields(out); }
-  void snapshot(const Checkpoint& checkpoint) override { spout_->snapshot(checkpoint); }
-  void commit(CheckpointId id) override { spout_->commit(id); }
-  void ack(MessageId id) override { spout_->ack(id); }
-  void fail(MessageId id) override { spout_->fail(id); }
-  void saveProgress(SplitProgress& changes) override { spout_->saveProgress(changes); }
-  [[nodiscard]] bool acksAwaitCheckpoint() const override { return spout_->acksAwaitCheckpoint(); }
-  void tick() override { spout_->tick(); }
-  void activate() override { spout_->activate(); }
-  void deactivate() override { spout_->deactivate(); }
-  void close() override { spout_->close(); }
-
- private:
-  bool isUnwanted() {
-    const auto now = std::chrono::steady_clock::now();
-    if (isUnwanted_ || now < nextLook_) return isUnwanted_;
-    nextLook_ = now + kLookPeriod;
-    isUnwanted_ = std::ranges::any_of(topics_, [&](const std::string& topic) { return !board_->read(topic).empty(); });
-    return isUnwanted_;
-  }
-
-  std::unique_ptr<Spout> spout_;
-  std::vector<std::string> topics_;
-  Board* board_ = nullptr;
-  std::chrono::steady_clock::time_point nextLook_;
-  bool isUnwanted_ = false;
-};
-
 }  // namespace
 
 Flow lowerLimit(Lowering& lowering, const Relation& relation) {
   const auto& sort = std::get<Sort>(relation.operation);
   const std::string id = lowering.newId("limit");
-  Flow input = sort.limit ? lowering.lowerUntilFull(relation.inputs.at(0), id) : lowering.lower(relation.inputs.at(0));
+  Flow input =
+      sort.limit ? lowering.lowerUntil(relation.inputs.at(0), fullTopic(id)) : lowering.lower(relation.inputs.at(0));
   input.refuseUpdates(relation.position, sort.limit ? "LIMIT" : "OFFSET");
 
   Flow::Traits traits = input.traits();
@@ -119,12 +78,6 @@ Flow lowerLimit(Lowering& lowering, const Relation& relation) {
   Flow flow = Flow::ofBolt(id, bolt, 1, subscribe, relation.schema, traits);
   flow.setTimings(timings);
   return flow;
-}
-
-detail::Factory<Spout> endingWhenFull(detail::Factory<Spout> spout, std::vector<std::string> limits) {
-  return [spout = std::move(spout), limits = std::move(limits)] {
-    return std::make_unique<LimitedSpout>(spout(), limits);
-  };
 }
 
 }  // namespace bora::sql

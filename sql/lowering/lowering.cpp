@@ -75,18 +75,25 @@ Flow Lowering::lower(const Relation& relation) {
   return flow;
 }
 
-Flow Lowering::lowerUntilFull(const Relation& relation, const std::string& limit) {
-  limits_.push_back(limit);
+Flow Lowering::lowerUntil(const Relation& relation, const std::string& topic) {
+  endings_.push_back(topic);
   Flow flow = lower(relation);
-  limits_.pop_back();
+  endings_.pop_back();
   return flow;
+}
+
+void Lowering::readAfter(const Relation& relation, const std::string& topic) {
+  if (const auto scan = steerings_.find(&relation); scan != steerings_.end())
+    scan->second->startsAfter.push_back(topic);
+  for (const Relation& input : relation.inputs) readAfter(input, topic);
 }
 
 Flow Lowering::lowerScan(const Relation& relation) {
   const auto& scan = std::get<Scan>(relation.operation);
   const Table::Description& table = scan.table->description();
   Table::Source source = scan.table->source(scan.columns, relation.position);
-  if (!limits_.empty()) source.spout = endingWhenFull(std::move(source.spout), limits_);
+  steerings_[&relation] = std::make_shared<Steering>(Steering{.endsAt = endings_});
+  source.spout = steered(std::move(source.spout), steerings_[&relation]);
   Flow flow = Flow::ofSpout(newId("read-" + table.name), std::move(source), parallelism(), relation.schema,
                             {.isBounded = table.isBounded, .hasWatermarks = table.eventTime.has_value()});
   for (std::size_t index = 0; index < scan.columns.size(); ++index) {

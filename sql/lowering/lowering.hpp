@@ -1,10 +1,12 @@
 // What the operators of one query share while they become components, and the function that lowers each.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "sql/lowering/add_query.hpp"
 #include "sql/lowering/flow.hpp"
+#include "sql/lowering/steered_spout.hpp"
 
 namespace bora::sql {
 
@@ -21,8 +23,10 @@ class Lowering {
 
   /// The flow has the schema of `relation`. Throws `QueryError`.
   [[nodiscard]] Flow lower(const Relation& relation);
-  /// Like `lower`, and the tables are read only until the bolt `limit` has all the rows that it wants.
-  [[nodiscard]] Flow lowerUntilFull(const Relation& relation, const std::string& limit);
+  /// Like `lower`, and the tables are read only until `topic` has a note on the board.
+  [[nodiscard]] Flow lowerUntil(const Relation& relation, const std::string& topic);
+  /// Of a relation that has been lowered: its tables are not read before `topic` has a note on the board.
+  void readAfter(const Relation& relation, const std::string& topic);
 
  private:
   Flow lowerScan(const Relation& relation);
@@ -30,7 +34,8 @@ class Lowering {
   TopologyBuilder& builder_;
   LoweringOptions options_;
   std::set<std::string> ids_;
-  std::vector<std::string> limits_;  // those above the relation that is being lowered
+  std::vector<std::string> endings_;  // the topics of the limits above the relation that is being lowered
+  std::map<const Relation*, std::shared_ptr<Steering>> steerings_;  // of the scans
 };
 
 // Each lowers the inputs of its relation too.

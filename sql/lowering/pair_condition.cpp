@@ -8,10 +8,16 @@ bool PairCondition::operator()(const Tuple& left, const Tuple& right) {
     noteColumns(condition_);
     row_.resize(leftWidth_ + right.size());
   }
-  for (const auto& [index, type] : reads_) {
-    Decoder in{(index < leftWidth_ ? left.get<Encoded>(index) : right.get<Encoded>(index - leftWidth_)).bytes};
-    row_[index] = decode(in, type);
-  }
+  auto read = reads_.begin();
+  const auto readFrom = [&](const Tuple& tuple, std::size_t next, std::size_t end) {
+    Decoder in{detail::TupleAccess::payload(tuple)};
+    for (; read != reads_.end() && read->first < end; next = (read++)->first + 1) {
+      if (read->first > next) in.readEncoded(read->first - next);
+      new (&row_[read->first]) Datum(decode(in, read->second));  // in place, as in `StepRunner`
+    }
+  };
+  readFrom(left, 0, leftWidth_);
+  readFrom(right, leftWidth_, row_.size());
   try {
     return evaluator_->holds(row_);
   } catch (const QueryError& error) {

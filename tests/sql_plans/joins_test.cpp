@@ -234,6 +234,40 @@ TEST(SqlJoin, MakesAStreamWaitForItsTable) {
   EXPECT_EQ(lateIn(tables.stats()), 0U);
 }
 
+// Each row of `a` with the windows of `b` whose greatest value it has, in them or just after.
+std::string joinWithSummary(const std::string& kind) {
+  return "SELECT a.id, y.e FROM a " + kind +
+         " JOIN (SELECT max(v) AS top, window_end AS e FROM b GROUP BY tumble(ts, INTERVAL '10 s')) y"
+         " ON a.v = y.top AND a.ts BETWEEN y.e - INTERVAL '10 s' AND y.e + INTERVAL '3 s'";
+}
+
+TEST(SqlJoin, WithASummaryGivesWhatStreamsGive) {
+  for (const char* kind : {"INNER", "LEFT", "RIGHT", "FULL"}) {
+    const Lines expected = linesOf(tablesOf(Kind::Stream, Kind::Stream).run(joinWithSummary(kind)));
+    EXPECT_GT(expected.size(), 5U);
+    Tables tables = tablesOf(Kind::Timed, Kind::Timed);
+    EXPECT_EQ(linesOf(tables.run(joinWithSummary(kind), 3)), expected) << kind;
+    EXPECT_EQ(lateIn(tables.stats()), 0U);
+  }
+}
+
+TEST(SqlJoin, OfBoundedInputsReadsTheTableFirst) {
+  for (const std::string& query : {joinOf(JoinKind::Inner, "a.k = b.k"), joinWithSummary("LEFT")}) {
+    std::atomic<std::size_t> ofTable{0};
+    std::atomic<int> tableLooks{0};
+    std::atomic<bool> cameEarly{false};
+    const auto noteStart = [&] {
+      if (ofTable < kB.size()) cameEarly = true;
+      return true;
+    };
+    Tables tables;
+    tables.add("a", Kind::Timed, kA, {.mayStart = noteStart});
+    tables.add("b", Kind::Timed, kB, {.mayStart = [&] { return ++tableLooks > 20; }, .emitted = &ofTable});
+    EXPECT_FALSE(tables.run(query, 2).empty());
+    EXPECT_FALSE(cameEarly) << query;
+  }
+}
+
 TEST(SqlJoin, CountsLateRows) {
   for (const char* condition : {"a.ts = b.ts", "tumble(a.ts, INTERVAL '1 s') = tumble(b.ts, INTERVAL '1 s')"}) {
     // The unmatched row shows that the join's watermark has passed the time of the last.
@@ -280,6 +314,11 @@ TEST(SqlJoin, IsExactlyOnceThroughKills) {
             nestedLoops(JoinKind::Full, [](const Event& a, const Event& b) {
               return sameKeyAndSmallerValue(a, b) && b.ts >= a.ts && b.ts <= a.ts + 30s;
             }));
+}
+
+TEST(SqlJoin, WithASummaryIsExactlyOnceThroughKills) {
+  EXPECT_EQ(runThroughKills(Kind::Timed, Kind::Timed, joinWithSummary("LEFT")),
+            linesOf(tablesOf(Kind::Stream, Kind::Stream).run(joinWithSummary("LEFT"))));
 }
 
 TEST(SqlJoin, RefusesWhatAStreamCannotGive) {

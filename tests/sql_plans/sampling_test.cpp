@@ -130,7 +130,9 @@ TEST_F(SqlSample, MeetsAnErrorGoalBehindAJoinWhoseRowsWaited) {
               {.mayStart = [&] { return isRead.load(); }});
   Output output;
   {
-    LocalCluster cluster{tables_.build(query + "ERROR WITHIN 5%", output)};
+    Config config;
+    config.set("topology.watermark.idle.ms", 600'000);  // or the sales would not be read before the shops
+    LocalCluster cluster{tables_.build(query + "ERROR WITHIN 5%", output), config};
     EXPECT_TRUE(bora::test::eventually([&] { return cluster.stats().components.at("read-sales").acked == 100'000; }));
     isRead = true;
     cluster.wait();

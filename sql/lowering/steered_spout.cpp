@@ -1,0 +1,72 @@
+#include "sql/lowering/steered_spout.hpp"
+
+#include <bora/board.hpp>
+
+namespace bora::sql {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kLookPeriod{5};
+/// A restart may forget a note.
+constexpr std::chrono::minutes kLongestWait{10};
+
+class SteeredSpout final : public Spout {
+ public:
+  SteeredSpout(std::unique_ptr<Spout> spout, Steering steering)
+      : spout_(std::move(spout)), steering_(std::move(steering)) {}
+
+  void open(TaskContext& context) override {
+    board_ = &context.board();
+    startBy_ = Clock::now() + kLongestWait;
+    // A task that waited would count as idle, and its rows could then be late.
+    if (context.config().contains("topology.watermark.idle.ms")) steering_.startsAfter.clear();
+    spout_->open(context);
+  }
+
+  void nextTuple(SpoutCollector& out) override {
+    look();
+    if (isUnwanted_) return out.finish();
+    steering_.startsAfter.empty() ? spout_->nextTuple(out) : out.wakeAfter(kLookPeriod);
+  }
+
+  void declareOutputFields(OutputDeclarer& out) override { spout_->declareOutputFields(out); }
+  void snapshot(const Checkpoint& checkpoint) override { spout_->snapshot(checkpoint); }
+  void commit(CheckpointId id) override { spout_->commit(id); }
+  void ack(MessageId id) override { spout_->ack(id); }
+  void fail(MessageId id) override { spout_->fail(id); }
+  void saveProgress(SplitProgress& changes) override { spout_->saveProgress(changes); }
+  [[nodiscard]] bool acksAwaitCheckpoint() const override { return spout_->acksAwaitCheckpoint(); }
+  void tick() override { spout_->tick(); }
+  void activate() override { spout_->activate(); }
+  void deactivate() override { spout_->deactivate(); }
+  void close() override { spout_->close(); }
+
+ private:
+  void look() {
+    const Clock::time_point now = Clock::now();
+    if (isUnwanted_ || now < nextLook_) return;
+    nextLook_ = now + kLookPeriod;
+    const auto hasNote = [&](const std::string& topic) { return !board_->read(topic).empty(); };
+    isUnwanted_ = std::ranges::any_of(steering_.endsAt, hasNote);
+    std::erase_if(steering_.startsAfter, [&](const std::string& topic) { return now >= startBy_ || hasNote(topic); });
+  }
+
+  std::unique_ptr<Spout> spout_;
+  Steering steering_;  // `startsAfter` has only those that are still awaited
+  Board* board_ = nullptr;
+  Clock::time_point nextLook_;
+  Clock::time_point startBy_;
+  bool isUnwanted_ = false;
+};
+
+}  // namespace
+
+detail::Factory<Spout> steered(detail::Factory<Spout> spout, std::shared_ptr<const Steering> steering) {
+  return [spout = std::move(spout), steering = std::move(steering)]() -> std::unique_ptr<Spout> {
+    if (steering->endsAt.empty() && steering->startsAfter.empty()) return spout();
+    return std::make_unique<SteeredSpout>(spout(), *steering);
+  };
+}
+
+}  // namespace bora::sql
