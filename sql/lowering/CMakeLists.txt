@@ -1,6 +1,6 @@
 find_package(absl REQUIRED)
 
-set(off_data_path aggregate.cpp flow.cpp lowering.cpp window_placement.cpp)
+set(off_data_path aggregate.cpp flow.cpp lowering.cpp repeats.cpp window_placement.cpp)
 list(APPEND off_data_path
   bare_spout.cpp estimate.cpp estimated_call.cpp join.cpp join_terms.cpp sample.cpp sampled_inputs.cpp)
 bora_cluster_module(sql_lowering

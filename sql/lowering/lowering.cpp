@@ -63,6 +63,7 @@ Flow Lowering::lower(const Relation& relation) {
   if (std::holds_alternative<Join>(operation)) return lowerJoin(*this, relation);
   if (std::holds_alternative<Sort>(operation)) return lowerSort(*this, relation);
   if (std::holds_alternative<Union>(operation)) return lowerUnion(*this, relation);
+  if (const auto repeat = repeats_.find(&relation); repeat != repeats_.end()) return lowerShared(*repeat->second);
   if (const auto* aggregate = std::get_if<Aggregate>(&operation)) {
     return aggregate->estimate ? lowerEstimate(*this, relation) : lowerAggregate(*this, relation);
   }
@@ -83,8 +84,8 @@ Flow Lowering::lowerUntil(const Relation& relation, const std::string& topic) {
 }
 
 void Lowering::readAfter(const Relation& relation, const std::string& topic) {
-  if (const auto scan = steerings_.find(&relation); scan != steerings_.end())
-    scan->second->startsAfter.push_back(topic);
+  if (repeats_.contains(&relation)) return;
+  if (steerings_.contains(&relation)) steerings_[&relation]->startsAfter.push_back(topic);
   for (const Relation& input : relation.inputs) readAfter(input, topic);
 }
 
@@ -102,9 +103,22 @@ Flow Lowering::lowerScan(const Relation& relation) {
   return flow;
 }
 
+Flow Lowering::lowerShared(const Relation& aggregate) {
+  if (!shared_.contains(&aggregate)) {
+    Flow flow = lowerAggregate(*this, aggregate);
+    Shared shared{.components = {}, .traits = flow.traits(), .timings = flow.timings()};
+    shared.components = std::move(flow).add(*this);
+    shared_[&aggregate] = std::move(shared);
+  }
+  const Shared& shared = shared_[&aggregate];
+  Flow use = Flow::below(newId("compute"), shared.components, parallelism(), aggregate.schema, shared.traits);
+  use.setTimings(shared.timings);
+  return use;
+}
+
 void addQuery(TopologyBuilder& builder, const Relation& relation, const Table::Sink& sink,
               const LoweringOptions& options) {
-  Lowering lowering{builder, options};
+  Lowering lowering{builder, options, findRepeats(relation)};
   Flow flow = lowering.lower(relation);
   // A retraction must not overtake the row that it takes back.
   const bool isSingle = !sink.isParallel || flow.traits().isOrdered || flow.traits().isUpdating;

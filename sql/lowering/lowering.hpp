@@ -6,13 +6,15 @@
 
 #include "sql/lowering/add_query.hpp"
 #include "sql/lowering/flow.hpp"
+#include "sql/lowering/repeats.hpp"
 #include "sql/lowering/steered_spout.hpp"
 
 namespace bora::sql {
 
 class Lowering {
  public:
-  Lowering(TopologyBuilder& builder, LoweringOptions options) : builder_(builder), options_(std::move(options)) {}
+  Lowering(TopologyBuilder& builder, LoweringOptions options, Repeats repeats)
+      : builder_(builder), options_(std::move(options)), repeats_(std::move(repeats)) {}
 
   [[nodiscard]] TopologyBuilder& builder() const { return builder_; }
   [[nodiscard]] int parallelism() const { return options_.parallelism; }
@@ -25,14 +27,25 @@ class Lowering {
   [[nodiscard]] Flow lower(const Relation& relation);
   /// Like `lower`, and the tables are read only until `topic` has a note on the board.
   [[nodiscard]] Flow lowerUntil(const Relation& relation, const std::string& topic);
-  /// Of a relation that has been lowered: its tables are not read before `topic` has a note on the board.
+  /// Of a relation that has been lowered: its tables are not read before `topic` has a note on the board. That leaves
+  /// out those below a repeated aggregate, whose other uses may be what the note waits for.
   void readAfter(const Relation& relation, const std::string& topic);
 
  private:
+  /// An aggregate that is in the topology, for each of its uses to read.
+  struct Shared {
+    std::vector<std::string> components;
+    Flow::Traits traits;
+    Timings timings;
+  };
+
   Flow lowerScan(const Relation& relation);
+  Flow lowerShared(const Relation& aggregate);
 
   TopologyBuilder& builder_;
   LoweringOptions options_;
+  Repeats repeats_;
+  std::map<const Relation*, Shared> shared_;
   std::set<std::string> ids_;
   std::vector<std::string> endings_;  // the topics of the limits above the relation that is being lowered
   std::map<const Relation*, std::shared_ptr<Steering>> steerings_;  // of the scans

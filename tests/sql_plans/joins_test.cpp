@@ -268,6 +268,29 @@ TEST(SqlJoin, OfBoundedInputsReadsTheTableFirst) {
   }
 }
 
+TEST(SqlJoin, ComputesARepeatedAggregateOnce) {
+  const auto busiest = [](const std::string& other, const std::string& slide = "5") {
+    const auto counts = [](const std::string& table, const std::string& every) {
+      return "(SELECT k, window_end AS e, count(*) AS n FROM " + table + " GROUP BY k, hop(ts, INTERVAL '" + every +
+             " s', INTERVAL '10 s'))";
+    };
+    return "SELECT x.k, x.e FROM " + counts("a", "5") + " x JOIN (SELECT e, max(n) AS most FROM " +
+           counts(other, slide) + " c GROUP BY e) y ON x.e = y.e AND x.n = y.most";
+  };
+  for (const Kind kind : {Kind::Plain, Kind::Timed, Kind::Stream}) {
+    std::atomic<std::size_t> emitted{0};
+    Tables tables;
+    tables.add("a", kind, kA, {.emitted = &emitted}).add("copy", kind, kA);
+    const Lines shared = linesOf(tables.run(busiest("a"), 3));
+    EXPECT_EQ(emitted.exchange(0), kA.size());
+    EXPECT_EQ(lateIn(tables.stats()), 0U);
+    EXPECT_GT(shared.size(), 20U);
+    EXPECT_EQ(linesOf(tables.run(busiest("a", "10"))), linesOf(tables.run(busiest("copy", "10"))));
+    EXPECT_EQ(emitted, 3 * kA.size());
+    EXPECT_EQ(shared, linesOf(tables.run(busiest("copy"))));
+  }
+}
+
 TEST(SqlJoin, CountsLateRows) {
   for (const char* condition : {"a.ts = b.ts", "tumble(a.ts, INTERVAL '1 s') = tumble(b.ts, INTERVAL '1 s')"}) {
     // The unmatched row shows that the join's watermark has passed the time of the last.
