@@ -1,5 +1,6 @@
 """Generates Nexmark's three tables as CSV, with the proportions, skew and sizes that are its defaults."""
 
+import math
 import random
 import string
 from contextlib import ExitStack
@@ -84,7 +85,7 @@ class _Generator:
 
     def _price(self) -> int:
         """In cents, from one dollar to a million, with as many in each power of ten."""
-        return round(100 * 10.0 ** (6 * self._random()))
+        return round(100 * math.pow(10, 6 * self._random()))
 
     def _padding(self, mean: int) -> str:
         return self._text(mean - mean // 5, mean + mean // 5)

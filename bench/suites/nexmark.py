@@ -83,7 +83,8 @@ def report(events: int, bora: Runs, flink: dict[str, Runs]) -> Iterator[Row]:
         fastest.append(theirs[mode][at] if mode else [])
         yield Row(f"Nexmark {query.name}, {query.title}", "M events/s", ours[at], fastest[-1])
         their_cpu = flink[mode].cpu_seconds[query.name] if mode else []
-        yield Row("  its CPU time" + (f" (Flink: {mode})" if mode else ""), "s", bora.cpu_seconds[query.name], their_cpu)
+        label = f"  its CPU time (Flink: {mode})" if mode else "  its CPU time"
+        yield Row(label, "s", bora.cpu_seconds[query.name], their_cpu)
 
     # The ratio of these means is the geometric mean of the ratios.
     target = Target("at least", 4, of_peer=True)
