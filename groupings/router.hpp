@@ -24,23 +24,25 @@ class Router {
   /// for no others. Not for direct edges.
   template <class MakeTuple, class Deliver>
   void route(std::string_view payload, const TargetLoad& load, const MakeTuple& tuple, const Deliver& deliver) {
-    std::size_t first = 0;
-    const std::size_t* chosen = &first;
-    std::size_t count = 1;
-    if (grouping_ == Grouping::Fields) {
-      first = ownerOfKeyGroup(keyGroupOf(hasher_(payload)), targets_.size());
-    } else if (grouping_ == Grouping::Shuffle) {
+    if (choosesOne()) return deliver(choose(payload, load));
+    if (grouping_ == Grouping::Custom) askCustom(tuple());
+    for (const std::size_t target : candidates_) deliver(target);
+  }
+
+  /// Whether every tuple has exactly one receiver.
+  [[nodiscard]] bool choosesOne() const {
+    return grouping_ == Grouping::Fields || grouping_ == Grouping::Shuffle || grouping_ == Grouping::PartialKey ||
+           (grouping_ == Grouping::All && candidates_.size() == 1);
+  }
+  /// That receiver.
+  [[gnu::always_inline]] std::size_t choose(std::string_view payload, const TargetLoad& load) {
+    if (grouping_ == Grouping::Fields) return ownerOfKeyGroup(keyGroupOf(hasher_(payload)), targets_.size());
+    if (grouping_ == Grouping::PartialKey) return lessUsedOfTwo(hasher_(payload));
+    if (grouping_ == Grouping::Shuffle) {
       if (runLeft_ == 0) startRun(load);
       --runLeft_;
-      first = candidates_[turn_];
-    } else if (grouping_ == Grouping::PartialKey) {
-      first = lessUsedOfTwo(hasher_(payload));
-    } else {
-      if (grouping_ == Grouping::Custom) askCustom(tuple());
-      chosen = candidates_.data();
-      count = candidates_.size();
     }
-    for (std::size_t i = 0; i < count; ++i) deliver(chosen[i]);
+    return candidates_[turn_];
   }
 
   /// Whether any of `candidates()` will do for any tuple.

@@ -2,7 +2,7 @@
 
 namespace bora::internal {
 
-void BatchWriter::appendEnvelope(std::uint64_t head, const Outgoing& tuple) {
+void BatchWriter::appendEnvelope(std::uint64_t head, Outgoing tuple) {
   const bool manyRoots = tuple.roots.size() > 1;
   head_ = manyRoots ? head | batch::kManyRoots << 8U : head;
   heritage_ = {};

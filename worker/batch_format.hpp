@@ -44,6 +44,9 @@ inline constexpr std::uint8_t kEnvelope = 0xff;
 inline constexpr std::uint8_t kOneRoot = 0x40;
 inline constexpr std::uint8_t kManyRoots = 0x80;
 
+/// How far ahead of the writer and of the reader a batch is fetched: it was last in another core's cache, or in none.
+inline constexpr std::size_t kPrefetchBytes = 256;
+
 /// An envelope's first eight bytes, without the flags.
 constexpr std::uint64_t address(TaskId source, std::size_t stream, TaskId target) {
   return kEnvelope | static_cast<std::uint64_t>(source) << 16U | stream << 32U |
@@ -58,7 +61,8 @@ struct Outgoing {
   const Heritage* heritage;
   std::string_view payload;
 
-  [[nodiscard]] std::size_t mostBytes() const { return 57 + roots.size_bytes() + payload.size(); }
+  /// The largest envelope, a root record that is written before it is known to be needed, and a long tuple's size.
+  [[nodiscard]] std::size_t mostBytes() const { return 52 + 9 + 5 + roots.size_bytes() + payload.size(); }
 };
 
 /// Fills one batch after another.
@@ -70,24 +74,27 @@ class BatchWriter {
   [[nodiscard]] std::uint32_t tuples() const { return tuples_; }
 
   /// Needs room for `tuple.mostBytes()`. Returns the tuple's edge id, or 0 if it has no roots.
-  std::uint64_t append(std::uint64_t address, const Outgoing& tuple) {
+  [[gnu::always_inline]] std::uint64_t append(std::uint64_t address, const Outgoing& tuple) {
     const bool oneRoot = tuple.roots.size() == 1;
     const std::uint8_t flags = tuple.heritage->flags;
     const std::uint64_t head = address | std::uint64_t{flags} << 8U | (oneRoot ? batch::kOneRoot << 8U : 0U);
     if (head != head_ || tuple.roots.size() > 1 || (flags != 0 && *tuple.heritage != heritage_)) {
       appendEnvelope(head, tuple);
-    } else if (oneRoot && tuple.roots[0] != root_) {
-      root_ = tuple.roots[0];
-      buffer_.appendRaw(batch::kRoot);
-      buffer_.appendRaw(root_);
     }
-    if (tuple.payload.size() < batch::kLongTuple) {
-      buffer_.appendRaw(static_cast<std::uint8_t>(tuple.payload.size()));
-    } else {
-      buffer_.appendRaw(batch::kLongTuple);
-      buffer_.appendRaw(static_cast<std::uint32_t>(tuple.payload.size()));
+    // A local cursor, since the compiler must assume that any byte written changes the buffer's own.
+    char* out = buffer_.next();
+    __builtin_prefetch(out + batch::kPrefetchBytes, 1);
+    if (oneRoot) {
+      // Whether the root is new depends on the key's hash, so a branch would often be mispredicted.
+      const RootId root = tuple.roots[0];
+      put(put(out, batch::kRoot), root);
+      out += static_cast<std::size_t>(std::exchange(root_, root) != root) * (1 + sizeof root);
     }
-    buffer_.append(tuple.payload);
+    const std::size_t size = tuple.payload.size();
+    out = size < batch::kLongTuple ? put(out, static_cast<std::uint8_t>(size))
+                                   : put(put(out, batch::kLongTuple), static_cast<std::uint32_t>(size));
+    buffer_.advanceTo(out + size);
+    std::memcpy(out, tuple.payload.data(), size);
     ++tuples_;
     return tuple.roots.empty() ? 0 : edges_.next();
   }
@@ -96,7 +103,12 @@ class BatchWriter {
   Message seal(ExecutorId from, ExecutorId to);
 
  private:
-  void appendEnvelope(std::uint64_t head, const Outgoing& tuple);
+  template <class Plain>
+  static char* put(char* out, Plain value) {
+    std::memcpy(out, &value, sizeof value);
+    return out + sizeof value;
+  }
+  void appendEnvelope(std::uint64_t head, Outgoing tuple);
 
   Buffer buffer_;
   std::uint32_t tuples_ = 0;
@@ -126,6 +138,7 @@ class BatchReader {
 
   /// Requires `!atEnd()`. The view lasts until the next call.
   const Tuple& next() {
+    __builtin_prefetch(rest_.data() + batch::kPrefetchBytes);
     std::size_t size = take<std::uint8_t>();
     if (size == batch::kRoot && envelope_.roots.size() == 1) {
       roots_[0] = take<RootId>();

@@ -42,6 +42,9 @@ class Buffer {
   void appendRaw(Plain value) {
     append({reinterpret_cast<const char*>(&value), sizeof value});
   }
+  /// For a caller that writes into the room by itself.
+  [[nodiscard]] char* next() const { return next_; }
+  void advanceTo(char* next) { next_ = next; }
 
  private:
   void swap(Buffer& other) noexcept {

@@ -99,8 +99,8 @@ class Task : public TaskContext {
     for (const RootId root : rootsOf(input)) outbox_.updateTree(root, detail::TupleAccess::edge(input));
   }
   /// Under the outbox's lock: sends a checked tuple as a child of `anchor`, if given, and of those in `options`.
-  void sendAnchored(const EmitOptions& options, const Tuple* anchor, const Heritage& heritage,
-                    std::string_view payload) {
+  [[gnu::always_inline]] void sendAnchored(const EmitOptions& options, const Tuple* anchor, const Heritage& heritage,
+                                           std::string_view payload) {
     noteEventTime(heritage);
     std::span<const RootId> roots;
     if (anchor != nullptr) roots = options.furtherAnchors.empty() ? rootsOf(*anchor) : rootsOfAll(options);

@@ -42,7 +42,10 @@ void TaskRoutes::addRoute(const Host& host, const Edge& edge) {
     if (!router.shuffles()) targets[candidate].channel->avoidable = false;
   }
   if (router.shuffles()) outbox_.addAlternatives(std::move(alternatives));
-  streams_[edge.stream].routes.emplace_back(outbox_, subscriber, std::move(router), std::move(targets));
+  Stream& stream = streams_[edge.stream];
+  Route& route = stream.routes.emplace_back(outbox_, subscriber, std::move(router), std::move(targets));
+  const bool isSole = stream.routes.size() == 1 && route.router.choosesOne() && edge.grouping != Grouping::Direct;
+  stream.soleRoute = isSole ? &route : nullptr;
 }
 
 void TaskRoutes::checkFully(const EmitOptions& options, std::string_view payload, std::size_t count) {
@@ -88,7 +91,7 @@ const TaskRoutes::Target* TaskRoutes::findTarget(std::size_t stream, TaskId task
   return nullptr;
 }
 
-std::uint64_t TaskRoutes::sendByTask(const EmitOptions& options, const Outgoing& tuple) {
+std::uint64_t TaskRoutes::sendToEach(const EmitOptions& options, Outgoing tuple) {
   std::uint64_t edges = 0;
   const auto sendTo = [&](const Target& target, TaskId task) {
     streams_[options.stream].meter->transferred.increment();

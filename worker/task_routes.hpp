@@ -25,21 +25,14 @@ class TaskRoutes {
   }
 
   /// Writes a checked tuple for each receiver, under the outbox's lock. Returns the XOR of the new edge ids.
-  std::uint64_t send(const EmitOptions& options, const Outgoing& tuple) {
+  [[gnu::always_inline]] std::uint64_t send(const EmitOptions& options, const Outgoing& tuple) {
     Stream& stream = streams_[options.stream];
     stream.meter->emitted.increment();
-    if (options.directTask || options.receivers != nullptr) [[unlikely]]
-      return sendByTask(options, tuple);
-    std::uint64_t edges = 0;
-    for (Route& route : stream.routes) {
-      route.router.route(
-          tuple.payload, route, [&]() -> const Tuple& { return viewOf(options.stream, tuple); },
-          [&](std::size_t target) {
-            stream.meter->transferred.increment();
-            edges ^= outbox_.write(*route.targets[target].channel, route.targets[target].address, tuple);
-          });
-    }
-    return edges;
+    Route* const route = stream.soleRoute;
+    if (route == nullptr || options.receivers != nullptr) return sendToEach(options, tuple);
+    stream.meter->transferred.increment();
+    const Target& target = route->targets[route->router.choose(tuple.payload, *route)];
+    return outbox_.write(*target.channel, target.address, tuple);
   }
 
  private:
@@ -67,12 +60,14 @@ class TaskRoutes {
     Tap::Outlet outlet;
     StreamMeter* meter = nullptr;
     std::vector<Route> routes;
+    /// Set in the usual case, where each tuple has one receiver that the sender does not name.
+    Route* soleRoute = nullptr;
   };
 
   void addRoute(const Host& host, const Edge& edge);
   void checkFully(const EmitOptions& options, std::string_view payload, std::size_t count);
   [[nodiscard]] const Target* findTarget(std::size_t stream, TaskId task) const;
-  std::uint64_t sendByTask(const EmitOptions& options, const Outgoing& tuple);
+  std::uint64_t sendToEach(const EmitOptions& options, Outgoing tuple);
   const Tuple& viewOf(std::size_t stream, const Outgoing& tuple);
 
   Outbox& outbox_;
