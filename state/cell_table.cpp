@@ -4,12 +4,16 @@
 
 #include <bora/error.hpp>
 
+#include "state/managed_state.hpp"
+
 namespace bora::internal {
 namespace {
 
 constexpr std::size_t kPlainAlignment = __STDCPP_DEFAULT_NEW_ALIGNMENT__;
 /// The allocator's header and rounding, a slot of the index with its share of empty ones, and one in `cells`.
 constexpr std::size_t kOverheadBytes = 44;
+/// A smaller table stays in the processor's cache.
+constexpr std::size_t kFewestCellsToPrefetch = 4'096;
 
 /// The front of the store key as a number, so that sorting seldom has to touch the cells.
 std::uint64_t rankOf(const Cell& cell) {
@@ -28,6 +32,28 @@ CellTable::CellTable(detail::ObjectType type, bool hasExpiry)
 
 CellTable::~CellTable() {
   for (Cell* const cell : cells_) destroy(cell);
+}
+
+bool CellTable::prefetch(std::span<const std::string_view> keys) {
+  expected_.clear();
+  nextExpected_ = 0;
+  if (cells_.size() < kFewestCellsToPrefetch) return false;
+  // A lookup misses the cache in the index and then in the cell. Each pass has its misses under way together.
+  std::array<AnyWithHash, ManagedState::kMaxPrefetched> candidates;
+  const std::size_t count = std::min(keys.size(), candidates.size());
+  for (std::size_t i = 0; i < count; ++i) {
+    candidates[i] = {Hash{}(keys[i])};
+    index_.prefetch(candidates[i]);
+  }
+  std::size_t found = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto slot = index_.find(candidates[i]);
+    Cell* const cell = expected_.emplace_back(slot == index_.end() ? nullptr : *slot);
+    if (cell == nullptr) continue;
+    prefetchCell(cell);
+    ++found;
+  }
+  return 4 * found >= count;
 }
 
 CellTable::Loose CellTable::make(std::string_view key, KeyGroup group, Decoder* in) const {
@@ -73,6 +99,7 @@ Cell* CellTable::insert(Loose cell) {
 
 CellTable::Loose CellTable::detach(Cell* cell) {
   index_.erase(cell);
+  std::ranges::replace(std::span{expected_}.subspan(nextExpected_), cell, nullptr);
   cells_[cell->position] = cells_.back();
   cells_.back()->position = cell->position;
   cells_.pop_back();

@@ -50,18 +50,28 @@ class CellTable {
   ~CellTable();
 
   [[nodiscard]] Cell* find(std::string_view key) const {
-    const auto found = index_.find(key);
-    return found == index_.end() ? nullptr : *found;
+    if (nextExpected_ == expected_.size()) return lookUp(key);
+    Cell* cell = expected_[nextExpected_];
+    if (cell == nullptr || cell->key() != key) {
+      cell = lookUp(key);
+      if (cell == lastFound_) return cell;  // most likely for the same tuple again
+    }
+    ++nextExpected_;
+    return lastFound_ = cell;
   }
   [[nodiscard]] void* objectOf(Cell* cell) const { return reinterpret_cast<char*>(cell) - cellOffset_; }
   /// Only if the table has expiry.
   [[nodiscard]] static Instant& expiryOf(Cell* cell) { return *(reinterpret_cast<Instant*>(cell) - 1); }
 
-  void prefetchCell(Cell* cell) const {
+  // Inlined, or GCC takes their calls for ones with no effect and drops them.
+  [[gnu::always_inline]] void prefetchCell(Cell* cell) const {
     __builtin_prefetch(objectOf(cell));
     __builtin_prefetch(cell + 1);
   }
-  void prefetchSlot(const Cell* cell) const { index_.prefetch(cell->key()); }
+  [[gnu::always_inline]] void prefetchSlot(const Cell* cell) const { index_.prefetch(cell->key()); }
+
+  /// See `ManagedState::prefetch`. If the keys are then asked for in this order, they need not be hashed again.
+  [[nodiscard]] bool prefetch(std::span<const std::string_view> keys);
 
   /// The object is decoded from `in`, or else is `T{}`.
   [[nodiscard]] Loose make(std::string_view key, KeyGroup group, Decoder* in = nullptr) const;
@@ -79,16 +89,26 @@ class CellTable {
  private:
   static std::string_view keyOf(std::string_view key) { return key; }
   static std::string_view keyOf(const Cell* cell) { return cell->key(); }
+  /// Finds the first cell that the index takes for a candidate, without reading it.
+  struct AnyWithHash {
+    std::size_t hash;
+  };
   struct Hash {
     using is_transparent = void;
+    std::size_t operator()(AnyWithHash any) const { return any.hash; }
     // The low bits are the key group, which varies little within a task.
     std::size_t operator()(const auto& key) const { return std::rotr(hashOfKey(keyOf(key)), 12); }
   };
   struct Equal {
     using is_transparent = void;
+    bool operator()(Cell* const& /*cell*/, const AnyWithHash& /*any*/) const { return true; }
     bool operator()(const auto& a, const auto& b) const { return keyOf(a) == keyOf(b); }
   };
 
+  [[nodiscard]] Cell* lookUp(std::string_view key) const {
+    const auto found = index_.find(key);
+    return found == index_.end() ? nullptr : *found;
+  }
   void destroy(Cell* cell) const;
   void release(void* memory) const;
 
@@ -98,6 +118,12 @@ class CellTable {
   detail::ObjectType type_;
   std::vector<Cell*> cells_;
   std::size_t keyBytes_ = 0;
+
+  /// For each key of the last `prefetch`, a guess at its cell, or null. Those from `nextExpected_` on are in the table.
+  std::vector<Cell*> expected_;
+  mutable std::size_t nextExpected_ = 0;
+  /// Only compared.
+  mutable Cell* lastFound_ = nullptr;
 };
 
 /// Into the order of their store keys.

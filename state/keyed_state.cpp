@@ -168,6 +168,12 @@ void KeyedState::maintain() {
   }
 }
 
+bool KeyedState::prefetch(std::span<const std::string_view> keys) {
+  bool helped = false;
+  for (const auto& table : values_) helped = table->prefetch(keys) || helped;
+  return helped;
+}
+
 void KeyedState::sweep() {
   const Instant elapsed = context_.now() - sweptAt_;
   if (elapsed < kNanosPerSweep && context_.expiringWrites < kWritesPerSweep) return;

@@ -21,6 +21,7 @@ class KeyedState {
   void discard(const std::string& prefix);
 
   void maintain();
+  [[nodiscard]] bool prefetch(std::span<const std::string_view> keys);
   std::map<std::string, std::string> describe(std::string_view key);
 
   /// Adds what belongs in the task's file.

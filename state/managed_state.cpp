@@ -60,6 +60,8 @@ class TaskManagedState final : public ManagedState {
     if (keyed_) keyed_->maintain();
   }
 
+  bool prefetch(std::span<const std::string_view> keys) override { return keyed_ && keyed_->prefetch(keys); }
+
   [[nodiscard]] bool hasTimers(TimeDomain domain) const override { return !timersOf(domain).empty(); }
 
   std::optional<Time> nextTimer(TimeDomain domain) override {

@@ -94,6 +94,11 @@ class ManagedState : public State {
   /// For `bora state get`: by name, the JSON of each value, list and map that `key` has. Nothing if the key is another
   /// task's. Each is cut short, as valid JSON that says so, beyond 1 MiB.
   virtual std::map<std::string, std::string> describe(const Key& key) = 0;
+
+  static constexpr std::size_t kMaxPrefetched = 32;
+  /// Starts to fetch the values of up to that many encoded keys into the processor's cache. Returns false if it was of
+  /// no use: the state is small enough to stay there, or has few of the keys.
+  virtual bool prefetch(std::span<const std::string_view> keys) = 0;
 };
 
 }  // namespace bora::internal

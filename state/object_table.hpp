@@ -18,6 +18,8 @@ class ObjectTable : public detail::ValueTable {
   virtual void save(RecordSink& sink) = 0;
   /// The encoded value, if the key has one.
   std::optional<std::string> encoded(std::string_view key);
+  /// See `ManagedState::prefetch`.
+  [[nodiscard]] bool prefetch(std::span<const std::string_view> keys) { return table_.prefetch(keys); }
   [[nodiscard]] const TableSpec& spec() const { return spec_; }
 
  protected:

@@ -142,7 +142,10 @@ void BoltExecutor::passAlignedBarrier() {
 }
 
 void BoltExecutor::executeSlice() {
-  if (!reader_) reader_.emplace(queue_.front(), topology());
+  if (!reader_) {
+    reader_.emplace(queue_.front(), topology());
+    prefetcher_.begin(queue_.front());
+  }
   BatchReader& reader = *reader_;
   // While a slow bolt has the last tuple of a batch, nothing of that batch waits.
   if (reader.tuplesRead() + 1 == queue_.front().tuples) inbox().setOldestTaken(queue_.oldestBatch(1));
@@ -151,6 +154,7 @@ void BoltExecutor::executeSlice() {
   bool malformed = false;
   try {
     do {
+      prefetcher_.reach(reader.tuplesRead());
       const Tuple& tuple = reader.next();
       tasks_[static_cast<std::size_t>(reader.target() - firstTask())]->execute(tuple);
     } while (++executed < stride() && !reader.atEnd() && !outbox().needsAttention() && !clocks_.isBehind());

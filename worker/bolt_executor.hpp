@@ -4,6 +4,7 @@
 #include "worker/bolt_clocks.hpp"
 #include "worker/cycle_ending.hpp"
 #include "worker/input_queue.hpp"
+#include "worker/state_prefetcher.hpp"
 
 namespace bora::internal {
 
@@ -44,6 +45,7 @@ class BoltExecutor final : public Executor {
   /// The reader, if any, is in its front.
   InputQueue queue_;
   std::optional<BatchReader> reader_;
+  StatePrefetcher prefetcher_{*this, tasks_};
   /// The senders outside the cycle that have not ended.
   std::set<ExecutorId> openInputs_;
   bool hasOutsideInputs_ = false;
