@@ -61,6 +61,10 @@ class Ledger {
     return close(*tree);
   }
   std::optional<ClosedTree> fail(RootId root);
+  /// For a tree that is about to be updated. Inlined, or GCC takes the call for one with no effect and drops it.
+  [[gnu::always_inline]] void prefetch(RootId root) const {
+    if (slotOf(root) < trees_.size()) __builtin_prefetch(&trees_[slotOf(root)]);
+  }
 
   void resetTimeout(RootId root);
   /// Ages every tree, and closes and returns those that expire.

@@ -13,6 +13,10 @@ using namespace std::chrono_literals;
 
 /// How long a tuple or an ack waits for company while its executor is busy.
 constexpr Duration kLinger = 250us;
+/// Behind a backlog it waits longer, by this share of the time that the input has waited already. Larger batches wake
+/// their receivers less often, which is what clears a backlog.
+constexpr int kBacklogPerLinger = 4;
+constexpr Duration kLongestLinger = 4ms;
 /// An executor that is not urged wakes at most once in this time.
 constexpr Duration kNap = 100us;
 /// The time to aim at between looks at the clock.
@@ -177,8 +181,7 @@ void Executor::stop() {
 }
 
 void Executor::repay(ExecutorId receiver, const Credit& credit) {
-  outbox_.repay(receiver, credit);
-  inbox_.creditArrived();
+  if (outbox_.repay(receiver, credit)) inbox_.creditArrived();
 }
 
 Duration Executor::finishSlice(std::uint32_t callbacks) {
@@ -189,11 +192,16 @@ Duration Executor::finishSlice(std::uint32_t callbacks) {
     stride_ = static_cast<std::uint32_t>(
         std::clamp<std::int64_t>(fitting, 1, std::min(std::int64_t{2} * stride_, kMaxStride)));
   }
-  if (now_ >= flushAt_) {
-    outbox_.flush(Urgency::Soon);
-    flushAt_ = now_ + kLinger;
-  }
+  if (now_ >= flushAt_) flushOrLinger();
   return elapsed;
+}
+
+void Executor::flushOrLinger() {
+  flushAt_ = now_ + kLinger;
+  const Duration backlog = now_ - std::min(inbox_.oldestBatch(), now_);
+  if (flushAt_ <= flushedAt_ + std::min(backlog / kBacklogPerLinger, kLongestLinger)) return outbox_.linger();
+  outbox_.flush(Urgency::Soon);
+  flushedAt_ = now_;
 }
 
 Duration Executor::sleep(Activity reason, TimePoint deadline, bool forCredit, TimePoint napEnd) {
@@ -202,6 +210,7 @@ Duration Executor::sleep(Activity reason, TimePoint deadline, bool forCredit, Ti
   meter_.turnTo(reason);
   inbox_.wait(std::max(napEnd, onGrid(wokeAt_ + kNap, kBeat)), std::min(deadline, ticks_.next()), forCredit);
   wokeAt_ = meter_.turnTo(Activity::Working);
+  flushedAt_ = wokeAt_;
   flushAt_ = wokeAt_ + kLinger;
   return wokeAt_ - std::exchange(now_, wokeAt_);
 }

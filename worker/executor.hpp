@@ -119,6 +119,7 @@ class Executor {
   /// Returns whether the tasks have ended, and were not stopped.
   bool workUntilEnd();
   void end();
+  void flushOrLinger();
   void waitForRoom();
   void failWithCurrentException() noexcept;
 
@@ -133,6 +134,7 @@ class Executor {
   const void* thread_ = nullptr;
   TimePoint now_;
   TimePoint wokeAt_;
+  TimePoint flushedAt_;
   TimePoint flushAt_;
   std::uint32_t stride_ = 1;
   Periodic ticks_;

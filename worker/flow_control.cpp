@@ -53,4 +53,13 @@ std::uint32_t WindowSizer::window() const {
   return static_cast<std::uint32_t>(std::clamp(std::min(proven, affordable), 2.0, 1e9));
 }
 
+void Turnover::observe(TimePoint now, std::size_t before, std::size_t after) {
+  closed_ += before - std::min(before, after);
+  if (closed_ < goal_) return;
+  if (goal_ > 0) time_ = now - start_;
+  start_ = now;
+  closed_ = 0;
+  goal_ = before;
+}
+
 }  // namespace bora::internal

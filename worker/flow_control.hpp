@@ -46,6 +46,7 @@ class CreditAccount {
 
   [[nodiscard]] const QueueShare& share() const { return share_; }
   [[nodiscard]] std::uint32_t window() const { return window_; }
+  [[nodiscard]] std::uint64_t outstandingTuples() const { return tuples_; }
   [[nodiscard]] std::uint64_t outstandingBytes() const { return bytes_; }
   [[nodiscard]] bool outOfBytes() const { return bytes_ >= share_.bytes; }
   [[nodiscard]] bool exhausted() const { return tuples_ >= window_ || outOfBytes(); }
@@ -74,6 +75,21 @@ class WindowSizer {
   // Both fade, so that they describe about the last `horizon_` seconds of work.
   double seconds_ = 0;
   double tuples_ = 0;
+};
+
+/// A spout's side: how long it takes for as many trees to close as were pending. A plain state machine.
+class Turnover {
+ public:
+  /// For each group of acks, with the number of pending trees before and after it.
+  void observe(TimePoint now, std::size_t before, std::size_t after);
+  /// Zero until it is known.
+  [[nodiscard]] Duration time() const { return time_; }
+
+ private:
+  TimePoint start_;
+  Duration time_{};
+  std::size_t closed_ = 0;
+  std::size_t goal_ = 0;
 };
 
 }  // namespace bora::internal

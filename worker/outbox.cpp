@@ -153,8 +153,26 @@ void Outbox::watch() {
   markOpen();
 }
 
+void Outbox::linger() {
+  const BiasedLock::Guard guard{lock_};
+  if (openMark_.load(std::memory_order_relaxed) != 0) openMark_.store(++marks_);
+}
+
 bool Outbox::lacksCredit(const Channel& channel) const {
   return !channel.backEdge && (ignoresWindows_ ? channel.credit.outOfBytes() : channel.credit.exhausted());
+}
+
+bool Outbox::awaitsCredit(const Channel& channel) const {
+  if (!lacksCredit(channel)) return false;
+  // A repayment after this store sees it, and one before it is seen below.
+  channel.awaited = true;
+  return lacksCredit(channel);
+}
+
+bool Outbox::hasHalfItsCredit(const Channel& channel) const {
+  const CreditAccount& credit = channel.credit;
+  return credit.outstandingBytes() <= credit.share().bytes / 2 &&
+         (ignoresWindows_ || credit.outstandingTuples() <= credit.window() / 2);
 }
 
 bool Outbox::pastOverdraft(const Channel& channel) const {
@@ -170,10 +188,10 @@ bool Outbox::held(TimePoint now) {
   if (!mayBeHeld_.load(std::memory_order_relaxed)) return false;
   mayBeHeld_ = false;  // first, so that a batch sent by another thread meanwhile sets it again
   const auto holds = [this](const auto& entry) {
-    return lacksCredit(entry.second) && !(entry.second.avoidable && warmedUp_);
+    return !(entry.second.avoidable && warmedUp_) && awaitsCredit(entry.second);
   };
   const auto allLackCredit = [this](const auto& channels) {
-    return std::ranges::all_of(channels, [this](const Channel* channel) { return lacksCredit(*channel); });
+    return std::ranges::all_of(channels, [this](const Channel* channel) { return awaitsCredit(*channel); });
   };
   if (std::ranges::none_of(channels_, holds) && std::ranges::none_of(alternatives_, allLackCredit)) return false;
   mayBeHeld_ = true;
@@ -226,14 +244,17 @@ bool Outbox::waitForRoom(TimePoint deadline) {
   return true;
 }
 
-void Outbox::repay(ExecutorId receiver, const Credit& credit) {
+bool Outbox::repay(ExecutorId receiver, const Credit& credit) {
   const auto entry = channels_.find(receiver);
-  if (entry == channels_.end()) return;
+  if (entry == channels_.end()) return false;
+  Channel& channel = entry->second;
   {
     const std::lock_guard lock{roomMutex_};
-    entry->second.credit.repay(credit);
+    channel.credit.repay(credit);
   }
   roomMade_.notify_all();
+  // Woken for each batch, a held sender would send one and sleep again. A cycle also waits for its channels to empty.
+  return channel.inCycle || (hasHalfItsCredit(channel) && channel.awaited.exchange(false));
 }
 
 void Outbox::close() {

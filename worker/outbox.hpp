@@ -27,6 +27,8 @@ struct Channel {
   /// Only shuffles use it, and they can turn to others while it has no credit.
   bool avoidable = true;
   CreditAccount credit;
+  /// The sender may be asleep for lack of its credit.
+  mutable std::atomic<bool> awaited{false};
 };
 
 /// Members say who may call them: the executor's own thread, a holder of `lock()`, or any thread.
@@ -45,7 +47,7 @@ class Outbox {
   // Under the lock.
 
   /// Returns the tuple's edge id.
-  std::uint64_t write(Channel& channel, std::uint64_t address, const Outgoing& tuple) {
+  [[gnu::always_inline]] std::uint64_t write(Channel& channel, std::uint64_t address, const Outgoing& tuple) {
     if (channel.writer.buffer().room() < tuple.mostBytes()) [[unlikely]]
       makeRoom(channel, tuple.mostBytes());
     const std::uint64_t edge = channel.writer.append(address, tuple);
@@ -67,6 +69,8 @@ class Outbox {
 
   /// Has the `Flusher` ask for attention if the executor does not come back in time.
   void watch();
+  /// Tells the `Flusher` that the executor has come back, and keeps what waits here by choice.
+  void linger();
   /// Whether the executor should take no input. It clears `needsAttention`.
   [[nodiscard]] bool held(TimePoint now);
   /// When `held` may change with no credit arriving.
@@ -89,7 +93,8 @@ class Outbox {
   [[nodiscard]] bool overdrawn() const { return overdrawn_.load(std::memory_order_relaxed); }
   /// Returns false if `deadline` came first. Flush before waiting.
   bool waitForRoom(TimePoint deadline);
-  void repay(ExecutorId receiver, const Credit& credit);
+  /// Returns whether to wake the executor, should it wait for credit.
+  [[nodiscard]] bool repay(ExecutorId receiver, const Credit& credit);
   /// From now on nothing is sent, and nobody waits.
   void close();
 
@@ -104,6 +109,9 @@ class Outbox {
   void sendAcks(ExecutorId spout, Buffer& acks, Urgency urgency);
   void markOpen();
   [[nodiscard]] bool lacksCredit(const Channel& channel) const;
+  /// The same, and if so has `repay` ask for a wake-up.
+  [[nodiscard]] bool awaitsCredit(const Channel& channel) const;
+  [[nodiscard]] bool hasHalfItsCredit(const Channel& channel) const;
   [[nodiscard]] bool pastOverdraft(const Channel& channel) const;
 
   BiasedLock lock_;

@@ -11,6 +11,11 @@ constexpr Duration kWatermarkPeriodPerTree = 200ns;
 constexpr Duration kShortestPause = 50us;
 /// Acks do not cut short a pause of this length or less.
 constexpr Duration kLongestUnbrokenPause = 1ms;
+/// A spout that waits for acks lets them gather for this share of its `Turnover`, so the bolts still have most of
+/// their work when it wakes.
+constexpr int kNapsPerTurnover = 8;
+/// A tree has left the processor's cache by the time of its acks, so it is fetched this far ahead.
+constexpr std::size_t kAckLookaheadBytes = 24 * kAckUpdateBytes;
 
 /// However many spouts are idle, together they are asked a few hundred times a second.
 Duration longestPause(const Host& host) {
@@ -24,6 +29,12 @@ Duration longestPause(const Host& host) {
 TimePoint endOfPause(TimePoint now, Duration pause) {
   if (pause <= kLongestUnbrokenPause) return now + pause;
   return onGrid(now, kBeat * std::bit_floor(static_cast<std::uint64_t>(pause / kBeat)));
+}
+
+std::uint64_t numberAt(std::string_view bytes, std::size_t offset) {
+  std::uint64_t number = 0;
+  std::memcpy(&number, &bytes[offset], sizeof number);
+  return number;
 }
 
 }  // namespace
@@ -90,15 +101,30 @@ void SpoutExecutor::setActive(bool active) {
   for (SpoutTask& task : tasks_) task.setActive(active);
 }
 
+SpoutTask* SpoutExecutor::taskOf(RootId root) {
+  const auto position = static_cast<std::size_t>(spoutTaskOf(root) - firstTask());
+  if (position == 0) return &tasks_.front();  // the usual case, which spares it a deque's arithmetic
+  return position < tasks_.size() ? &tasks_[position] : nullptr;
+}
+
+std::size_t SpoutExecutor::pendingTrees() const {
+  std::size_t pending = 0;
+  for (const SpoutTask& task : tasks_) pending += task.pending();
+  return pending;
+}
+
 void SpoutExecutor::applyAcks(std::string_view updates) {
+  const std::size_t pendingBefore = pendingTrees();
   for (; updates.size() >= kAckUpdateBytes; updates.remove_prefix(kAckUpdateBytes)) {
-    RootId root = 0;
-    std::uint64_t edges = 0;
-    std::memcpy(&root, &updates[1], sizeof root);
-    std::memcpy(&edges, &updates[1 + sizeof root], sizeof edges);
-    const auto position = static_cast<std::size_t>(spoutTaskOf(root) - tasks_.front().taskId());
-    if (position < tasks_.size()) tasks_[position].apply(static_cast<AckUpdate>(updates[0]), root, edges);
+    if (updates.size() >= kAckLookaheadBytes + kAckUpdateBytes) {
+      const RootId later = numberAt(updates, kAckLookaheadBytes + 1);
+      if (const SpoutTask* const task = taskOf(later)) task->prefetch(later);
+    }
+    const RootId root = numberAt(updates, 1);
+    const std::uint64_t edges = numberAt(updates, 1 + sizeof root);
+    if (SpoutTask* const task = taskOf(root)) task->apply(static_cast<AckUpdate>(updates[0]), root, edges);
   }
+  turnover_.observe(now(), pendingBefore, pendingTrees());
 }
 
 bool SpoutExecutor::step() {
@@ -220,9 +246,10 @@ void SpoutExecutor::rest(bool mayEmit, bool held) {
     if (nextCall != kNever) nextCall = onGrid(std::max(nextCall, now() + kShortestPause), kBeat);
   }
   if (awaitsAcks) outbox().flush(Urgency::Now);
-  const bool unbroken = !awaitsAcks && nextCall <= now() + kLongestUnbrokenPause;
+  TimePoint napEnd = nextCall <= now() + kLongestUnbrokenPause ? nextCall : TimePoint{};
+  if (awaitsAcks) napEnd = now() + std::min(turnover_.time() / kNapsPerTurnover, kLongestUnbrokenPause);
   sleep(active_ && awaitsAcks ? Activity::Blocked : Activity::Idle,
-        std::min({nextCall, sweepAt_, saves_.next(), watermarkWakeAt_}), held, unbroken ? nextCall : TimePoint{});
+        std::min({nextCall, sweepAt_, saves_.next(), watermarkWakeAt_}), held, napEnd);
 }
 
 }  // namespace bora::internal

@@ -22,6 +22,9 @@ class SpoutExecutor final : public Executor {
   bool step() override;
   void closeTasks() noexcept override;
 
+  /// Null if the tree is of none of them.
+  SpoutTask* taskOf(RootId root);
+  [[nodiscard]] std::size_t pendingTrees() const;
   void applyAcks(std::string_view updates);
   void setActive(bool active);
   void sweep();
@@ -56,6 +59,7 @@ class SpoutExecutor final : public Executor {
   TimePoint watermarkWakeAt_ = kNever;
   TimePoint lastEmitAt_;
   Duration longestPause_;
+  Turnover turnover_;
 };
 
 }  // namespace bora::internal

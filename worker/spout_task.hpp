@@ -44,6 +44,7 @@ class SpoutTask final : public Task, private detail::SpoutOutput {
   [[nodiscard]] bool hasProgressed() const override;
   void afterCommit() override;
 
+  [[gnu::always_inline]] void prefetch(RootId root) const { ledger_.prefetch(root); }
   void apply(AckUpdate update, RootId root, std::uint64_t edges);
   /// Call it `Ledger::kSweepsPerTimeout` times in a message timeout.
   void sweep();

@@ -195,6 +195,19 @@ TEST(FlowControl, IdleBoltsSleepAndAnEmptySpoutIsAskedLessAndLess) {
   EXPECT_LT(contextSwitches() - switchesBefore, milliseconds);
 }
 
+TEST(Turnover, IsTheTimeInWhichAsManyTreesCloseAsWerePending) {
+  internal::Turnover turnover;
+  internal::TimePoint now{1h};
+  for (int i = 0; i < 10; ++i) turnover.observe(now += 1ms, 100, 90);
+  EXPECT_EQ(turnover.time(), 0ms);
+  turnover.observe(now += 1ms, 100, 90);
+  EXPECT_EQ(turnover.time(), 10ms);
+  turnover.observe(now += 1ms, 100, 120);  // a spout may emit from `ack`
+  EXPECT_EQ(turnover.time(), 10ms);
+  turnover.observe(now += 1ms, 120, 0);
+  EXPECT_EQ(turnover.time(), 2ms);
+}
+
 TEST(WindowSizer, FollowsTheReceiversSpeed) {
   internal::WindowSizer sizer{100ms, 2};
   sizer.observe(1us, 2);
