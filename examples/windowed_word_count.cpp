@@ -2,7 +2,6 @@
 //
 //   bora run windowed_word_count [-- FILE...]
 #include <bora/bora.hpp>
-#include <bora/streams.hpp>
 
 // A word is a run of bytes above the space, so UTF-8 stays whole.
 void splitWords(std::string_view line, bora::Emit<std::string_view> emit) {

@@ -20,6 +20,7 @@
 #include <bora/socket_sink.hpp>
 #include <bora/socket_spout.hpp>
 #include <bora/state.hpp>
+#include <bora/streams.hpp>
 #include <bora/table_join.hpp>
 #include <bora/topology_builder.hpp>
 #include <bora/window_aggregate.hpp>
