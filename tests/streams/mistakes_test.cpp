@@ -16,6 +16,7 @@ constexpr std::string_view kPrelude = R"(
 using namespace std::chrono_literals;
 struct Sale { std::string shop; int amount; };
 struct Opaque { void* handle; };
+struct Tree { std::vector<Tree> children; };
 extern bora::StreamBuilder streams;
 extern bora::Stream<Sale> sales;
 extern bora::Stream<std::string_view> words;
@@ -47,6 +48,7 @@ constexpr std::array kMistakes{
     Mistake{"sales.keyBy(&Sale::shop).process<int, int>([](Sale) {}).print()", "process<Out, State> needs"},
     Mistake{"sales.keyBy(&Sale::shop).within(0.1).mean(&Sale::shop).print()", "returns a number"},
     Mistake{"sales.forEach([owner = std::make_unique<int>()](Sale) {})", "forEach needs a copyable function"},
+    Mistake{"bora::Decoder in{\"\"}; bora::StructCodec<Tree>::decode(in)", "does not contain itself"},
     Mistake{"streams.source<int>(\"id\", 5).map([](int n) { return n; }).print()", "source needs a spout"},
 };
 
@@ -76,7 +78,7 @@ TEST(StreamMistakes, OneGivesAFewLinesThatNameItsPlace) {
   const ProcessResult result = compile(std::span{kMistakes}.first(1));
   EXPECT_NE(result.status, 0);
   EXPECT_EQ(occurrences(result.err, "error:"), 1U) << result.err;
-  EXPECT_GT(occurrences(result.err, "wrong.cpp:9:"), 0U) << result.err;
+  EXPECT_GT(occurrences(result.err, "wrong.cpp:10:"), 0U) << result.err;
   EXPECT_LE(occurrences(result.err, "\n"), 12U) << result.err;
 }
 

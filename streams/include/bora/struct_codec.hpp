@@ -241,7 +241,12 @@ struct StructCodec {
 
   static constexpr detail::LazyText kStateType{detail::membersTypeOf<T>};
   static void encode(Encoder& out, const T& value) { detail::packMembers(out, value); }
-  static T decode(Decoder& in) { return detail::unpackMembers<T>(in); }
+  static T decode(Decoder& in) {
+    // Its `kStateType` would have no end.
+    static_assert(detail::Portable<T>,
+                  "StructCodec needs members that can be encoded, and a struct that does not contain itself");
+    return detail::unpackMembers<T>(in);
+  }
 };
 
 }  // namespace bora
