@@ -136,7 +136,7 @@ TEST(FusedSpoutTest, OnlyThePoisonEndsAsADeadLetter) {
 TEST(FusedSpoutTest, AnExceptionActsAsItWouldInABolt) {
   const auto outcome = [](auto spout, const detail::Factory<detail::Stage>& stage, std::string_view guarantee) {
     TopologyBuilder builder;
-    builder.setSpout("in", fusedSpout(spout, stage));
+    builder.setSpout("in", fusedSpout(std::move(spout), stage));
     return failureOf(builder, Config{}.set("topology.guarantee", guarantee).set("topology.max.replays", 0));
   };
   EXPECT_THAT(outcome(listOf(5), throwingAt<InputError>(3), "at-most-once"), HasSubstr("it is poison"));

@@ -38,7 +38,7 @@ inline Time millis(std::int64_t count) {
 /// Gathers what `expand` makes of each input into lists, one for each `slice` of event time. The latest leaves first.
 /// With `slice` zero, each number leaves at once in a list of its own.
 inline detail::Factory<detail::Stage> listing(std::chrono::milliseconds slice,
-                                              std::function<Numbers(const Tuple&)> expand = {}) {
+                                              const std::function<Numbers(const Tuple&)>& expand = {}) {
   struct Listing : detail::Stage {
     void declare(const Fields& /*input*/, OutputDeclarer& out) override { out.declare({"numbers"}); }
     [[nodiscard]] bool gathers() const override { return slice > 0ms; }
@@ -102,6 +102,7 @@ class Notes {
 
 inline ListSpout listOf(std::int64_t count) {
   std::vector<Values> rows;
+  rows.reserve(static_cast<std::size_t>(count));
   for (std::int64_t n = 0; n < count; ++n) rows.push_back({n});
   return ListSpout{{"n"}, std::move(rows)};
 }

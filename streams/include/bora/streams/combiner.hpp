@@ -122,7 +122,7 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
       out.writeString(bytes);
     } else if constexpr (std::is_integral_v<K>) {
       K key{};
-      std::memcpy(&key, bytes.data(), sizeof key);
+      bytes.copy(reinterpret_cast<char*>(&key), sizeof key);
       detail::pack(out, key);
     } else {
       out.writeEncoded(bytes);

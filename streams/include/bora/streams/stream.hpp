@@ -223,7 +223,7 @@ class Stream {
       if constexpr (detail::Portable<Both>) {
         const detail::TypedCaller<T, U, F, Fallback> caller{std::move(call), std::move(fallback)};
         const auto bolt = detail::asyncBolt(detail::toFactory<detail::Caller>(caller), detail::fieldsOf<U>(), options);
-        const Stream<U> results = through<U>(id, bolt, options.groupBy);
+        Stream<U> results = through<U>(id, bolt, options.groupBy);
         results.untyped_.keepOrder();
         return results;
       } else {
