@@ -11,12 +11,12 @@ using testing::HasSubstr;
 
 class PatternCluster : public testing::Test {
  protected:
-  void submit(const Words& options, const Words& args) const {
+  [[nodiscard]] Words submission(const Words& options, const Words& args) const {
     Words words{"submit", paths().build + "/tests/patterns/pattern_topology.so", "--name", "patterns"};
     words.insert(words.end(), options.begin(), options.end());
     words.insert(words.end(), {"--", cluster.file("out")});
     words.insert(words.end(), args.begin(), args.end());
-    cluster.require(words);
+    return words;
   }
 
   /// Those that are committed.
@@ -32,7 +32,7 @@ class PatternCluster : public testing::Test {
   }
 
   void finishAndCompare() const {
-    submit({"--replace"}, {"finish"});
+    cluster.require(submission({"--replace"}, {"finish"}));
     cluster.awaitStatus("patterns", "FINISHED");
     EXPECT_TRUE(sameRows(rows(), sceneOfJob().expected()));
   }
@@ -41,7 +41,7 @@ class PatternCluster : public testing::Test {
 };
 
 TEST_F(PatternCluster, AgreesWithBruteForceThroughAKilledWorker) {
-  submit({}, {"endless"});
+  cluster.require(submission({}, {"endless"}));
   ASSERT_TRUE(eventually([&] { return !rows().empty(); }));
   ASSERT_EQ(kill(cluster.workerPids("patterns").at(0), SIGKILL), 0);
   ASSERT_TRUE(eventually([&] { return cluster.describe("patterns").at("checkpoints").at("rollbacks") > 0; }));
@@ -50,7 +50,8 @@ TEST_F(PatternCluster, AgreesWithBruteForceThroughAKilledWorker) {
 
 TEST_F(PatternCluster, FailsAtAnExceptionAndResumesWithMendedCode) {
   const auto problemWith = [&](const Words& options, const std::string& fault) {
-    submit(options, {"endless", fault});
+    // Its exit status depends on whether it sees the topology start before that fails.
+    cluster.run(submission(options, {"endless", fault}));
     cluster.awaitStatus("patterns", "FAILED");
     return cluster.describe("patterns").at("problem").get<std::string>();
   };
