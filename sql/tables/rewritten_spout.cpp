@@ -1,28 +1,21 @@
 #include "sql/tables/rewritten_spout.hpp"
 
+#include "streams/stages/forwarding_declarer.hpp"
+
 namespace bora::sql {
 namespace {
 
 using detail::EmitOptions;
 
-class RenamingDeclarer final : public OutputDeclarer {
+class RenamingDeclarer final : public internal::ForwardingDeclarer {
  public:
-  RenamingDeclarer(OutputDeclarer& out, const Fields& fields) : out_(out), fields_(fields) {}
+  RenamingDeclarer(OutputDeclarer& out, const Fields& fields) : ForwardingDeclarer(out), fields_(fields) {}
 
   void declareStream(std::string_view name, Fields fields) override {
-    out_.declareStream(name, name == kDefaultStream ? fields_ : fields);
+    ForwardingDeclarer::declareStream(name, name == kDefaultStream ? fields_ : fields);
   }
-  void declareDirectStream(std::string_view name, Fields fields) override {
-    out_.declareDirectStream(name, std::move(fields));
-  }
-  void declareSampler() override { out_.declareSampler(); }
-  void declareRewindable() override { out_.declareRewindable(); }
-  [[nodiscard]] const std::vector<Input>& inputs() const override { return out_.inputs(); }
-  [[nodiscard]] const Fields& inputFields() const override { return out_.inputFields(); }
-  [[nodiscard]] bool isBelowSampler() const override { return out_.isBelowSampler(); }
 
  private:
-  OutputDeclarer& out_;
   const Fields& fields_;
 };
 

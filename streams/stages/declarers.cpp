@@ -1,26 +1,23 @@
 #include "streams/stages/declarers.hpp"
 
+#include "streams/stages/forwarding_declarer.hpp"
+
 namespace bora::internal {
 namespace {
 
 /// Passes all on, but keeps the default stream.
-class InnerDeclarer final : public OutputDeclarer {
+class InnerDeclarer final : public ForwardingDeclarer {
  public:
-  explicit InnerDeclarer(OutputDeclarer& out) : out_(out) {}
+  using ForwardingDeclarer::ForwardingDeclarer;
 
   void declareStream(std::string_view name, Fields fields) override {
-    if (name != kDefaultStream) return out_.declareStream(name, std::move(fields));
+    if (name != kDefaultStream) return ForwardingDeclarer::declareStream(name, std::move(fields));
     if (std::exchange(fields_, std::move(fields))) throw TopologyError{"stream 'default' is declared twice"};
   }
   void declareDirectStream(std::string_view name, Fields fields) override {
     if (name == kDefaultStream) throw TopologyError{"its default stream is direct, so no step can follow it"};
-    out_.declareDirectStream(name, std::move(fields));
+    ForwardingDeclarer::declareDirectStream(name, std::move(fields));
   }
-  void declareSampler() override { out_.declareSampler(); }
-  void declareRewindable() override { out_.declareRewindable(); }
-  [[nodiscard]] const std::vector<Input>& inputs() const override { return out_.inputs(); }
-  [[nodiscard]] const Fields& inputFields() const override { return out_.inputFields(); }
-  [[nodiscard]] bool isBelowSampler() const override { return out_.isBelowSampler(); }
 
   [[nodiscard]] const Fields& defaultFields() const {
     if (!fields_) throw TopologyError{"it declares no default stream, so no step can follow it"};
@@ -28,7 +25,6 @@ class InnerDeclarer final : public OutputDeclarer {
   }
 
  private:
-  OutputDeclarer& out_;
   std::optional<Fields> fields_;
 };
 
