@@ -4,6 +4,13 @@
 #include <unistd.h>
 
 namespace bora::internal {
+namespace {
+
+constexpr std::uint64_t kWriteBehindBytes = std::uint64_t{2} << 20;
+/// So much of a file's end stays in the page cache.
+constexpr std::uint64_t kCachedBytes = std::uint64_t{8} << 20;
+
+}  // namespace
 
 void PartWriter::write() {
   if (!file_) file_ = openFile(path_, O_WRONLY | O_CREAT | O_EXCL, 0666);
@@ -14,6 +21,19 @@ void PartWriter::write() {
     written_ += static_cast<std::uint64_t>(count);
     unwritten_.erase(0, static_cast<std::size_t>(count));
   }
+  writeBehind();
+}
+
+// The disk works while the file grows, so a sync finds little left to do. Pages that it is through with are given
+// back: using them again costs less than fresh ones, and a large output pushes nothing else out of the cache.
+// Both calls are mere hints. Neither waits for the disk, and so neither takes an error away from the sync.
+void PartWriter::writeBehind() {
+  const std::uint64_t end = written_ / kWriteBehindBytes * kWriteBehindBytes;
+  if (end == sentToDisk_) return;
+  ::sync_file_range(file_.get(), static_cast<off_t>(sentToDisk_), static_cast<off_t>(end - sentToDisk_),
+                    SYNC_FILE_RANGE_WRITE);
+  sentToDisk_ = end;
+  if (end > kCachedBytes) ::posix_fadvise(file_.get(), 0, static_cast<off_t>(end - kCachedBytes), POSIX_FADV_DONTNEED);
 }
 
 const Part& PartWriter::sync() {

@@ -24,11 +24,14 @@ class PartWriter {
   [[nodiscard]] std::chrono::nanoseconds age() const { return std::chrono::steady_clock::now() - begunAt_; }
 
  private:
+  void writeBehind();
+
   Part part_;
   std::filesystem::path path_;
   Descriptor file_;
   std::string unwritten_;
   std::uint64_t written_ = 0;
+  std::uint64_t sentToDisk_ = 0;
   std::chrono::steady_clock::time_point begunAt_ = std::chrono::steady_clock::now();
 };
 
