@@ -112,6 +112,14 @@ std::optional<QueryError> obstacleIn(Queries queries) {
   return std::nullopt;
 }
 
+/// Whether acks would tell nobody anything, in a run without checkpoints: files keep no offsets, and a file that cannot
+/// be written stops the run. A live query is left to the ledger, since it has no end at which a loss would be told.
+bool needsNoAcks(const Query& query) {
+  if (!query.target) return true;
+  const auto isFile = [](const Use& use) { return !use.traits().path.empty(); };
+  return !isLive(query) && std::ranges::all_of(usesOf({&query, 1}), isFile);
+}
+
 /// It comes from the target and not from the statement's place, so that state outlasts a change to the other
 /// statements.
 std::string prefixOf(const Query& query, std::map<std::string, int>& counts) {
@@ -208,7 +216,7 @@ std::shared_ptr<const Topology> Job::buildTogether(Queries queries, const Config
 Config Job::overridesFor(std::size_t query, Config overrides) const {
   if (const fs::path state = overrides.get(kStateKey, ""); !state.empty()) {
     if (queries_.size() > 1) overrides.set(kStateKey, (state / std::to_string(query + 1)).native());
-  } else if (!queries_[query].target && !overrides.contains(kGuaranteeKey)) {
+  } else if (needsNoAcks(queries_[query]) && !overrides.contains(kGuaranteeKey)) {
     // Nothing is lost within a process, and a replay after a timeout would count a row twice.
     overrides.set(kGuaranteeKey, "at-most-once");
   }

@@ -217,6 +217,19 @@ TEST_F(SqlVerb, EndsQuietlyWhenItsReaderLeavesAndLoudlyWhenTheDiskIsFull) {
   EXPECT_TRUE(refused(shell("$bora sql 'SELECT 1' > /dev/full"), 1, "cannot write to standard output"));
 }
 
+TEST_F(SqlVerb, AnInsertThatTheDiskRefusesFailsAndCommitsNothing) {
+  folder.write("n.csv", numbers(50'000));
+  // The disk refuses the first when the file is closed, and the second while rows still come.
+  for (const std::string width : {"10", "1000"}) {
+    folder.write("copy.sql", kOut + "INSERT INTO out SELECT repeat('x', " + width + "), n FROM t");
+    const ProcessResult result =
+        shell("trap '' XFSZ; ulimit -f 100; $bora sql --table t=n.csv -f copy.sql --parallelism 1");
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(linesOf(result.err).back(), HasSubstr("File too large"));
+    EXPECT_EQ(committedText(folder.path() / "out"), "");
+  }
+}
+
 TEST_F(SqlVerb, RunsStatementsInOrder) {
   EXPECT_EQ(printed(kOut + "INSERT INTO out SELECT carrier, delay FROM flights WHERE delay > 0;"
                            "INSERT INTO out SELECT 'UA', -4;"
