@@ -15,14 +15,6 @@ constexpr std::size_t kOverheadBytes = 44;
 /// A smaller table stays in the processor's cache.
 constexpr std::size_t kFewestCellsToPrefetch = 4'096;
 
-/// The front of the store key as a number, so that sorting seldom has to touch the cells.
-std::uint64_t rankOf(const Cell& cell) {
-  constexpr std::uint64_t kLongKey = 0xfff;
-  const std::uint64_t length = std::min<std::uint64_t>(cell.keySize, kLongKey);
-  const std::uint64_t front = length == kLongKey ? 0 : fromBigEndian(cell.key().substr(0, 5));
-  return std::uint64_t{cell.group} << 52U | length << 40U | front;
-}
-
 }  // namespace
 
 CellTable::CellTable(detail::ObjectType type, bool hasExpiry)
@@ -115,7 +107,7 @@ std::size_t CellTable::bytes() const {
 void sortByStoreKey(std::vector<Cell*>& cells) {
   std::vector<std::pair<std::uint64_t, Cell*>> ranked;
   ranked.reserve(cells.size());
-  for (Cell* const cell : cells) ranked.emplace_back(rankOf(*cell), cell);
+  for (Cell* const cell : cells) ranked.emplace_back(rankOf(cell->group, cell->key()), cell);
   std::sort(ranked.begin(), ranked.end(), [](const auto& a, const auto& b) {
     if (a.first != b.first) return a.first < b.first;
     return std::pair{a.second->keySize, a.second->key()} < std::pair{b.second->keySize, b.second->key()};

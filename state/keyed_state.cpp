@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "os/random_id.hpp"
+#include "state/resident_timers.hpp"
 #include "state/state_json.hpp"
 #include "topology-api/text.hpp"
 
@@ -143,7 +144,8 @@ detail::EntryTable& KeyedState::openEntries(TableSpec spec) {
   return *entries_.emplace_back(std::make_unique<StoredEntries>(context_, std::move(spec), cache_));
 }
 
-StoredTimers& KeyedState::openTimers(TableSpec spec) {
+TimerQueue& KeyedState::openTimers(TableSpec spec) {
+  if (!usesRocks_) return *timers_.emplace_back(std::make_unique<ResidentTimers>(context_, std::move(spec)));
   return *timers_.emplace_back(std::make_unique<StoredTimers>(context_, std::move(spec)));
 }
 
@@ -205,6 +207,7 @@ PendingWrite KeyedState::snapshot() {
   return context_.saved.snapshot([this] {
     return context_.store->snapshot([this](RecordSink& sink) {
       for (const auto& table : values_) table->save(sink);
+      for (const auto& timers : timers_) timers->save(sink);
     });
   });
 }

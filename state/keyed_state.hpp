@@ -16,7 +16,7 @@ class KeyedState {
 
   detail::ValueTable& openValues(TableSpec spec, detail::ObjectType type);
   detail::EntryTable& openEntries(TableSpec spec);
-  StoredTimers& openTimers(TableSpec spec);
+  TimerQueue& openTimers(TableSpec spec);
   /// Drops the restored entries of a state that nobody has opened.
   void discard(const std::string& prefix);
 
@@ -49,7 +49,7 @@ class KeyedState {
   /// Those of `values_` that need sweeping.
   std::vector<ResidentTable*> resident_;
   std::vector<std::unique_ptr<StoredEntries>> entries_;
-  std::vector<std::unique_ptr<StoredTimers>> timers_;
+  std::vector<std::unique_ptr<TimerQueue>> timers_;
 
   /// For the memory store, by prefix: restored values that wait until their type is known.
   std::map<std::string, RecordBuffer, std::less<>> undecoded_;

@@ -65,26 +65,26 @@ class TaskManagedState final : public ManagedState {
   [[nodiscard]] bool hasTimers(TimeDomain domain) const override { return !timersOf(domain).empty(); }
 
   std::optional<Time> nextTimer(TimeDomain domain) override {
-    StoredTimers* const timers = earliestTimers(domain);
+    TimerQueue* const timers = earliestTimers(domain);
     return timers != nullptr ? timers->next() : std::nullopt;
   }
 
   std::optional<Timer> takeTimer(TimeDomain domain, Time time) override {
-    StoredTimers* const timers = earliestTimers(domain);
+    TimerQueue* const timers = earliestTimers(domain);
     if (timers == nullptr || timers->next() > time) return std::nullopt;
     return timers->take();
   }
 
   void closeTimers(TimeDomain domain) override {
     std::optional<Time> last;
-    for (StoredTimers* const timers : timersOf(domain)) {
+    for (TimerQueue* const timers : timersOf(domain)) {
       if (domain == TimeDomain::Event) last = std::max(last, timers->last());
     }
-    for (StoredTimers* const timers : timersOf(domain)) timers->closeAfter(last);
+    for (TimerQueue* const timers : timersOf(domain)) timers->closeAfter(last);
   }
 
   void follow(EventClock& clock) override {
-    for (StoredTimers* const timers : timersOf(TimeDomain::Event)) timers->follow(clock);
+    for (TimerQueue* const timers : timersOf(TimeDomain::Event)) timers->follow(clock);
   }
 
   const SplitProgress& restoredProgress() override { return progress_.restored(); }
@@ -133,7 +133,7 @@ class TaskManagedState final : public ManagedState {
 
   detail::TimerTable& openTimers(std::string_view name, TimeDomain domain) override {
     TableSpec spec = declare(name, StateKind::Timers, domain == TimeDomain::Event ? "event time" : "", {});
-    StoredTimers* const timers = restoring([&] { return &keyed().openTimers(std::move(spec)); });
+    TimerQueue* const timers = restoring([&] { return &keyed().openTimers(std::move(spec)); });
     return *timers_[static_cast<std::size_t>(domain)].emplace_back(timers);
   }
 
@@ -214,14 +214,14 @@ class TaskManagedState final : public ManagedState {
     if (kind && keyed_) keyed_->discard(prefixOf(*kind, state.name));
   }
 
-  [[nodiscard]] const std::vector<StoredTimers*>& timersOf(TimeDomain domain) const {
+  [[nodiscard]] const std::vector<TimerQueue*>& timersOf(TimeDomain domain) const {
     return timers_[static_cast<std::size_t>(domain)];
   }
 
-  StoredTimers* earliestTimers(TimeDomain domain) {
-    StoredTimers* earliest = nullptr;
+  TimerQueue* earliestTimers(TimeDomain domain) {
+    TimerQueue* earliest = nullptr;
     Time earliestTime{};
-    for (StoredTimers* const timers : timersOf(domain)) {
+    for (TimerQueue* const timers : timersOf(domain)) {
       const auto time = timers->next();
       if (!time || (earliest != nullptr && *time >= earliestTime)) continue;
       earliest = timers;
@@ -252,7 +252,7 @@ class TaskManagedState final : public ManagedState {
   std::exception_ptr failure_;
 
   std::unique_ptr<KeyedState> keyed_;
-  std::array<std::vector<StoredTimers*>, 2> timers_;  // by domain
+  std::array<std::vector<TimerQueue*>, 2> timers_;  // by domain
   TaskObjects objects_;
   SavedFiles taskFile_;
   std::pair<std::uint64_t, std::uint64_t> taskFileFingerprint_;

@@ -92,6 +92,13 @@ std::optional<std::size_t> takeLength(std::string_view& bytes) {
   return fromBigEndian(take(bytes, kMaxLengthBytes).substr(1));
 }
 
+std::uint64_t rankOf(KeyGroup group, std::string_view key) {
+  constexpr std::uint64_t kLongKey = 0xfff;
+  const std::uint64_t length = std::min<std::uint64_t>(key.size(), kLongKey);
+  const std::uint64_t front = length == kLongKey ? 0 : fromBigEndian(key.substr(0, 5));
+  return std::uint64_t{group} << kGroupShiftInRank | length << 40U | front;
+}
+
 std::string_view KeyBuilder::entry(KeyGroup group, std::string_view key, std::string_view suffix) {
   return build({}, group, key, suffix);
 }

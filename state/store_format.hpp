@@ -40,6 +40,11 @@ std::string endOf(std::string_view prefix);
 std::string bigEndian(std::uint64_t number);
 std::uint64_t fromBigEndian(std::string_view bytes);
 
+/// The front of a key's place in the store as a number, so that sorting seldom has to touch the keys. Those of equal
+/// rank go by their sizes, and then by their bytes.
+std::uint64_t rankOf(KeyGroup group, std::string_view key);
+inline constexpr unsigned kGroupShiftInRank = 52;
+
 /// Lengths sort as their numbers do: one byte below 255, or else 255 and four bytes.
 inline constexpr std::size_t kMaxLengthBytes = 5;
 inline char* writeLength(char* out, std::size_t length) {

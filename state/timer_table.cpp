@@ -8,16 +8,19 @@ constexpr std::size_t kMostAtHand = 1'024;
 
 }  // namespace
 
+void TimerQueue::set(std::string_view key, Time time) {
+  if (latestAllowed_ < time) return;
+  if (clock_ != nullptr && time <= clock_->watermark.load(std::memory_order_relaxed)) clock_->hasDueTimers = true;
+  add(key, time);
+}
+
 StoredTimers::StoredTimers(KeyedContext& context, TableSpec spec)
-    : context_(context),
-      spec_(std::move(spec)),
+    : TimerQueue(context, std::move(spec)),
       storeKeys_(spec_.prefix),
       end_(endOf(spec_.prefix)),
       boundary_(spec_.prefix) {}
 
-void StoredTimers::set(std::string_view key, Time time) {
-  if (latestAllowed_ < time) return;
-  if (clock_ != nullptr && time <= clock_->watermark.load(std::memory_order_relaxed)) clock_->hasDueTimers = true;
+void StoredTimers::add(std::string_view key, Time time) {
   const std::string_view storeKey = storeKeys_.timer(time, context_.keys.require(key, spec_.title), key);
   if (storeKey < boundary_) {
     if (earliest_.contains(storeKey)) return;

@@ -1,4 +1,4 @@
-// The table behind `Timers`. All timers are in the store, sorted by time, and the earliest are also at hand.
+// The table behind `Timers`.
 #pragma once
 
 #include <set>
@@ -8,35 +8,55 @@
 
 namespace bora::internal {
 
-class StoredTimers final : public detail::TimerTable {
+/// Timers fire in the order of their store keys.
+class TimerQueue : public detail::TimerTable {
  public:
-  StoredTimers(KeyedContext& context, TableSpec spec);
+  TimerQueue(KeyedContext& context, TableSpec spec) : context_(context), spec_(std::move(spec)) {}
 
-  void set(std::string_view key, Time time) override;
-  void cancel(std::string_view key, Time time) override;
+  void set(std::string_view key, Time time) final;
 
-  std::optional<Time> next();
+  virtual std::optional<Time> next() = 0;
   /// Removes the earliest. `next` must have just found one.
-  Timer take();
-  /// The latest. It reads them all.
-  std::optional<Time> last();
+  virtual Timer take() = 0;
+  /// The latest. It may read them all.
+  virtual std::optional<Time> last() = 0;
+  /// Adds the entries that the store lacks.
+  virtual void save(RecordSink& /*sink*/) {}
   /// From now on, only timers up to `time` can be set; or none, without it.
   void closeAfter(std::optional<Time> time) { latestAllowed_ = time; }
   void follow(EventClock& clock) { clock_ = &clock; }
 
- private:
-  void refill();
+ protected:
+  virtual void add(std::string_view key, Time time) = 0;
 
   KeyedContext& context_;
   TableSpec spec_;
+
+ private:
+  std::optional<Time> latestAllowed_ = Time::max();
+  EventClock* clock_ = nullptr;
+};
+
+/// For RocksDB: all timers are in the store, sorted by time, and the earliest are also at hand.
+class StoredTimers final : public TimerQueue {
+ public:
+  StoredTimers(KeyedContext& context, TableSpec spec);
+
+  void cancel(std::string_view key, Time time) override;
+  std::optional<Time> next() override;
+  Timer take() override;
+  std::optional<Time> last() override;
+
+ private:
+  void add(std::string_view key, Time time) override;
+  void refill();
+
   KeyBuilder storeKeys_;
   std::string end_;
   /// `earliest_` has exactly the store keys below this one. The store is searched only from here on, and so never
   /// among the tombstones of timers that have fired.
   std::string boundary_;
   std::set<std::string, std::less<>> earliest_;
-  std::optional<Time> latestAllowed_ = Time::max();
-  EventClock* clock_ = nullptr;
 };
 
 }  // namespace bora::internal

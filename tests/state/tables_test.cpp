@@ -1,7 +1,10 @@
 // What the handles promise while a task runs.
 #include <numeric>
+#include <random>
+#include <set>
 
 #include "tests/state/job.hpp"
+#include "topology-api/key_groups.hpp"
 
 namespace bora::test {
 namespace {
@@ -98,6 +101,40 @@ TEST_P(Tables, FireManyTimersInOrderAndOnce) {
     ASSERT_EQ(job_.task().takeTimer(TimeDomain::Processing, at(i)).value().key, Key{"k"});
   }
   EXPECT_FALSE(job_.task().takeTimer(TimeDomain::Processing, Time::max()));
+}
+
+TEST_P(Tables, FireTimersThatAreSetAgainInTheOrderOfTheStore) {
+  using Entry = std::tuple<Time, std::size_t, std::size_t, std::string>;
+  const auto entryOf = [](const Key& key, Time time) {
+    return Entry{time, internal::keyGroupOf(internal::hashOfKey(Key{key.get<int>()}.encoded())), key.encoded().size(),
+                 key.encoded()};
+  };
+  std::mt19937 random{7};
+  const auto below = [&](unsigned bound) { return static_cast<int>(random() % bound); };
+  std::set<Entry> model;
+  Time now{};
+  for (int run = 0; run < 10; ++run) {
+    job_.start(shape());
+    const Timers timers = job_.task().timers("t");
+    job_.seal();
+    const auto change = [&](const Key& key, bool sets) {
+      const Time time = now + std::chrono::seconds{below(4)};
+      sets ? timers.set(key, time) : timers.cancel(key, time);
+      sets ? (void)model.insert(entryOf(key, time)) : (void)model.erase(entryOf(key, time));
+    };
+    for (int step = 0; step < 2'000; ++step) {
+      for (int left = model.size() < 100 ? 4 : 1; left > 0; --left) {
+        change(Key{below(20), "a long front " + std::to_string(9 * below(3))}, below(3) > 0);
+      }
+      const std::optional<Timer> timer = job_.task().takeTimer(TimeDomain::Processing, Time::max());
+      ASSERT_EQ(timer.has_value(), !model.empty());
+      if (!timer) continue;
+      ASSERT_EQ(entryOf(timer->key, timer->time), model.extract(model.begin()).value());
+      now = timer->time;
+      for (int left = below(3); left > 0; --left) change(timer->key, below(4) > 0);
+    }
+    job_.checkpoint();
+  }
 }
 
 TEST_P(Tables, ReadTheClockOnlyInMaintainAndOnlyIfSomethingExpires) {

@@ -1,0 +1,102 @@
+#include "state/resident_timers.hpp"
+
+namespace bora::internal {
+
+bool ResidentTimers::Moment::append(const Entry& entry) {
+  if (!run_.empty() && entry.rank <= run_.back().entry.rank) return insert(entry);
+  run_.push_back({entry});
+  return true;
+}
+
+bool ResidentTimers::Moment::erase(const Entry& entry) {
+  const bool wasAmongOthers = others_.erase(entry) > 0;
+  const std::span<Place> rest = std::span{run_}.subspan(head_);
+  const auto place = std::ranges::lower_bound(rest, entry, std::less{}, &Place::entry);
+  if (place == rest.end() || place->entry != entry) return wasAmongOthers;
+  place->isErased = true;
+  skipErased();
+  return true;
+}
+
+void ResidentTimers::Moment::skipErased() {
+  while (head_ < run_.size() && run_[head_].isErased) ++head_;
+}
+
+ResidentTimers::Entry ResidentTimers::Moment::takeFirst() {
+  if (!others_.empty()) {
+    if (head_ == run_.size() || *others_.begin() < run_[head_].entry) {
+      return std::move(others_.extract(others_.begin()).value());
+    }
+    if (*others_.begin() == run_[head_].entry) others_.erase(others_.begin());
+  }
+  Entry first = std::move(run_[head_++].entry);
+  skipErased();
+  return first;
+}
+
+void ResidentTimers::Moment::forEach(absl::FunctionRef<void(const Entry&)> visit) const {
+  for (const Entry& entry : others_) visit(entry);
+  for (const Place& place : std::span{run_}.subspan(head_)) {
+    if (!place.isErased && !others_.contains(place.entry)) visit(place.entry);
+  }
+}
+
+ResidentTimers::ResidentTimers(KeyedContext& context, TableSpec spec) : TimerQueue(context, std::move(spec)) {
+  context_.store->scan(spec_.prefix, endOf(spec_.prefix), [&](std::string_view storeKey, std::string_view /*value*/) {
+    const auto key = StoreKey::parse(storeKey);
+    moments_[key.time].append(Entry::of(key.group, key.key));
+    return true;
+  });
+  context_.store->erasePrefix(spec_.prefix);
+}
+
+void ResidentTimers::add(std::string_view key, Time time) {
+  bool isNew = false;
+  if (taken_ && taken_->key.encoded() == key) {
+    isNew = moments_[time].append(*taken_);
+  } else {
+    Entry entry = Entry::of(context_.keys.require(key, spec_.title), key);
+    isNew = moments_[time].insert(std::move(entry));
+  }
+  if (isNew) context_.saved.markChanged();
+}
+
+void ResidentTimers::cancel(std::string_view key, Time time) {
+  const auto moment = moments_.find(time);
+  if (moment == moments_.end()) return;
+  const auto group = context_.keys.find(key);
+  if (!group || !moment->second.erase(Entry::of(*group, key))) return;
+  context_.saved.markChanged();
+  if (moment->second.empty()) moments_.erase(moment);
+}
+
+std::optional<Time> ResidentTimers::next() {
+  return moments_.empty() ? std::nullopt : std::optional{moments_.begin()->first};
+}
+
+std::optional<Time> ResidentTimers::last() {
+  return moments_.empty() ? std::nullopt : std::optional{moments_.rbegin()->first};
+}
+
+Timer ResidentTimers::take() {
+  const auto moment = moments_.begin();
+  const Time time = moment->first;
+  taken_ = moment->second.takeFirst();
+  if (moment->second.empty()) moments_.erase(moment);
+  context_.saved.markChanged();
+  return {spec_.name, taken_->key, time};
+}
+
+void ResidentTimers::save(RecordSink& sink) {
+  KeyBuilder storeKeys{spec_.prefix};
+  Encoder value;
+  StoreValue::begin(value, kNoExpiry);
+  for (const auto& [time, moment] : moments_) {
+    moment.forEach([&](const Entry& entry) {
+      const auto group = static_cast<KeyGroup>(entry.rank >> kGroupShiftInRank);
+      sink.put(storeKeys.timer(time, group, entry.key.encoded()), value.bytes());
+    });
+  }
+}
+
+}  // namespace bora::internal

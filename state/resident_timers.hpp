@@ -1,0 +1,70 @@
+// Timers for the memory store: they are all here, and the store has none.
+#pragma once
+
+#include <map>
+
+#include <absl/container/btree_set.h>
+
+#include "state/timer_table.hpp"
+
+namespace bora::internal {
+
+class ResidentTimers final : public TimerQueue {
+ public:
+  /// Takes the restored timers out of the store.
+  ResidentTimers(KeyedContext& context, TableSpec spec);
+
+  void cancel(std::string_view key, Time time) override;
+  std::optional<Time> next() override;
+  Timer take() override;
+  std::optional<Time> last() override;
+  void save(RecordSink& sink) override;
+
+ private:
+  struct Entry {
+    static Entry of(KeyGroup group, std::string_view key) { return {rankOf(group, key), Key::fromEncoded(key)}; }
+
+    bool operator==(const Entry&) const = default;
+    bool operator<(const Entry& other) const {
+      if (rank != other.rank) return rank < other.rank;
+      const std::string_view mine = key.encoded();
+      const std::string_view theirs = other.key.encoded();
+      return std::pair{mine.size(), mine} < std::pair{theirs.size(), theirs};
+    }
+
+    std::uint64_t rank = 0;
+    Key key;
+  };
+
+  /// The timers of one time. Those that are set again as they fire come in order, and so need only be appended.
+  class Moment {
+   public:
+    [[nodiscard]] bool empty() const { return head_ == run_.size() && others_.empty(); }
+    /// Both return false only if nothing has changed.
+    bool insert(Entry entry) { return others_.insert(std::move(entry)).second; }
+    bool erase(const Entry& entry);
+    /// Like `insert`, for an entry that is likely to follow the one that was appended last.
+    bool append(const Entry& entry);
+    Entry takeFirst();
+    void forEach(absl::FunctionRef<void(const Entry&)> visit) const;
+
+   private:
+    struct Place {
+      Entry entry;
+      bool isErased = false;
+    };
+
+    void skipErased();
+
+    std::vector<Place> run_;  // ascending, from `head_` on, where there is none that is erased
+    std::size_t head_ = 0;
+    absl::btree_set<Entry> others_;  // which may be in the run too
+  };
+
+  void add(std::string_view key, Time time) override;
+
+  std::map<Time, Moment> moments_;  // none is empty
+  std::optional<Entry> taken_;
+};
+
+}  // namespace bora::internal
