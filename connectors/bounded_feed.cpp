@@ -32,19 +32,17 @@ class BoundedFeed final : public Feed {
       : options_(std::move(options)),
         pending_(pending),
         sources_(sourcesOf(options_)),
-        reader_(sources_, options_.reading),
-        laterFront_(sources_.size(), Time::max()),
-        unpeeked_(options_.timed ? sources_.size() : 0) {
+        reader_(sources_, options_.reading) {
     if (options_.reading.progress != nullptr) refuseFollowed(*options_.reading.progress);
   }
 
   ReadResult next(Line& line, bool mayRead) override {
-    if (unpeeked_ > 0) [[unlikely]] {
-      peek(--unpeeked_);
+    if (options_.timed && firstTimes_.size() < sources_.size()) [[unlikely]] {
+      peekAtNext();
       return ReadResult::Busy;
     }
     const ReadResult result = reader_.next(line, mayRead);
-    if (options_.timed && result == ReadResult::Line && line.row.time) noteTime(*line.position.source, *line.row.time);
+    if (options_.timed && result == ReadResult::Line && line.row.time) frontTime = reader_.front();
     return result;
   }
 
@@ -77,25 +75,16 @@ class BoundedFeed final : public Feed {
   }
 
  private:
-  // From the last source to the first. A stream cannot be looked at ahead of its turn.
-  void peek(std::size_t index) {
-    const Source& source = sources_[index];
+  // A stream cannot be looked at ahead of its turn.
+  void peekAtNext() {
+    const Source& source = sources_[firstTimes_.size()];
     Time first = source.consumable ? Time::min() : Time::max();  // or else an empty file
     if (source.seekable) {
       first = FirstRecord::of(*RecordReader::open(source, options_.reading.maxLineBytes, options_.reading.rows)).time;
     }
     if (first != Time::min()) origin_ = std::min(origin_, first);
-    if (index > 0)
-      laterFront_[index - 1] = std::min(laterFront_[index], reader_.hasShareOf(source) ? first : Time::max());
-  }
-
-  void noteTime(const Source& source, Time time) {
-    if (timedSource_ != &source) [[unlikely]] {
-      timedSource_ = &source;
-      frontTime = Time::min();
-      ceiling_ = laterFront_[static_cast<std::size_t>(&source - sources_.data())];
-    }
-    if (time > frontTime) frontTime = std::min(time, ceiling_);
+    firstTimes_.push_back(first);
+    if (firstTimes_.size() == sources_.size()) reader_.followTime(firstTimes_);
   }
 
   FeedOptions options_;
@@ -106,12 +95,8 @@ class BoundedFeed final : public Feed {
   /// Splits in which lines have been read beyond the progress that was last saved.
   std::map<std::string, Split> unsettled_;
 
-  /// For each source, the earliest first row of the task's later ones.
-  std::vector<Time> laterFront_;
-  std::size_t unpeeked_;
+  std::vector<Time> firstTimes_;
   Time origin_ = Time::max();
-  const Source* timedSource_ = nullptr;
-  Time ceiling_;  // its `laterFront_`
 };
 
 }  // namespace

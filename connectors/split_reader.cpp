@@ -1,11 +1,15 @@
 #include "connectors/split_reader.hpp"
 
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <fmt/core.h>
 
 namespace bora::internal {
 namespace {
+
+constexpr std::size_t kMaxOpenFiles = 32;
 
 std::optional<Split> splitAt(const Source& source, std::uint64_t index, std::uint64_t splitBytes) {
   if (source.seekable && source.size == 0) return std::nullopt;
@@ -23,17 +27,36 @@ bool isDone(const Split& split, const SavedOffset& start) {
 
 }  // namespace
 
-SplitReader::SplitReader(std::span<const Source> sources, Options options)
-    : sources_(sources), options_(std::move(options)) {
-  for (const Source& source : sources_) laterBytes_ += shareOf(source);
-  enterSource(0);
+std::optional<Split> SplitReader::Lane::upcoming() const {
+  return source != nullptr ? splitAt(*source, nextSplit, splitBytes) : std::nullopt;
+}
+
+SplitReader::SplitReader(std::span<const Source> sources, Options options) : options_(std::move(options)) {
+  for (const Source& source : sources) {
+    queued_.push_back({&source});
+    queuedBytes_ += shareOf(source);
+  }
+}
+
+void SplitReader::followTime(std::span<const Time> firstTimes) {
+  for (std::size_t index = 0; index < queued_.size(); ++index) {
+    const Source& source = *queued_[index].source;
+    const bool hasShare = splitAt(source, firstSplitOf(source), splitBytesOf(source)).has_value();
+    queued_[index].first = hasShare ? firstTimes[index] : Time::max();
+  }
+  if (std::ranges::none_of(queued_, [](const Queued& queued) { return queued.source->consumable; })) {
+    std::ranges::stable_sort(queued_, {}, &Queued::first);
+    maxLanes_ = kMaxOpenFiles;
+  }
+  Time front = Time::max();
+  for (Queued& queued : queued_ | std::views::reverse) queued.front = front = std::min(front, queued.first);
 }
 
 ReadResult SplitReader::nextInLaterSplit(Line& line, bool mayRead) {
   // Passing over a split costs reads if it has progress to check, or a boundary between rows to find.
   constexpr int kShare = 16;
   const bool costly = options_.rows != nullptr || (options_.progress != nullptr && !options_.progress->empty());
-  for (int passed = 0; sourceIndex_ < sources_.size(); passed += costly ? 1 : 0) {
+  for (int passed = 0; !ended_; passed += costly ? 1 : 0) {
     if (std::exchange(inSplit_, false)) {
       split_.ended = true;
       noteVisit();
@@ -41,8 +64,8 @@ ReadResult SplitReader::nextInLaterSplit(Line& line, bool mayRead) {
     if (!mayRead) return ReadResult::Waiting;
     if (passed == kShare) return ReadResult::Busy;
     advance();
-    const ReadResult result = inSplit_ ? reader_->next(line, mayRead) : ReadResult::Ended;
-    if (result == ReadResult::Line) noteLine(line.position);
+    const ReadResult result = inSplit_ ? lane_.reader->next(line, mayRead) : ReadResult::Ended;
+    if (result == ReadResult::Line) noteLine(line);
     if (result != ReadResult::Ended) return result;
   }
   return ReadResult::Ended;
@@ -68,10 +91,6 @@ std::uint64_t SplitReader::splitBytesOf(const Source& source) const {
   return savedSplitBytes(*options_.progress, source).value_or(options_.splitBytes);
 }
 
-bool SplitReader::hasShareOf(const Source& source) const {
-  return splitAt(source, firstSplitOf(source), splitBytesOf(source)).has_value();
-}
-
 std::uint64_t SplitReader::bytesFrom(const Source& source, std::uint64_t first, std::uint64_t splitBytes) const {
   if (!splitAt(source, first, splitBytes)) return 0;
   if (!source.plain) return source.size;
@@ -85,36 +104,51 @@ std::uint64_t SplitReader::shareOf(const Source& source) const {
 }
 
 std::uint64_t SplitReader::unreadBytes() const {
-  if (sourceIndex_ == sources_.size()) return 0;
-  const Source& source = sources_[sourceIndex_];
-  const std::uint64_t later = laterBytes_ + bytesFrom(source, nextSplit_, splitBytes_);
+  const auto toCome = [&](const Lane& lane) {
+    return lane.source != nullptr ? bytesFrom(*lane.source, lane.nextSplit, lane.splitBytes) : 0;
+  };
+  std::uint64_t later = queuedBytes_ + toCome(lane_);
+  for (const Lane& lane : otherLanes_) later += toCome(lane);
   if (!inSplit_) return later;
+  const Source& source = *lane_.source;
   const std::uint64_t end = std::min(split_.end, source.size);
-  return later + end - std::min(end, source.plain ? split_.reached : reader_->input().position());
+  return later + end - std::min(end, source.plain ? split_.reached : lane_.reader->input().position());
 }
 
-void SplitReader::enterSource(std::size_t index) {
-  reader_.reset();
-  sourceIndex_ = index;
-  changeReported_ = false;
-  if (index >= sources_.size()) return;
-  nextSplit_ = firstSplitOf(sources_[index]);
-  splitBytes_ = splitBytesOf(sources_[index]);
-  laterBytes_ -= std::min(laterBytes_, shareOf(sources_[index]));
+SplitReader::Lane SplitReader::beginQueued() {
+  const Source& source = *queued_.front().source;
+  const Time first = queued_.front().first;
+  queued_.pop_front();
+  queuedBytes_ -= std::min(queuedBytes_, shareOf(source));
+  // A file that seemed empty may have rows after all.
+  return {&source, splitBytesOf(source), firstSplitOf(source), first == Time::max() ? Time::min() : first};
+}
+
+bool SplitReader::chooseLane() {
+  if (Lane last = std::exchange(lane_, {}); last.upcoming()) otherLanes_.push_back(std::move(last));
+  const auto behind = std::ranges::min_element(otherLanes_, {}, &Lane::latest);
+  const bool mayBegin = !queued_.empty() && otherLanes_.size() < maxLanes_;
+  if (mayBegin && (otherLanes_.empty() || queued_.front().first < behind->latest)) {
+    lane_ = beginQueued();
+  } else if (!otherLanes_.empty()) {
+    lane_ = std::move(*behind);
+    otherLanes_.erase(behind);
+  }
+  othersFront_ = queued_.empty() ? Time::max() : queued_.front().front;
+  for (const Lane& lane : otherLanes_) othersFront_ = std::min(othersFront_, lane.latest);
+  return lane_.source != nullptr;
 }
 
 RecordReader& SplitReader::reader() {
-  if (!reader_) reader_ = RecordReader::open(sources_[sourceIndex_], options_.maxLineBytes, options_.rows);
-  return *reader_;
+  if (!lane_.reader) lane_.reader = RecordReader::open(*lane_.source, options_.maxLineBytes, options_.rows);
+  return *lane_.reader;
 }
 
 void SplitReader::advance() {
-  const std::optional<Split> split = splitAt(sources_[sourceIndex_], nextSplit_, splitBytes_);
-  if (!split) {
-    enterSource(sourceIndex_ + 1);
-    return;
-  }
-  nextSplit_ += options_.taskCount;
+  ended_ = !chooseLane();
+  const std::optional<Split> split = lane_.upcoming();
+  if (!split) return;
+  lane_.nextSplit += options_.taskCount;
   const SavedOffset start = resumePoint(*split);
   const bool resumes = start.offset > split->begin;
   if (isDone(*split, start)) {
@@ -139,7 +173,7 @@ SavedOffset SplitReader::resumePoint(const Split& split) {
   if (sameKind && saved.fileBytes.value_or(saved.offset) <= split.source->size && saved.fits(reader().input().file())) {
     return saved;
   }
-  if (options_.report && !std::exchange(changeReported_, true)) {
+  if (options_.report && !std::exchange(lane_.changeReported, true)) {
     options_.report(fmt::format("{} has changed since its progress was saved, so it is read again from byte {}",
                                 split.source->label, split.begin));
   }
@@ -148,13 +182,15 @@ SavedOffset SplitReader::resumePoint(const Split& split) {
 
 void SplitReader::noteVisit() {
   if (!split_.source->seekable || split_.reached == split_.begin) return;
-  split_.progressAtReached = split_.progressAt(split_.reached, reader_->input().file());
+  split_.progressAtReached = split_.progressAt(split_.reached, lane_.reader->input().file());
   visited_.push_back(split_);
 }
 
 std::string SplitReader::progressAt(const Split& split, std::uint64_t offset) const {
   if (offset == split.reached) return split.progressAtReached;
-  if (reader_ && split.source == &sources_[sourceIndex_]) return split.progressAt(offset, reader_->input().file());
+  const auto other = std::ranges::find(otherLanes_, split.source, &Lane::source);
+  const Lane& lane = other != otherLanes_.end() ? *other : lane_;
+  if (lane.reader && lane.source == split.source) return split.progressAt(offset, lane.reader->input().file());
   return split.progressAt(offset, OpenSource{*split.source});
 }
 

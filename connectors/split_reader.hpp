@@ -1,13 +1,14 @@
 // Deals the splits of some sources among tasks, and reads those of one task.
 #pragma once
 
+#include <deque>
 #include <functional>
 
 #include "connectors/split.hpp"
 
 namespace bora::internal {
 
-/// Reads a task's splits in the order of the input, with one source open at a time.
+/// Reads a task's splits of each source in their order, and unless told otherwise one source after the other.
 class SplitReader {
  public:
   struct Options {
@@ -26,15 +27,19 @@ class SplitReader {
   /// `sources` must outlast the reader and its lines.
   SplitReader(std::span<const Source> sources, Options options);
 
+  /// Before the first `next`: for each source, a time that its rows start from, or `Time::max()` if it has none. Unless
+  /// there is a pipe, each split is then taken from the source that is furthest behind. So `front` moves on through
+  /// files that overlap in time, and windows need not stay open until the last of them is read.
+  void followTime(std::span<const Time> firstTimes);
+  /// After `followTime` and a line: the least, over the unfinished sources, of the latest time that each has shown.
+  [[nodiscard]] Time front() const { return std::min(lane_.latest, othersFront_); }
+
   /// See `RecordReader::next`.
   ReadResult next(Line& line, bool mayRead) {
-    const ReadResult result = inSplit_ ? reader_->next(line, mayRead) : ReadResult::Ended;
-    if (result == ReadResult::Line) noteLine(line.position);
+    const ReadResult result = inSplit_ ? lane_.reader->next(line, mayRead) : ReadResult::Ended;
+    if (result == ReadResult::Line) noteLine(line);
     return result == ReadResult::Ended ? nextInLaterSplit(line, mayRead) : result;
   }
-
-  /// Whether any of the source's splits is this task's.
-  [[nodiscard]] bool hasShareOf(const Source& source) const;
 
   /// In the task's splits. Those that saved progress has done count until it comes to them.
   [[nodiscard]] std::uint64_t unreadBytes() const;
@@ -48,12 +53,32 @@ class SplitReader {
   [[nodiscard]] std::string progressAt(const Split& split, std::uint64_t offset) const;
 
  private:
+  /// A source that has been begun.
+  struct Lane {
+    [[nodiscard]] std::optional<Split> upcoming() const;
+
+    const Source* source = nullptr;
+    std::uint64_t splitBytes = 0;
+    std::uint64_t nextSplit = 0;
+    Time latest = Time::min();
+    bool changeReported = false;
+    std::unique_ptr<RecordReader> reader{};
+  };
+  /// One that has not.
+  struct Queued {
+    const Source* source = nullptr;
+    Time first = Time::min();
+    /// The earliest `first` of it and those that follow it.
+    Time front = Time::min();
+  };
+
   [[nodiscard]] SavedOffset resumePoint(const Split& split);
   ReadResult nextInLaterSplit(Line& line, bool mayRead);
-  void noteLine(LinePosition& position) {
-    position.split = split_.begin;
-    split_.reached = reader_->offset();
-    if (position.offset == restAt_) [[unlikely]] {
+  void noteLine(Line& line) {
+    line.position.split = split_.begin;
+    split_.reached = lane_.reader->offset();
+    if (line.row.time) lane_.latest = std::max(lane_.latest, *line.row.time);
+    if (line.position.offset == restAt_) [[unlikely]] {
       reportRest();
     }
   }
@@ -65,21 +90,23 @@ class SplitReader {
   [[nodiscard]] std::uint64_t bytesFrom(const Source& source, std::uint64_t first, std::uint64_t splitBytes) const;
   [[nodiscard]] std::uint64_t shareOf(const Source& source) const;
   void noteVisit();
-  void enterSource(std::size_t index);
+  /// False if all sources are finished.
+  bool chooseLane();
+  Lane beginQueued();
   void advance();
 
-  std::span<const Source> sources_;
   Options options_;
-  std::size_t sourceIndex_ = 0;
-  std::uint64_t splitBytes_ = 0;  // of this source
-  std::uint64_t laterBytes_ = 0;  // the task's share of the sources after it
-  bool changeReported_ = false;
-  std::uint64_t nextSplit_ = 0;
+  std::deque<Queued> queued_;
+  std::uint64_t queuedBytes_ = 0;  // the task's share of them
+  std::size_t maxLanes_ = 1;
+  Lane lane_;
+  std::vector<Lane> otherLanes_;  // each has a split to come
+  Time othersFront_ = Time::min();
+  bool ended_ = false;
   Split split_;
   bool inSplit_ = false;
   std::uint64_t restAt_ = RecordReader::kNoEnd;  // where the split went on within a line
   std::vector<Split> visited_;
-  std::unique_ptr<RecordReader> reader_;
 };
 
 }  // namespace bora::internal

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <numeric>
 #include <random>
 
 #include <fmt/core.h>
@@ -104,6 +105,27 @@ TEST_F(FileTime, NoRowWithinTheDelayIsLateHoweverFilesOverlapAndAreShared) {
     EXPECT_EQ(observer.notes->rows, 1500);
     EXPECT_THAT(observer.notes->late, IsEmpty());
   }
+}
+
+TEST_F(FileTime, FilesThatOverlapAreReadAbreast) {
+  std::vector<std::int64_t> seconds(1000);
+  std::iota(seconds.begin(), seconds.end(), 0);
+  for (const char* name : {"a.csv", "b.csv", "c.csv"}) folder.write(name, timed(seconds));
+  const std::vector<int> times =
+      numbersIn(rowsOf(spout().columns({{"t", ColumnType::Integer}}).delay(0s).splitBytes(110)));
+  ASSERT_EQ(times.size(), 3000U);
+  int latest = 0;
+  for (const int time : times) {
+    latest = std::max(latest, time);
+    ASSERT_LE(latest - time, 10) << "a split has ten rows";
+  }
+}
+
+TEST_F(FileTime, MoreFilesOverlapThanCanBeOpen) {
+  for (int file = 0; file < 40; ++file) folder.write(fmt::format("{}.csv", file), timed({40 - file, 50, 60, 70}));
+  run(topology(spout().delay(0s).splitBytes(11)), config);
+  EXPECT_EQ(observer.notes->rows, 160);
+  EXPECT_THAT(observer.notes->late, IsEmpty());
 }
 
 TEST_F(FileTime, FollowedFilesGiveTheLeastAndTasksWithoutOneHoldNothingBack) {
