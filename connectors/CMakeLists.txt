@@ -7,6 +7,7 @@ bora_module(connectors
     part_files.cpp part_writer.cpp pending_lines.cpp print_bolt.cpp reading_task.cpp record_reader.cpp row_formats.cpp
     row_reader.cpp source.cpp split.cpp split_reader.cpp table.cpp table_join.cpp terminal_text.cpp text_format.cpp
     saved_types.cpp text_input.cpp
+    digits.cpp
   USES topology_api os acker state
   LINKS absl::flat_hash_map fmt::fmt ZLIB::ZLIB)
 

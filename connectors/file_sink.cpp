@@ -72,8 +72,8 @@ class FileSink::Task {
   template <class Step>
   void withFiles(const Step& step) {
     const std::scoped_lock lock{mutex_};
-    files_.add(lines_);
-    lines_.clear();
+    files_.add(lines_.view());
+    lines_.truncate(0);
     try {
       step();
     } catch (const Error&) {
@@ -116,7 +116,7 @@ class FileSink::Task {
   bool hasHeader_ = false;
   internal::JsonLines jsonLines_;
   CsvLines csvLines_;
-  std::string lines_;
+  internal::TextBuffer lines_;
   std::size_t blockBytes_ = 0;  // so many gathered bytes are due to be written
   std::atomic<bool> refusing_ = false;
 

@@ -3,117 +3,169 @@
 #include <bit>
 #include <cmath>
 
-#include <fmt/compile.h>
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <bora/file_format.hpp>
+
+#include "connectors/digits.hpp"
+#include "topology-api/quick_decoder.hpp"
 
 namespace bora::internal {
 namespace {
 
-/// As `std::ranges::any_of`, but with no branch for each byte, so that the compiler tests sixteen at once.
-template <class Predicate>
-bool hasByte(std::string_view text, Predicate isWanted) {
-  constexpr std::size_t kStep = 16;
-  if (text.size() < kStep) return std::ranges::any_of(text, isWanted);
-  std::array<std::uint8_t, kStep> found{};
-  const auto test = [&](const char* bytes) {
-    for (std::size_t at = 0; at < kStep; ++at) found[at] |= static_cast<std::uint8_t>(isWanted(bytes[at]));
-  };
-  for (std::size_t start = 0; start + kStep < text.size(); start += kStep) test(&text[start]);
-  test(&text[text.size() - kStep]);
-  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(found);
-  return (halves[0] | halves[1]) != 0;
-}
+/// Sixteen bytes, which the compiler compares at once on any processor that can.
+using Block = std::int8_t __attribute__((vector_size(16)));
+using Halves = std::uint64_t __attribute__((vector_size(16)));
 
-template <char... Wanted>
-bool isOneOf(char byte) {
-  return (static_cast<std::uint8_t>(byte == Wanted) | ...) != 0;
+// Bytes beyond ASCII are negative.
+Block needsEscape(Block bytes) {
+  return (bytes < ' ') | (bytes == '\x7f') | (bytes == '"') | (bytes == '\\');
 }
-
-constexpr auto kNeedsEscape = [](char byte) {
-  const bool isUnprintable = static_cast<std::uint8_t>(byte - ' ') >= '\x7f' - ' ';
-  return (static_cast<std::uint8_t>(isUnprintable) | static_cast<std::uint8_t>(isOneOf<'"', '\\'>(byte))) != 0;
-};
 
 // Some spreadsheets also end a cell at a semicolon or a tab, and the next could then be a formula.
-constexpr auto kNeedsQuotes = [](char byte) { return isOneOf<',', '"', '\n', '\r', ';', '\t'>(byte); };
+Block needsQuotes(Block bytes) {
+  return (bytes == ',') | (bytes == '"') | (bytes == '\n') | (bytes == '\r') | (bytes == ';') | (bytes == '\t');
+}
 
-/// Takes the next value if it is an ordinary number, which JSON and CSV spell alike.
-bool appendIfNumber(std::string& text, ValueType type, Decoder& in) {
-  if (type == ValueType::Int && !in.nextExceedsInt64()) {
-    const fmt::format_int digits{in.readInt()};
-    text.append(digits.data(), digits.size());
+template <class Piece>
+Piece copyPiece(std::string_view text, std::size_t at, char* out) {
+  Piece piece;
+  std::memcpy(&piece, text.data() + at, sizeof piece);
+  std::memcpy(out + at, &piece, sizeof piece);
+  return piece;
+}
+
+/// Copies text of fewer than sixteen bytes, and at least one. Returns a block that has each of them, and no others.
+Block copyShort(std::string_view text, char* out) {
+  const std::size_t size = text.size();
+  if (size >= 8) {
+    return std::bit_cast<Block>(
+        Halves{copyPiece<std::uint64_t>(text, 0, out), copyPiece<std::uint64_t>(text, size - 8, out)});
+  }
+  const auto byte = [&](std::size_t at) { return std::uint64_t{copyPiece<std::uint8_t>(text, at, out)}; };
+  const auto four = [&](std::size_t at) { return std::uint64_t{copyPiece<std::uint32_t>(text, at, out)}; };
+  const std::uint64_t half = size >= 4
+                                 ? four(0) | four(size - 4) << 32U
+                                 : (byte(0) * 0x0101 | byte(size / 2) << 16U | byte(size - 1) << 24U) * 0x1'0000'0001;
+  return std::bit_cast<Block>(Halves{half, half});
+}
+
+/// Copies `text`, and tells whether it is free of the bytes that `IsSpecial` marks.
+template <Block (*IsSpecial)(Block)>
+bool copyIsPlain(std::string_view text, char* out) {
+  Block found{};
+  if (text.size() >= sizeof(Block)) {
+    const std::size_t last = text.size() - sizeof(Block);
+    for (std::size_t at = 0; at < last; at += sizeof(Block)) found |= IsSpecial(copyPiece<Block>(text, at, out));
+    found |= IsSpecial(copyPiece<Block>(text, last, out));
+  } else if (!text.empty()) {
+    found = IsSpecial(copyShort(text, out));
+  }
+  const auto halves = std::bit_cast<Halves>(found);
+  return (halves[0] | halves[1]) == 0;
+}
+
+/// Takes the next value if it is a number, which JSON and CSV spell alike. NaN and the infinities become `null`.
+[[gnu::always_inline]] inline bool appendIfNumber(TextBuffer& text, QuickDecoder& in, std::string_view null) {
+  if (std::int64_t integer = 0; in.takeInt(integer)) {
+    text.extendTo(writeInteger(text.room(kDigitsRoom), integer));
     return true;
   }
-  if (type != ValueType::Double) return false;
-  Decoder ahead = in;
-  const double number = ahead.readDouble();
-  if (!std::isfinite(number)) return false;
-  std::array<char, 32> digits;  // NOLINT(cppcoreguidelines-pro-type-member-init)
-  text.append(digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), number));
+  double real = 0;
+  if (!in.takeDouble(real)) return false;
+  std::isfinite(real) ? text.extendTo(writeReal(text.room(kDigitsRoom), real)) : text.append(null);
+  return true;
+}
+
+/// Takes the next value if it is a common one, and writes it several times as fast as `Encoded::appendJson`.
+bool appendIfCommonJson(TextBuffer& text, QuickDecoder& in) {
+  if (appendIfNumber(text, in, "null")) return true;
+  QuickDecoder ahead = in;
+  char* end = nullptr;
+  if (std::string_view string; ahead.takeString(string)) {
+    char* const out = text.room(string.size() + 2);
+    if (!copyIsPlain<needsEscape>(string, out + 1)) return false;
+    *out = '"';
+    end = out + 1 + string.size();
+  } else if (std::int64_t time = 0; ahead.takeTime(time)) {
+    text.append('"');
+    end = writeTime(text.room(kDigitsRoom), time);
+  } else {
+    return false;
+  }
+  *end = '"';
+  text.extendTo(end + 1);
   in = ahead;
   return true;
 }
 
-// The common cases are done here, several times as fast.
-void appendJson(std::string& text, Decoder& in) {
-  const ValueType type = in.nextType();
-  if (appendIfNumber(text, type, in)) return;
-  const Encoded value{in.readEncoded()};
-  if (type == ValueType::String) {
-    if (const std::string_view string = Decoder{value.bytes}.readString(); !hasByte(string, kNeedsEscape)) {
-      ((text += '"') += string) += '"';
-      return;
-    }
-  }
-  value.appendJson(text);
+bool startsFormula(char byte) {
+  return byte == '=' || byte == '+' || byte == '-' || byte == '@' || byte == '\t' || byte == '\r' || byte == '\n';
 }
 
 bool looksLikeFormula(std::string_view cell) {
   const std::size_t first = cell.find_first_not_of(' ');
-  return first != std::string_view::npos && std::string_view{"=+-@\t\r\n"}.find(cell[first]) != std::string_view::npos;
+  return first != std::string_view::npos && startsFormula(cell[first]);
 }
 
 /// Without quotes, readers would trim it or take it for null.
 bool wouldBeAltered(std::string_view cell) {
   static const std::vector<std::string> nulls = FileFormat{}.nulls;
-  return cell.empty() || cell.front() == ' ' || cell.back() == ' ' || std::ranges::count(nulls, cell) > 0;
+  static const std::size_t longestNull = std::ranges::max(nulls, {}, &std::string::size).size();
+  if (cell.empty() || cell.front() == ' ' || cell.back() == ' ') return true;
+  const auto isCell = [&](std::string_view null) { return null.starts_with(cell.front()) && null == cell; };
+  return cell.size() <= longestNull && std::ranges::any_of(nulls, isCell);
 }
 
-void appendCsvText(std::string& text, std::string_view cell) {
-  const bool guarded = looksLikeFormula(cell);
-  if (!guarded && !wouldBeAltered(cell) && !hasByte(cell, kNeedsQuotes)) {
-    text += cell;
-    return;
+void appendCsvText(TextBuffer& text, std::string_view cell) {
+  char* out = text.room((2 * cell.size()) + 3);
+  if (!wouldBeAltered(cell) && !startsFormula(cell.front()) && copyIsPlain<needsQuotes>(cell, out)) {
+    return text.extendTo(out + cell.size());
   }
-  text += guarded ? "\"'" : "\"";
-  for (const char byte : cell) text.append(byte == '"' ? 2 : 1, byte);
-  text += '"';
+  *out++ = '"';
+  if (looksLikeFormula(cell)) *out++ = '\'';
+  for (const char byte : cell) {
+    *out++ = byte;
+    if (byte == '"') *out++ = byte;
+  }
+  *out++ = '"';
+  text.extendTo(out);
 }
 
 template <class Append>
-void appendWholeLine(std::string& text, const Append& append) {
+void appendWholeLine(TextBuffer& text, const Append& append) {
   const std::size_t start = text.size();
   try {
     append();
-    text += '\n';
+    text.append('\n');
   } catch (...) {
-    text.resize(start);
+    text.truncate(start);
     throw;
   }
 }
 
 }  // namespace
 
-void JsonLines::append(std::string& text, const Tuple& tuple) {
+void JsonLines::append(TextBuffer& text, const Tuple& tuple) {
   const std::vector<std::string>& labels = labelsOf(tuple.fields());
   appendWholeLine(text, [&] {
-    text += '{';
-    Decoder values{detail::TupleAccess::payload(tuple)};
-    for (const std::string& label : labels) appendJson(text += label, values);
-    text += '}';
+    text.append('{');
+    QuickDecoder values{detail::TupleAccess::payload(tuple)};
+    for (const std::string& label : labels) {
+      text.append(label);
+      if (appendIfCommonJson(text, values)) continue;
+      json_.clear();
+      Encoded{values.readEncoded()}.appendJson(json_);
+      text.append(json_);
+    }
+    text.append('}');
   });
+}
+
+void JsonLines::append(std::string& text, const Tuple& tuple) {
+  line_.truncate(0);
+  append(line_, tuple);
+  text += line_.view();
 }
 
 const std::vector<std::string>& JsonLines::labelsOf(const Fields& fields) {
@@ -130,38 +182,51 @@ const std::vector<std::string>& JsonLines::labelsOf(const Fields& fields) {
 }
 
 std::string CsvLines::header(const Fields& fields) {
-  std::string text;
+  TextBuffer text;
   for (const std::string& field : fields) {
-    if (!text.empty()) text += ',';
+    if (!text.empty()) text.append(',');
     appendCsvText(text, field);
   }
-  return text += '\n';
+  text.append('\n');
+  return std::string{text.view()};
 }
 
-void CsvLines::append(std::string& text, const Tuple& tuple) {
+void CsvLines::append(TextBuffer& text, const Tuple& tuple) {
   appendWholeLine(text, [&] {
     const std::size_t start = text.size();
-    Decoder values{detail::TupleAccess::payload(tuple)};
-    for (std::size_t position = 0; position < tuple.size(); ++position) {
-      if (position > 0) text += ',';
-      appendCell(text, values);
+    QuickDecoder values{detail::TupleAccess::payload(tuple)};
+    for (std::size_t position = 0, count = tuple.size(); position < count; ++position) {
+      if (position > 0) text.append(',');
+      if (appendIfNumber(text, values, "")) continue;
+      if (std::string_view string; values.takeString(string)) {
+        appendCsvText(text, string);
+      } else if (std::int64_t time = 0; values.takeTime(time)) {
+        text.extendTo(writeTime(text.room(kDigitsRoom), time));
+      } else if (!values.takeNull()) {
+        appendRareCell(text, Encoded{values.readEncoded()});
+      }
     }
-    if (text.size() == start) text += "\"\"";  // readers skip an empty line
+    if (text.size() == start) text.append("\"\"");  // readers skip an empty line
   });
 }
 
-void CsvLines::appendCell(std::string& text, Decoder& in) {
-  const ValueType type = in.nextType();
-  if (appendIfNumber(text, type, in)) return;
-  if (type == ValueType::String) return appendCsvText(text, in.readString());
+void CsvLines::append(std::string& text, const Tuple& tuple) {
+  line_.truncate(0);
+  append(line_, tuple);
+  text += line_.view();
+}
+
+void CsvLines::appendRareCell(TextBuffer& text, Encoded value) {
+  const ValueType type = value.type();
+  if (type == ValueType::String) return appendCsvText(text, Decoder{value.bytes}.readString());
   json_.clear();
-  appendJson(json_, in);
+  value.appendJson(json_);
   if (type == ValueType::Bytes || type == ValueType::Time) {
     appendCsvText(text, std::string_view{json_}.substr(1, json_.size() - 2));
   } else if (type == ValueType::List || type == ValueType::Map) {
     appendCsvText(text, json_);
   } else if (json_ != "null") {
-    text += json_;
+    text.append(json_);
   }
 }
 

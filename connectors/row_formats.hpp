@@ -1,7 +1,9 @@
-// Tuples as lines of JSON or CSV. Once warm, only times, bytes, lists and maps allocate.
+// Tuples as lines of JSON or CSV. Once warm, only bytes, lists and maps allocate.
 #pragma once
 
 #include <bora/tuple.hpp>
+
+#include "connectors/text_buffer.hpp"
 
 namespace bora::internal {
 
@@ -9,6 +11,7 @@ namespace bora::internal {
 class JsonLines {
  public:
   /// Throws `ValueError`, with `text` as it was, for a value that cannot be printed.
+  void append(TextBuffer& text, const Tuple& tuple);
   void append(std::string& text, const Tuple& tuple);
 
  private:
@@ -20,6 +23,8 @@ class JsonLines {
   const std::vector<std::string>& labelsOf(const Fields& fields);
 
   std::vector<Stream> streams_;
+  TextBuffer line_;
+  std::string json_;
 };
 
 /// Quotes as RFC 4180 does, and puts an apostrophe before text that a spreadsheet would take for a formula.
@@ -27,11 +32,13 @@ class CsvLines {
  public:
   static std::string header(const Fields& fields);
   /// Throws `ValueError`, with `text` as it was, for a value that cannot be printed.
+  void append(TextBuffer& text, const Tuple& tuple);
   void append(std::string& text, const Tuple& tuple);
 
  private:
-  void appendCell(std::string& text, Decoder& in);
+  void appendRareCell(TextBuffer& text, Encoded value);
 
+  TextBuffer line_;
   std::string json_;
 };
 
