@@ -46,6 +46,14 @@ inline constexpr double kTwoTo63 = 0x1p63;
   return ofInteger(static_cast<std::int64_t>(whole));
 }
 
+/// The same, without the x87 unit or a call.
+[[nodiscard]] inline Datum rounded(const Call& call, double value, Type type) {
+  if (!(value >= -kTwoTo63 && value < kTwoTo63)) overflow(call, type);
+  const auto whole = static_cast<std::int64_t>(value);
+  const double rest = value - static_cast<double>(whole);
+  return ofInteger(whole + (rest >= 0.5 ? 1 : 0) - (rest <= -0.5 ? 1 : 0));
+}
+
 template <Type Result>
 Datum add(Call& call) {
   std::int64_t sum = 0;

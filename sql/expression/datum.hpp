@@ -36,6 +36,11 @@ struct Datum {
   std::string_view text{};
 };
 
+/// A copy by members. The compiler's own takes wide loads, which stall behind the narrow stores that have just made it.
+[[nodiscard]] inline Datum copyOfFresh(const Datum& datum) {
+  return {datum.isNull, datum.integer, datum.real, {datum.text.data(), datum.text.size()}};
+}
+
 using Row = std::span<const Datum>;
 
 /// Text is a view of the decoder's bytes. An integer is taken for a double. Throws `ValueError`.

@@ -27,7 +27,7 @@ class Node {
     } else {
       for (const Expression& argument : expression.arguments) arguments_.push_back(std::make_unique<Node>(argument));
       kernel_ = expression.function->kernel;
-      step_ = stepOf(expression.function->form);
+      step_ = stepOf(expression.function->form, arguments_.size());
       if (expression.function->form == Form::In) sortConstantList();
     }
   }
@@ -48,10 +48,11 @@ class Node {
     return (node.*Method)(row);
   }
 
-  static Step stepOf(Form form) {
+  static Step stepOf(Form form, std::size_t arity) {
     switch (form) {
       case Form::Strict:
-        return run<&Node::callKernel<true>>;
+        if (arity == 1) return run<&Node::callKernel<true, 1>>;
+        return arity == 2 ? run<&Node::callKernel<true, 2>> : run<&Node::callKernel<true>>;
       case Form::Lenient:
         return run<&Node::callKernel<false>>;
       case Form::And:
@@ -68,9 +69,10 @@ class Node {
     return run<&Node::scanList>;
   }
 
-  template <bool IsStrict>
+  /// An `Arity` other than 0 lets the compiler unroll the loop.
+  template <bool IsStrict, std::size_t Arity = 0>
   const Datum& callKernel(Row row) {
-    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+    for (std::size_t i = 0; i < (Arity != 0 ? Arity : arguments_.size()); ++i) {
       const Datum& value = arguments_[i]->evaluate(row);
       if (IsStrict && value.isNull) return kNull;
       call_.set(i, value);
@@ -168,7 +170,7 @@ Evaluator& Evaluator::operator=(Evaluator&&) noexcept = default;
 Evaluator::~Evaluator() = default;
 
 Datum Evaluator::evaluate(Row row) {
-  return program_->evaluate(row);
+  return copyOfFresh(program_->evaluate(row));
 }
 
 bool Evaluator::holds(Row row) {

@@ -1,15 +1,41 @@
 #include "sql/lowering/steps.hpp"
 
+#include <numeric>
 #include <set>
 
 #include <fmt/core.h>
 
 #include <bora/state.hpp>
 
+#include "topology-api/quick_decoder.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::sql {
 namespace {
+
+/// Some of the values that a stage emits: one that is to be encoded, or neighbouring fields of the input as they came.
+struct Piece {
+  TypedDatum value{};
+  const StepRunner* runner = nullptr;
+  std::size_t first = 0;
+  std::size_t last = 0;
+};
+
+}  // namespace
+}  // namespace bora::sql
+
+template <>
+struct bora::Codec<bora::sql::Piece> {
+  static void encode(Encoder& out, const sql::Piece& piece) {
+    if (piece.runner != nullptr) return out.writeEncoded(piece.runner->encodedInput(piece.first, piece.last));
+    if (piece.value.datum != nullptr) sql::encode(out, *piece.value.datum, piece.value.type);
+  }
+};
+
+namespace bora::sql {
+namespace {
+
+constexpr std::size_t kComputed = SIZE_MAX;
 
 void markColumns(const Expression& expression, std::vector<bool>& isRead) {
   if (expression.kind == Expression::Kind::Column) isRead.at(expression.column) = true;
@@ -32,16 +58,64 @@ std::vector<bool> columnsRead(const Steps& steps, bool isRowWanted) {
   return isRead;
 }
 
+/// As `decode`, with no call for the common forms. It leaves alone the members that `type` has no use for.
+void decodeInto(Datum& datum, internal::QuickDecoder& in, Type type) {
+  datum.isNull = false;
+  if (type == Type::Integer && in.takeInt(datum.integer)) return;
+  if (type == Type::Text && in.takeString(datum.text)) return;
+  if (type == Type::Timestamp && in.takeTime(datum.integer)) return;
+  if (type == Type::Double && in.takeDouble(datum.real)) return;
+  if (in.takeNull()) {
+    datum = {};
+    return;
+  }
+  Decoder rare{in.readEncoded()};
+  new (&datum) Datum(decode(rare, type));
+}
+
+/// For each column of the result, the field of the input that it is a copy of, or `kComputed`.
+std::vector<std::size_t> originsOf(const Steps& steps) {
+  std::vector<std::size_t> origins(steps.input.size());
+  std::iota(origins.begin(), origins.end(), 0);
+  for (const auto& step : steps.list) {
+    const auto* compute = std::get_if<Steps::Compute>(&step);
+    if (compute == nullptr) continue;
+    const std::vector<std::size_t> above = std::exchange(origins, {});
+    for (const Expression& value : compute->columns) {
+      origins.push_back(value.kind == Expression::Kind::Column ? above.at(value.column) : kComputed);
+    }
+  }
+  return origins;
+}
+
+/// One for each column, since they are counted. Those whose field an earlier one takes along are empty.
+std::vector<Piece> piecesOf(const Steps& steps, const std::vector<Type>& output, const StepRunner& runner) {
+  const std::vector<std::size_t> origins = originsOf(steps);
+  std::vector<Piece> pieces(output.size());
+  Piece* copy = nullptr;
+  for (std::size_t index = 0; index < output.size(); ++index) {
+    const std::size_t origin = origins.at(index);
+    // Encoding gives doubles their one zero and one NaN.
+    if (origin == kComputed || output[index] == Type::Double || output[index] != steps.input[origin]) {
+      pieces[index].value = {&runner.row()[index], output[index]};
+      copy = nullptr;
+    } else if (copy != nullptr && copy->last + 1 == origin) {
+      ++copy->last;
+    } else {
+      copy = &(pieces[index] = {.runner = &runner, .first = origin, .last = origin});
+    }
+  }
+  return pieces;
+}
+
 class EmittingStage final : public detail::Stage {
  public:
   EmittingStage(const Steps& steps, const std::vector<Type>& output, Fields fields)
       : computes_(steps.has<Steps::Compute>()),
         stamps_(steps.has<Steps::Stamp>()),
         runner_(steps, computes_),
-        fields_(std::move(fields)) {
-    for (std::size_t index = 0; index < output.size(); ++index)
-      values_.push_back({&runner_.row()[index], output[index]});
-  }
+        fields_(std::move(fields)),
+        values_(piecesOf(steps, output, runner_)) {}
 
   void declare(const Fields& /*input*/, OutputDeclarer& out) override { out.declare(fields_); }
   [[nodiscard]] bool setsTimes() const override { return stamps_; }
@@ -62,7 +136,7 @@ class EmittingStage final : public detail::Stage {
   bool stamps_;
   StepRunner runner_;
   Fields fields_;
-  std::vector<TypedDatum> values_;
+  std::vector<Piece> values_;
 };
 
 }  // namespace
@@ -113,7 +187,7 @@ void checkSavedWork(TaskContext& context, const std::string& work) {
 }
 
 StepRunner::StepRunner(const Steps& steps, bool isRowWanted)
-    : input_(steps.input.size()), result_(input_), script_(steps.script) {
+    : input_(steps.input.size()), bounds_(input_.size()), result_(input_), script_(steps.script) {
   const std::vector<bool> isRead = columnsRead(steps, isRowWanted);
   for (std::size_t index = 0, next = 0; index < isRead.size(); ++index) {
     if (!isRead[index]) continue;
@@ -149,11 +223,12 @@ StepRunner::Step StepRunner::compile(const Steps::Compute& compute) {
 }
 
 bool StepRunner::run(const Tuple& in) {
-  Decoder decoder{detail::TupleAccess::payload(in)};
+  internal::QuickDecoder decoder{detail::TupleAccess::payload(in)};
   for (const Read& read : reads_) {
     if (read.skipped > 0) decoder.readEncoded(read.skipped);
-    // In place: an assignment would copy it with wide loads, which stall behind the narrow stores that made it.
-    new (&input_[read.column]) Datum(decode(decoder, read.type));
+    const char* const start = decoder.position();
+    decodeInto(input_[read.column], decoder, read.type);
+    bounds_[read.column] = {start, decoder.position()};
   }
   try {
     return runSteps();
@@ -175,7 +250,7 @@ bool StepRunner::runSteps() {
         break;
       }
       case Step::Kind::Compute:
-        for (const auto& [to, from] : step.copies) step.output[to] = row[from];
+        for (const auto& [to, from] : step.copies) step.output[to] = copyOfFresh(row[from]);
         for (auto& [to, evaluator] : step.evaluators) new (&step.output[to]) Datum(evaluator.evaluate(row));
         row = step.output;
         break;

@@ -70,6 +70,10 @@ class StepRunner {
   [[nodiscard]] bool run(const Tuple& in);
   /// The result of the last `run`, at the same address each time. Its text lasts as long as that tuple.
   [[nodiscard]] Row row() const { return result_; }
+  /// The bytes that the last `run` decoded for the fields from `first` to `last`, all of which the steps must read.
+  [[nodiscard]] std::string_view encodedInput(std::size_t first, std::size_t last) const {
+    return {bounds_[first].first, bounds_[last].second};
+  }
   /// What the last `run` stamped, if the steps stamp. A null time gives the epoch.
   [[nodiscard]] const std::optional<Time>& stamp() const { return stamp_; }
 
@@ -95,6 +99,7 @@ class StepRunner {
 
   std::vector<Read> reads_;
   std::vector<Datum> input_;
+  std::vector<std::pair<const char*, const char*>> bounds_;  // of each input's encoding
   std::vector<Step> steps_;
   std::vector<Evaluator> constants_;  // which hold their text
   Row result_;
