@@ -26,21 +26,25 @@ CellTable::~CellTable() {
   for (Cell* const cell : cells_) destroy(cell);
 }
 
+Cell* CellTable::lookUp(std::string_view key) const {
+  return index_.find(hashOf(key), [key](const Cell* cell) { return detail::isSameKey(key, cell->key()); });
+}
+
 bool CellTable::prefetch(std::span<const std::string_view> keys) {
   expected_.clear();
   nextExpected_ = 0;
   if (cells_.size() < kFewestCellsToPrefetch) return false;
   // A lookup misses the cache in the index and then in the cell. Each pass has its misses under way together.
-  std::array<AnyWithHash, ManagedState::kMaxPrefetched> candidates;
-  const std::size_t count = std::min(keys.size(), candidates.size());
+  std::array<std::uint32_t, ManagedState::kMaxPrefetched> hashes;
+  const std::size_t count = std::min(keys.size(), hashes.size());
   for (std::size_t i = 0; i < count; ++i) {
-    candidates[i] = {Hash{}(keys[i])};
-    index_.prefetch(candidates[i]);
+    hashes[i] = hashOf(keys[i]);
+    index_.prefetch(hashes[i]);
   }
+  expected_.resize(count);
   std::size_t found = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    const auto slot = index_.find(candidates[i]);
-    Cell* const cell = expected_.emplace_back(slot == index_.end() ? nullptr : *slot);
+    Cell* const cell = expected_[i] = index_.find(hashes[i], [](const Cell* /*unread*/) { return true; });
     if (cell == nullptr) continue;
     prefetchCell(cell);
     ++found;
@@ -59,7 +63,7 @@ CellTable::Loose CellTable::make(std::string_view key, KeyGroup group, Decoder* 
     throw;
   }
   Cell* const cell = ::new (static_cast<char*>(memory) + cellOffset_)
-      Cell{.keySize = static_cast<std::uint32_t>(key.size()), .group = group};
+      Cell{.keySize = static_cast<std::uint32_t>(key.size()), .hash = hashOf(key), .group = group};
   std::copy(key.begin(), key.end(), reinterpret_cast<char*>(cell + 1));
   if (hasExpiry_) expiryOf(cell) = kNoExpiry;
   return {cell, Deleter{this}};
@@ -77,20 +81,27 @@ void CellTable::release(void* memory) const {
 
 Cell* CellTable::insert(Loose cell) {
   if (cells_.size() == Cell::kDetached) throw Error{"a value state cannot keep more than 4,294,967,295 keys in memory"};
+  if (cells_.size() == index_.capacity()) growIndex();
   cell->position = static_cast<std::uint32_t>(cells_.size());
   cells_.push_back(cell.get());
-  try {
-    index_.insert(cell.get());
-  } catch (...) {
-    cells_.pop_back();
-    throw;
-  }
+  index_.insert(cell->hash, cell.get());
   keyBytes_ += cell->keySize;
   return cell.release();
 }
 
+void CellTable::growIndex() {
+  index_ = CellIndex{2 * cells_.size()};
+  for (std::size_t i = 0; i < cells_.size(); ++i) {
+    if (i + 2 * kLookahead < cells_.size()) {
+      __builtin_prefetch(cells_[i + 2 * kLookahead]);
+      prefetchSlot(cells_[i + kLookahead]);
+    }
+    index_.insert(cells_[i]->hash, cells_[i]);
+  }
+}
+
 CellTable::Loose CellTable::detach(Cell* cell) {
-  index_.erase(cell);
+  index_.erase(cell->hash, cell);
   std::ranges::replace(std::span{expected_}.subspan(nextExpected_), cell, nullptr);
   cells_[cell->position] = cells_.back();
   cells_.back()->position = cell->position;

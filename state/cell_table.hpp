@@ -1,14 +1,11 @@
 // A hash table from encoded keys to objects of one type, which never move.
 #pragma once
 
-#include <bit>
-
-#include <absl/container/flat_hash_set.h>
-
+#include <bora/key_print.hpp>
 #include <bora/state_tables.hpp>
 
+#include "state/cell_index.hpp"
 #include "state/store_format.hpp"
-#include "topology-api/key_groups.hpp"
 
 namespace bora::internal {
 
@@ -21,6 +18,8 @@ struct Cell {
   std::uint32_t keySize = 0;
   /// In `CellTable::cells`.
   std::uint32_t position = kDetached;
+  /// For the index, which can then grow and erase without reading keys.
+  std::uint32_t hash = 0;
   KeyGroup group = 0;
   // The rest is for a cache.
   bool dirty : 1 = false;
@@ -49,10 +48,10 @@ class CellTable {
   CellTable& operator=(const CellTable&) = delete;
   ~CellTable();
 
-  [[nodiscard]] Cell* find(std::string_view key) const {
+  [[nodiscard, gnu::always_inline]] Cell* find(std::string_view key) const {
     if (nextExpected_ == expected_.size()) return lookUp(key);
     Cell* cell = expected_[nextExpected_];
-    if (cell == nullptr || cell->key() != key) {
+    if (cell == nullptr || !detail::isSameKey(key, cell->key())) {
       cell = lookUp(key);
       if (cell == lastFound_) return cell;  // most likely for the same tuple again
     }
@@ -68,7 +67,7 @@ class CellTable {
     __builtin_prefetch(objectOf(cell));
     __builtin_prefetch(cell + 1);
   }
-  [[gnu::always_inline]] void prefetchSlot(const Cell* cell) const { index_.prefetch(cell->key()); }
+  [[gnu::always_inline]] void prefetchSlot(const Cell* cell) const { index_.prefetch(cell->hash); }
 
   /// See `ManagedState::prefetch`. If the keys are then asked for in this order, they need not be hashed again.
   [[nodiscard]] bool prefetch(std::span<const std::string_view> keys);
@@ -87,32 +86,16 @@ class CellTable {
   [[nodiscard]] std::size_t bytes() const;
 
  private:
-  static std::string_view keyOf(std::string_view key) { return key; }
-  static std::string_view keyOf(const Cell* cell) { return cell->key(); }
-  /// Finds the first cell that the index takes for a candidate, without reading it.
-  struct AnyWithHash {
-    std::size_t hash;
-  };
-  struct Hash {
-    using is_transparent = void;
-    std::size_t operator()(AnyWithHash any) const { return any.hash; }
-    // The low bits are the key group, which varies little within a task.
-    std::size_t operator()(const auto& key) const { return std::rotr(hashOfKey(keyOf(key)), 12); }
-  };
-  struct Equal {
-    using is_transparent = void;
-    bool operator()(Cell* const& /*cell*/, const AnyWithHash& /*any*/) const { return true; }
-    bool operator()(const auto& a, const auto& b) const { return keyOf(a) == keyOf(b); }
-  };
-
-  [[nodiscard]] Cell* lookUp(std::string_view key) const {
-    const auto found = index_.find(key);
-    return found == index_.end() ? nullptr : *found;
+  [[nodiscard, gnu::always_inline]] std::uint32_t hashOf(std::string_view key) const {
+    return hash_(detail::KeyPrint::of(key), key.size());
   }
+  [[nodiscard]] Cell* lookUp(std::string_view key) const;
+  void growIndex();
   void destroy(Cell* cell) const;
   void release(void* memory) const;
 
-  absl::flat_hash_set<Cell*, Hash, Equal> index_;
+  CellIndex index_;
+  detail::KeyPrintHash hash_;
   std::size_t cellOffset_;
   bool hasExpiry_;
   detail::ObjectType type_;

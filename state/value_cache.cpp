@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "topology-api/key_groups.hpp"
+
 namespace bora::internal {
 namespace {
 
