@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <random>
 
 #include <bora/streams/partial_index.hpp>
 
@@ -10,15 +9,9 @@ namespace {
 constexpr std::size_t kFirstSlots = 64;
 constexpr std::size_t kSlotsPerEntry = 4;
 
-std::array<std::uint64_t, 2> drawSeeds() {
-  std::random_device entropy;
-  std::uniform_int_distribution<std::uint64_t> any;
-  return {any(entropy), any(entropy)};
-}
-
 }  // namespace
 
-PartialIndex::PartialIndex() : slots_(kFirstSlots, kAbsent), mask_(kFirstSlots - 1), seeds_(drawSeeds()) {}
+PartialIndex::PartialIndex() : slots_(kFirstSlots, kAbsent), mask_(kFirstSlots - 1) {}
 
 void PartialIndex::add(std::string_view key, Time slice) {
   if ((entries_.size() + 1) * kSlotsPerEntry > slots_.size()) {
@@ -26,15 +19,17 @@ void PartialIndex::add(std::string_view key, Time slice) {
     mask_ = slots_.size() - 1;
     for (std::size_t number = 0; number < entries_.size(); ++number) put(number);
   }
-  entries_.emplace_back(entryFor(key, slice)).start = static_cast<std::uint32_t>(keys_.size());
+  entries_.push_back(
+      {KeyPrint::of(key), slice, static_cast<std::uint32_t>(key.size()), static_cast<std::uint32_t>(keys_.size())});
   keys_ += key;
   put(entries_.size() - 1);
 }
 
 void PartialIndex::put(std::size_t number) {
-  std::size_t place = hashOf(entries_[number]) & mask_;
+  const Entry& entry = entries_[number];
+  std::size_t place = hashOf(entry.print, entry.size, entry.slice) & mask_;
   while (slots_[place] != kAbsent) place = (place + 1) & mask_;
-  slots_[place] = static_cast<std::uint32_t>(number);
+  slots_[place] = static_cast<Number>(number);
 }
 
 void PartialIndex::clear() {

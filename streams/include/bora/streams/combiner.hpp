@@ -18,19 +18,15 @@ class CombinerBase : public ExitStep {
   void stopGathering() { slices_.reset(); }
 
  protected:
-  /// Whether the element that is passing may be gathered, under `slice()`.
-  bool admits(const Flow& flow) {
-    if (flow.time >= slice_.start && flow.time < slice_.end) [[likely]]
-      return true;
-    return enterSlice(flow);
-  }
+  /// Whether the element that is passing may be gathered under `slice()` as it is.
+  [[nodiscard]] bool isInSlice(const Flow& flow) const { return flow.time >= slice_.start && flow.time < slice_.end; }
+  /// If not: whether it may be gathered at all, under a new `slice()`.
+  bool enterSlice(const Flow& flow);
   [[nodiscard]] Time slice() const { return slice_.start; }
   /// Call it in each drain, as one comes between a move of the watermark and a late element.
   void leaveSlice() { slice_ = {}; }
 
  private:
-  bool enterSlice(const Flow& flow);
-
   std::optional<Slices> slices_;
   Window slice_{};  // of the last element, which spares the next a division
 };
@@ -44,18 +40,17 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
 
   void prepare(TaskContext& context) override { prepareFunction(add_, context); }
 
+  /// The usual element, of a short key that is known, takes a path with no calls and so no registers to save.
   void push(const void* element, Flow& flow) override {
     const auto& keyed = elementAt<Keyed<K, T>>(element);
-    if (!this->admits(flow)) return sendAlone(keyed, flow);
-    if constexpr (kIsString) {
-      gather(keyed.key, keyed.element, flow);
-    } else if constexpr (std::is_integral_v<K>) {
-      gather({reinterpret_cast<const char*>(&keyed.key), sizeof(K)}, keyed.element, flow);
-    } else {
-      Encoder key;
-      detail::pack(key, keyed.key);
-      gather(key.bytes(), keyed.element, flow);
+    if (!this->isInSlice(flow)) [[unlikely]]
+      return pushOutsideSlice(keyed, flow);
+    if constexpr (kIsOwnBytes) {
+      const std::string_view key = bytesOf(keyed.key);
+      if (KeyPrint::isShort(key.size()) && addIfKnown(key, keyed.element, flow)) [[likely]]
+        return;
     }
+    gather(keyed, flow);
   }
 
   void drain(Flow& flow) override {
@@ -66,21 +61,47 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
 
  private:
   static constexpr bool kIsString = std::same_as<K, std::string> || std::same_as<K, std::string_view>;
+  /// Other keys are looked up by their encoding.
+  static constexpr bool kIsOwnBytes = kIsString || std::is_integral_v<K>;
 
   struct Partial {
     Time latest;
     A value;
   };
 
-  void gather(std::string_view key, const T& element, Flow& flow) {
-    const std::uint32_t entry = index_.find(key, this->slice());
-    if (entry == PartialIndex::kAbsent) return begin(key, element, flow);
-    Partial& partial = partials_[entry];
-    std::invoke(add_, partial.value, element);
-    partial.latest = std::max(partial.latest, flow.time);
+  static std::string_view bytesOf(const K& key) {
+    if constexpr (kIsString) {
+      return key;
+    } else {
+      return {reinterpret_cast<const char*>(&key), sizeof key};
+    }
   }
 
-  [[gnu::noinline]] void begin(std::string_view key, const T& element, Flow& flow) {
+  [[gnu::always_inline]] bool addIfKnown(std::string_view key, const T& element, const Flow& flow) {
+    const PartialIndex::Number entry = index_.find(key, this->slice());
+    if (entry == PartialIndex::kAbsent) return false;
+    Partial& partial = partials_[entry];
+    std::invoke(add_, partial.value, element);
+    if (partial.latest < flow.time) partial.latest = flow.time;
+    return true;
+  }
+
+  [[gnu::noinline]] void pushOutsideSlice(const Keyed<K, T>& keyed, Flow& flow) {
+    this->enterSlice(flow) ? gather(keyed, flow) : sendAlone(keyed, flow);
+  }
+
+  [[gnu::noinline]] void gather(const Keyed<K, T>& keyed, Flow& flow) {
+    if constexpr (kIsOwnBytes) {
+      gatherUnder(bytesOf(keyed.key), keyed.element, flow);
+    } else {
+      Encoder key;
+      detail::pack(key, keyed.key);
+      gatherUnder(key.bytes(), keyed.element, flow);
+    }
+  }
+
+  void gatherUnder(std::string_view key, const T& element, Flow& flow) {
+    if (addIfKnown(key, element, flow)) return;
     partials_.push_back({flow.time, partialOf(element)});
     index_.add(key, this->slice());
     if (index_.isFull()) sendAll(flow);
@@ -102,7 +123,7 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
     index_.clear();
   }
 
-  [[gnu::noinline]] void sendAlone(const Keyed<K, T>& keyed, Flow& flow) {
+  void sendAlone(const Keyed<K, T>& keyed, Flow& flow) {
     Encoder out;
     detail::pack(out, keyed.key);
     detail::pack(out, partialOf(keyed.element));
@@ -116,7 +137,7 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
     return value;
   }
 
-  /// From the bytes that `push` looked it up by.
+  /// From the bytes that it was looked up by.
   static void packKey(Encoder& out, std::string_view bytes) {
     if constexpr (kIsString) {
       out.writeString(bytes);

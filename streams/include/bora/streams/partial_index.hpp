@@ -2,33 +2,36 @@
 #pragma once
 
 #include <bora/encoding.hpp>
+#include <bora/key_print.hpp>
 
 namespace bora::detail {
 
-/// An open hash table of byte strings. Its slots are only numbers, and frequent keys come early and so lie together,
-/// which keeps most lookups in the cache. A key of up to 16 bytes is compared as two words.
+/// An open hash table of byte strings. Its slots are only small numbers, and frequent keys come early and so lie
+/// together, which keeps most lookups in the cache.
 class PartialIndex {
  public:
-  static constexpr std::uint32_t kAbsent = UINT32_MAX;
-  static constexpr std::size_t kMaxEntries = std::size_t{1} << 16;
+  using Number = std::uint16_t;
+  static constexpr Number kAbsent = UINT16_MAX;
+  static constexpr std::size_t kMaxEntries = kAbsent;
   static constexpr std::size_t kMaxKeyBytes = std::size_t{4} << 20;
 
   PartialIndex();
 
-  /// The number of the entry, which counts from 0 in the order of adding, or `kAbsent`.
-  [[nodiscard]] std::uint32_t find(std::string_view key, Time slice) const {
-    const Entry wanted = entryFor(key, slice);
-    for (std::size_t place = hashOf(wanted) & mask_;; place = (place + 1) & mask_) {
-      const std::uint32_t number = slots_[place];
+  /// The number of the entry, which counts from 0 in the order of adding, or `kAbsent`. For a short key it calls
+  /// nothing.
+  [[nodiscard, gnu::always_inline]] Number find(std::string_view key, Time slice) const {
+    const KeyPrint print = KeyPrint::of(key);
+    for (std::size_t place = hashOf(print, key.size(), slice) & mask_;; place = (place + 1) & mask_) {
+      const Number number = slots_[place];
       if (number == kAbsent) return kAbsent;
       const Entry& entry = entries_[number];
-      if (entry.head == wanted.head && entry.tail == wanted.tail && entry.slice == slice && entry.size == wanted.size &&
-          (key.size() <= kMaxShortKey || keyOf(number) == key)) {
+      if (entry.print == print && entry.slice == slice && entry.size == key.size() &&
+          (KeyPrint::isShort(key.size()) || keyOf(number) == key)) [[likely]] {
         return number;
       }
     }
   }
-  /// The pair must be absent.
+  /// The pair must be absent, and the table not full.
   void add(std::string_view key, Time slice);
   [[nodiscard]] std::string_view keyOf(std::size_t number) const {
     return {keys_.data() + entries_[number].start, entries_[number].size};
@@ -38,56 +41,22 @@ class PartialIndex {
   void clear();
 
  private:
-  static constexpr std::size_t kMaxShortKey = 16;
-
-  /// `head`, `tail` and `size` tell all short keys apart.
-  struct Entry {
-    std::uint64_t head = 0;
-    std::uint64_t tail = 0;
+  /// Aligned, so that none spans two cache lines.
+  struct alignas(32) Entry {
+    KeyPrint print;
     Time slice;
     std::uint32_t size = 0;
     std::uint32_t start = 0;  // in `keys_`
   };
 
-  template <class Word>
-  static std::uint64_t load(const char* bytes) {
-    Word word;
-    std::memcpy(&word, bytes, sizeof word);
-    return word;
+  [[nodiscard]] std::uint32_t hashOf(KeyPrint print, std::size_t size, Time slice) const {
+    return hash_(print, static_cast<std::uint64_t>(slice.time_since_epoch().count()) + size);
   }
-
-  static Entry entryFor(std::string_view key, Time slice) {
-    const char* const bytes = key.data();
-    const std::size_t size = key.size();
-    Entry entry{.slice = slice, .size = static_cast<std::uint32_t>(size)};
-    if (size >= 8) {
-      entry.head = size > kMaxShortKey ? std::hash<std::string_view>{}(key) : load<std::uint64_t>(bytes);
-      entry.tail = load<std::uint64_t>(bytes + size - 8);
-    } else if (size >= 4) {
-      entry.head = load<std::uint32_t>(bytes);
-      entry.tail = load<std::uint32_t>(bytes + size - 4);
-    } else if (size > 0) {
-      entry.head = load<std::uint8_t>(bytes) | (load<std::uint8_t>(bytes + (size / 2)) << 8);
-      entry.tail = load<std::uint8_t>(bytes + size - 1);
-    }
-    return entry;
-  }
-
-  static std::uint64_t mix(std::uint64_t left, std::uint64_t right) {
-    const __uint128_t product = static_cast<__uint128_t>(left) * right;
-    return static_cast<std::uint64_t>(product >> 64) ^ static_cast<std::uint64_t>(product);
-  }
-
-  [[nodiscard]] std::uint64_t hashOf(const Entry& entry) const {
-    const auto slice = static_cast<std::uint64_t>(entry.slice.time_since_epoch().count());
-    return mix(mix(entry.head ^ seeds_[0], entry.tail ^ seeds_[1]) ^ (slice + entry.size), 0x9e3779b97f4a7c15);
-  }
-
   void put(std::size_t number);
 
-  std::vector<std::uint32_t> slots_;  // at most a quarter full
+  std::vector<Number> slots_;  // at most a quarter full
   std::size_t mask_;
-  std::array<std::uint64_t, 2> seeds_;  // random, so that no input can be made to collide
+  KeyPrintHash hash_;
   std::vector<Entry> entries_;
   std::string keys_;
 };
