@@ -15,8 +15,8 @@ using detail::Stage;
 
 /// A drain of many keys is costly, and more so for those who receive it. So a spout that always has more ready gathers
 /// for a multiple of what its last drain took. Its input is waiting anyway, and fewer drains get through it sooner.
-constexpr int kGatheringPerDrain = 32;
-constexpr std::chrono::milliseconds kLongestGathering{50};
+constexpr int kGatheringPerDrain = 64;
+constexpr std::chrono::milliseconds kLongestGathering{100};
 
 /// Nothing stays gathered once a callback has returned, so checkpoints and the end need no care. Watermarks wait for
 /// the drain. That goes for those of a delay too, which is why they are worked out here and not by the engine.
