@@ -8,11 +8,11 @@ bora_module(windows
   LINKS absl::time fmt::fmt)
 
 bora_module(joins
-  SOURCES joins/interval_join.cpp joins/join_bolt.cpp joins/join_index.cpp joins/join_layout.cpp joins/saved_window.cpp
-    joins/stored_tuple.cpp joins/support.cpp joins/task_window.cpp joins/untimed_joins.cpp joins/window_join.cpp
-    joins/windowed_bolt.cpp
+  SOURCES joins/interval_join.cpp joins/join_bolt.cpp joins/join_index.cpp joins/join_layout.cpp joins/packed_tuples.cpp
+    joins/saved_window.cpp joins/stored_tuple.cpp joins/support.cpp joins/table_keys.cpp joins/task_window.cpp
+    joins/untimed_joins.cpp joins/window_join.cpp joins/windowed_bolt.cpp
   USES topology_api state
-  LINKS fmt::fmt)
+  LINKS absl::btree absl::inlined_vector fmt::fmt)
 
 bora_module(patterns
   SOURCES patterns/automaton.cpp patterns/match_writer.cpp patterns/matcher_bolt.cpp patterns/pattern.cpp

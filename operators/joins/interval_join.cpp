@@ -1,5 +1,6 @@
 // Each side of a key keeps its tuples in buckets of time that are at least as wide as the interval, sorted within each.
 // So an arrival looks into two buckets at most, and touches only the tuples that it matches. A bucket has one timer.
+#include <absl/container/btree_map.h>
 #include <fmt/core.h>
 
 #include "operators/joins/join_bolt.hpp"
@@ -10,6 +11,7 @@ namespace bora {
 namespace internal {
 namespace {
 
+using detail::KeyArgument;
 using std::chrono::nanoseconds;
 
 /// Narrower buckets would cost a timer for nearly every tuple.
@@ -17,14 +19,16 @@ constexpr nanoseconds kNarrowestBucket = std::chrono::seconds{1};
 
 struct Bucket {
   struct Entry {
-    StoredTuple tuple;
+    PackedTuples::Place place = 0;
     /// It gives a row of its own unless a partner comes.
     bool isOwedRow = false;
   };
 
   /// The time of its timer.
   std::optional<Time> due;
-  std::multimap<Time, Entry> entries;
+  absl::btree_multimap<Time, Entry> entries;
+  /// Also those whose entries have gone, until the whole bucket does.
+  PackedTuples tuples;
 };
 
 }  // namespace
@@ -40,7 +44,7 @@ struct Codec<internal::Bucket> {
     out.beginList(bucket.entries.size());
     for (const auto& [time, entry] : bucket.entries) {
       out.beginList(2);
-      Codec<internal::StoredTuple>::encode(out, entry.tuple);
+      bucket.tuples.encode(entry.place, out);
       out.writeBool(entry.isOwedRow);
     }
   }
@@ -51,9 +55,8 @@ struct Codec<internal::Bucket> {
     bucket.due = Codec<std::optional<Time>>::decode(in);
     for (std::size_t left = in.readListSize(); left > 0; --left) {
       internal::expectList(in, 2);
-      internal::Bucket::Entry entry{Codec<internal::StoredTuple>::decode(in), in.readBool()};
-      const Time time = entry.tuple.heritage.time;
-      bucket.entries.emplace_hint(bucket.entries.end(), time, std::move(entry));
+      const internal::StoredTuple tuple = Codec<internal::StoredTuple>::decode(in);
+      bucket.entries.insert(bucket.entries.end(), {tuple.heritage.time, {bucket.tuples.add(tuple), in.readBool()}});
     }
     return bucket;
   }
@@ -72,12 +75,15 @@ class IntervalJoinBolt final : public JoinBolt {
     const BasicCollector rows = unanchored(out);
     Bucket& bucket = buckets_[timer.key];
     auto& entries = bucket.entries;
-    while (!entries.empty() && deadlineOf(side, entries.begin()->first) < watermark()) {
-      const auto& [time, entry] = *entries.begin();
-      if (entry.isOwedRow) emitUnmatched(side, entry.tuple, rows.at(deadlineOf(side, time)));
-      entries.erase(entries.begin());
+    const Time now = watermark();
+    auto live = entries.begin();
+    for (; live != entries.end() && deadlineOf(side, live->first) < now; ++live) {
+      const auto& [time, entry] = *live;
+      if (!entry.isOwedRow) continue;
+      emitUnmatched(side, bucket.tuples.show(entry.place, viewer(side)), rows.at(deadlineOf(side, time)));
     }
-    if (entries.empty()) return buckets_.erase(timer.key);
+    if (live == entries.end()) return buckets_.erase(timer.key);
+    entries.erase(entries.begin(), live);
     // What this search passes over goes at the next timer, so no entry is passed twice.
     const auto owed = std::ranges::find_if(entries, [](const auto& entry) { return entry.second.isOwedRow; });
     bucket.due.reset();
@@ -110,7 +116,11 @@ class IntervalJoinBolt final : public JoinBolt {
     width_ = std::max(upper_ - lower_ + nanoseconds{1}, kNarrowestBucket);
     buckets_ = state.value<Bucket>("bora.buckets");
     timers_ = state.timers("bora.deadlines", TimeDomain::Event);
-    if (table_) tableEnd_.open(context);
+    if (!table_) return;
+    tableEnd_.open(context, buckets_, [this](const Key& key) -> std::optional<Encoded> {
+      if (key.get<Side>(keySize()) != table_) return std::nullopt;
+      return Encoded{Decoder{key.encoded()}.readEncoded(keySize())};
+    });
   }
 
   [[nodiscard]] Inputs sidesAmong(Inputs inputs) const override {
@@ -126,15 +136,16 @@ class IntervalJoinBolt final : public JoinBolt {
     const Time time = eventTimeOf(arrival.tuple, std::max(std::chrono::abs(lower_), std::chrono::abs(upper_)));
     if (time < watermark()) return false;
     const Side side = arrival.side;
-    const bool isOwedRow = (arrival.key == nullptr || !match(arrival, time, out)) && isOuter(side);
-    const bool mayPartnerCome = arrival.key != nullptr && !(table_ == otherThan(side) && tableEnd_.hasCome());
+    const bool isOwedRow = (!arrival.key || !match(arrival, time, out)) && isOuter(side);
+    const bool mayPartnerCome = arrival.key && !(table_ == otherThan(side) && tableEnd_.hasCome());
     if (!mayPartnerCome) {
-      if (isOwedRow) emitUnmatched(side, arrival.stored, out.at(deadlineOf(side, time)));
+      if (isOwedRow) emitUnmatched(side, arrival.tuple, out.at(deadlineOf(side, time)));
       return true;
     }
-    const Key& key = keyOfBucket(*arrival.key, side, bucketOf(time));
+    const KeyArgument key{*arrival.key, side, bucketOf(time)};
     Bucket& bucket = buckets_[key];
-    bucket.entries.emplace_hint(bucket.entries.end(), time, Bucket::Entry{arrival.stored, isOwedRow});
+    if (side == table_ && bucket.entries.empty()) tableEnd_.noteKey(*arrival.key);
+    bucket.entries.insert(bucket.entries.end(), {time, {bucket.tuples.add(arrival.tuple), isOwedRow}});
     wakeAfter(key, bucket, side, isOwedRow ? time : lastInBucketOf(time));
     return true;
   }
@@ -143,17 +154,17 @@ class IntervalJoinBolt final : public JoinBolt {
   bool match(const Arrival& arrival, Time time, const BasicCollector& out) {
     const Time from = time + reachOf(arrival.side).from;
     const Time to = time + reachOf(arrival.side).to;
+    const Side other = otherThan(arrival.side);
     bool matched = false;
     for (std::int64_t number = bucketOf(from), last = bucketOf(to); number <= last; ++number) {
-      const Key& key = keyOfBucket(*arrival.key, otherThan(arrival.side), number);
+      const KeyArgument key{*arrival.key, other, number};
       const Bucket* const bucket = buckets_.find(key);
       if (bucket == nullptr) continue;
       settled_.clear();
       for (auto next = bucket->entries.lower_bound(from); next != bucket->entries.end() && next->first <= to; ++next) {
-        const StoredTuple& partner = next->second.tuple;
-        const BasicCollector row = out.at(std::max(time, next->first));
-        const bool isPair = emitPair(arrival, partner, row);
-        settled_.push_back(isPair && next->second.isOwedRow);
+        const Tuple& partner = bucket->tuples.show(next->second.place, viewer(other));
+        const bool isPair = emitPair(arrival.side, arrival.tuple, partner, out, std::max(time, next->first));
+        if (isOuter(other)) settled_.push_back(isPair && next->second.isOwedRow);
         matched = matched || isPair;
       }
       // A write would make the store save the bucket again.
@@ -168,7 +179,7 @@ class IntervalJoinBolt final : public JoinBolt {
   }
 
   /// Sees that the bucket's timer comes as soon as the deadline of a tuple at `time` has passed, or sooner.
-  void wakeAfter(const Key& key, Bucket& bucket, Side side, Time time) {
+  void wakeAfter(const KeyArgument& key, Bucket& bucket, Side side, Time time) {
     const Time due = clampedSum(deadlineOf(side, time), nanoseconds{1});
     if (bucket.due && *bucket.due <= due) return;
     if (bucket.due) timers_.cancel(key, *bucket.due);
@@ -189,20 +200,15 @@ class IntervalJoinBolt final : public JoinBolt {
   [[nodiscard]] Time lastInBucketOf(Time time) const {
     return clampedTime((WideInt{bucketOf(time)} + 1) * width_.count() - 1);
   }
-  /// Lasts until the next call.
-  const Key& keyOfBucket(const Key& key, Side side, std::int64_t number) {
-    bucketKey_ = key;
-    return bucketKey_.append(side).append(number);
-  }
 
   nanoseconds lower_;
   nanoseconds upper_;
   std::optional<Side> table_;
   TableEnd tableEnd_;  // only with a table
   nanoseconds width_{};
+  /// By the join's key, the side and the bucket's number.
   ValueState<Bucket> buckets_;
   Timers timers_;
-  Key bucketKey_;
   /// For each entry that `match` has tried in one bucket, whether that was its first partner.
   std::vector<bool> settled_;
 };

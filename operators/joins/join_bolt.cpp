@@ -7,6 +7,9 @@
 namespace bora::internal {
 namespace {
 
+using detail::Heritage;
+using detail::TupleAccess;
+
 constexpr Encoded kNull{"\xc0"};
 constexpr std::array<std::string_view, 2> kLateStreams{kLateLeftStream, kLateRightStream};
 
@@ -20,9 +23,8 @@ std::string namesOfTypes(unsigned bits) {
   return text;
 }
 
-void split(const StoredTuple& tuple, std::span<Encoded> values) {
-  Decoder in{tuple.payload};
-  for (Encoded& value : values) value = {in.readEncoded()};
+const Heritage& heritageOf(const Tuple& tuple) {
+  return TupleAccess::envelope(tuple).heritage;
 }
 
 }  // namespace
@@ -39,32 +41,38 @@ void JoinBolt::declareOutputFields(OutputDeclarer& out) {
 void JoinBolt::prepare(TaskContext& context) {
   context_ = &context;
   layout_ = JoinLayout::of(query_, sidesAmong(context.inputs()), addedFields_);
-  for (const Side side : kSides) schemas_[side] = std::make_shared<const StreamSchema>(layout_.streams[side]);
+  for (const Side side : kSides) viewers_[side].emplace(layout_.streams[side]);
   const Fields& groupedBy = context.state().keyFields();
   layout_.putFirst(groupedBy);
   // A single task may be grouped by anything, and state wants a value for each of those fields.
   keySize_ = std::max({layout_.keys.size(), groupedBy.size(), std::size_t{1}});
   keyTypes_.resize(layout_.keys.size());
-  row_.resize(layout_.fields.size());
   rightValues_.resize(layout_.streams[kRight].fields.size());
   keepSettings(context, layout_.describe() + " " + describeSettings());
   openState(context);
 }
 
 void JoinBolt::execute(const Tuple& in, Collector& out) {
-  const auto isFrom = [&](const StreamSchema& stream) {
-    return in.sourceComponent() == stream.component && in.sourceStream() == stream.name;
-  };
-  const Side side = isFrom(layout_.streams[kLeft]) ? kLeft : kRight;
-  if (!isFrom(layout_.streams[side])) {
+  const std::optional<Side> side = sideOf(in);
+  if (!side) {
     hear(in, unanchored(out));
-    return out.ack(in);
-  }
-  arrived_.assign(in);
-  if (!absorb({side, in, makeKey(side, in) ? &key_ : nullptr, arrived_}, unanchored(out))) {
-    divertLate(*context_, in, kLateStreams[side], out);
+  } else if (!absorb({*side, in, keyOf(*side, in)}, unanchored(out))) {
+    divertLate(*context_, in, kLateStreams[*side], out);
   }
   out.ack(in);
+}
+
+std::optional<Side> JoinBolt::sideOf(const Tuple& tuple) {
+  const StreamSchema* const schema = TupleAccess::envelope(tuple).schema;
+  for (const Side side : kSides) {
+    if (schema == lastSchemas_[side].get()) return side;
+  }
+  for (const Side side : kSides) {
+    if (schema->component != layout_.streams[side].component || schema->name != layout_.streams[side].name) continue;
+    lastSchemas_[side] = *TupleAccess::envelope(tuple).owningSchema;
+    return side;
+  }
+  return std::nullopt;
 }
 
 void JoinBolt::hear(const Tuple& signal, const BasicCollector& /*out*/) {
@@ -72,63 +80,83 @@ void JoinBolt::hear(const Tuple& signal, const BasicCollector& /*out*/) {
                                   originOf(signal.sourceComponent(), signal.sourceStream()))};
 }
 
-bool JoinBolt::makeKey(Side side, const Tuple& tuple) {
+std::optional<Encoded> JoinBolt::keyOf(Side side, const Tuple& tuple) {
   key_.clear();
   for (std::size_t part = 0; part < layout_.keys.size(); ++part) {
     const auto value = tuple.get<Encoded>(layout_.keys[part][side]);
-    if (value == kNull) return false;
-    noteType(side, part, value.type());
-    key_.append(value);
+    if (value.bytes.front() == kNull.bytes.front()) return std::nullopt;
+    if (value.bytes.front() != keyTypes_[part][side].lastTag) noteType(side, part, value);
+    if (keySize_ == 1) return value;
+    key_ += value.bytes;
   }
-  for (std::size_t part = layout_.keys.size(); part < keySize_; ++part) key_.append(nullptr);
-  return true;
+  for (std::size_t part = layout_.keys.size(); part < keySize_; ++part) key_ += kNull.bytes;
+  return Encoded{key_};
 }
 
-void JoinBolt::noteType(Side side, std::size_t part, ValueType type) {
-  std::array<unsigned, 2>& seen = keyTypes_[part];
-  const bool isFirst = seen[side] == 0;
-  seen[side] |= 1U << static_cast<unsigned>(type);
-  if (!isFirst || seen[otherThan(side)] == 0 || (seen[kLeft] & seen[kRight]) != 0) return;
+void JoinBolt::noteType(Side side, std::size_t part, Encoded value) {
+  std::array<SeenTypes, 2>& seen = keyTypes_[part];
+  const bool isFirst = seen[side].bits == 0;
+  seen[side].bits |= 1U << static_cast<unsigned>(value.type());
+  seen[side].lastTag = value.bytes.front();
+  if (!isFirst || seen[otherThan(side)].bits == 0 || (seen[kLeft].bits & seen[kRight].bits) != 0) return;
   const auto account = [&](Side of) {
     const StreamSchema& stream = layout_.streams[of];
     return fmt::format("{} of {} has had {}", internal::quoted(stream.fields[layout_.keys[part][of]]),
-                       originOf(stream.component, stream.name), namesOfTypes(seen[of]));
+                       originOf(stream.component, stream.name), namesOfTypes(seen[of].bits));
   };
   context_->reportError(fmt::format("the key {}, but {}, and those are never equal; give both one type above the join",
                                     account(kLeft), account(kRight)));
 }
 
-void JoinBolt::fillRow(Side side, const StoredTuple& tuple) {
-  const std::size_t leftSize = layout_.streams[kLeft].fields.size();
-  if (side == kLeft) return split(tuple, std::span{row_}.first(leftSize));
-  split(tuple, rightValues_);
-  std::size_t next = leftSize;
-  for (const std::size_t position : layout_.rightPositions) row_[next++] = rightValues_[position];
-  for (const auto& key : layout_.sharedKeys) row_[key[kLeft]] = rightValues_[key[kRight]];
+void JoinBolt::setAdded(const Values& values) {
+  added_.clear();
+  for (const Value& value : values) added_ += value.encoded().bytes;
 }
 
-void JoinBolt::emitRow(const BasicCollector& out) {
-  std::size_t next = row_.size() - added_.size();
-  for (const Value& value : added_) row_[next++] = value.encoded();
-  out.emitValues(row_);
+void JoinBolt::splitRight(const Tuple& right) {
+  Decoder in{TupleAccess::payload(right)};
+  for (Encoded& value : rightValues_) value = {in.readEncoded()};
 }
 
-bool JoinBolt::emitPair(const StoredTuple& left, const StoredTuple& right, const BasicCollector& out) {
-  if (query_.condition &&
-      !query_.condition(TupleView{left, schemas_[kLeft]}.get(), TupleView{right, schemas_[kRight]}.get())) {
-    return false;
+void JoinBolt::emitRow(Encoder& row, const BasicCollector& out) const {
+  row.writeEncoded(added_);
+  emitPayload(out, row.bytes(), layout_.fields.size());
+}
+
+bool JoinBolt::emitPair(Side side, const Tuple& tuple, const Tuple& partner, const BasicCollector& out,
+                        const std::optional<Time>& time) {
+  const Tuple& left = side == kLeft ? tuple : partner;
+  const Tuple& right = side == kLeft ? partner : tuple;
+  if (query_.condition && !query_.condition(left, right)) return false;
+  Encoder row;
+  row.writeEncoded(TupleAccess::payload(left));
+  if (layout_.sharedKeys.empty()) {
+    row.writeEncoded(TupleAccess::payload(right));
+  } else {
+    splitRight(right);
+    for (const std::size_t position : layout_.rightPositions) row.writeEncoded(rightValues_[position].bytes);
   }
-  fillRow(kLeft, left);
-  fillRow(kRight, right);
-  emitRow(descendingFrom(out, left, right, pairsDependOnOthers()));
+  const auto emit = [&](const BasicCollector& to) { time ? emitRow(row, to.at(*time)) : emitRow(row, to); };
+  const bool haveOnlyTimes = ((heritageOf(left).flags | heritageOf(right).flags) & ~Heritage::kTimed) == 0;
+  haveOnlyTimes ? emit(out) : emit(descendingFrom(out, heritageOf(left), heritageOf(right), pairsDependOnOthers()));
   return true;
 }
 
-void JoinBolt::emitUnmatched(Side side, const StoredTuple& tuple, const BasicCollector& out) {
-  std::ranges::fill(row_, kNull);
-  fillRow(side, tuple);
-  emitRow(seesAllPartners() ? descendingFrom(out, tuple, StoredTuple{}, false)
-                            : descendingFrom(out, tuple, context_->isBelowSampler()));
+void JoinBolt::emitUnmatched(Side side, const Tuple& tuple, const BasicCollector& out) {
+  Encoder row;
+  if (side == kLeft) {
+    row.writeEncoded(TupleAccess::payload(tuple));
+    for (std::size_t count = layout_.rightPositions.size(); count > 0; --count) row.writeNull();
+  } else {
+    splitRight(tuple);
+    for (std::size_t position = 0; position < layout_.streams[kLeft].fields.size(); ++position) {
+      const auto key = std::ranges::find(layout_.sharedKeys, position, [](const auto& each) { return each[kLeft]; });
+      row.writeEncoded((key != layout_.sharedKeys.end() ? rightValues_[(*key)[kRight]] : kNull).bytes);
+    }
+    for (const std::size_t position : layout_.rightPositions) row.writeEncoded(rightValues_[position].bytes);
+  }
+  emitRow(row, seesAllPartners() ? descendingFrom(out, heritageOf(tuple), Heritage{}, false)
+                                 : descendingFrom(out, heritageOf(tuple), context_->isBelowSampler()));
 }
 
 }  // namespace bora::internal

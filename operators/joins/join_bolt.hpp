@@ -4,7 +4,7 @@
 #include <bora/state.hpp>
 
 #include "operators/joins/join_layout.hpp"
-#include "operators/joins/stored_tuple.hpp"
+#include "operators/joins/packed_tuples.hpp"
 
 namespace bora::internal {
 
@@ -18,9 +18,8 @@ class JoinBolt : public Bolt {
   struct Arrival {
     Side side = kLeft;
     const Tuple& tuple;
-    /// Null if any part of the key is.
-    const Key* key = nullptr;
-    const StoredTuple& stored;
+    /// Its values, one after the other. Nothing if any of them is null.
+    std::optional<Encoded> key;
   };
 
   /// `added` are the fields after those of the two sides.
@@ -43,14 +42,21 @@ class JoinBolt : public Bolt {
   /// Whether no sampler can have dropped a partner of an unmatched tuple.
   [[nodiscard]] virtual bool seesAllPartners() const { return false; }
 
-  /// Returns false, and emits nothing, if the join's condition rejects the pair.
-  bool emitPair(const StoredTuple& left, const StoredTuple& right, const BasicCollector& out);
-  bool emitPair(const Arrival& arrival, const StoredTuple& partner, const BasicCollector& out) {
-    return arrival.side == kLeft ? emitPair(arrival.stored, partner, out) : emitPair(partner, arrival.stored, out);
-  }
-  void emitUnmatched(Side side, const StoredTuple& tuple, const BasicCollector& out);
+  /// Returns false, and emits nothing, if the join's condition rejects the pair. `tuple` is from `side`, and the row
+  /// gets `time` if that is set.
+  bool emitPair(Side side, const Tuple& tuple, const Tuple& partner, const BasicCollector& out,
+                const std::optional<Time>& time = {});
+  void emitUnmatched(Side side, const Tuple& tuple, const BasicCollector& out);
   /// The values of the added fields, for the rows that follow.
-  void setAdded(Values values) { added_ = std::move(values); }
+  void setAdded(const Values& values);
+
+  /// For the tuples that are kept of one side.
+  [[nodiscard]] TupleViewer& viewer(Side side) { return *viewers_[side]; }
+  /// Lasts until the next call.
+  [[nodiscard]] const StoredTuple& stored(const Tuple& tuple) {
+    stored_.assign(tuple);
+    return stored_;
+  }
 
   [[nodiscard]] bool isOuter(Side side) const { return isOuterIn(query_.kind, side); }
   [[nodiscard]] Time watermark() const { return context_->watermark(); }
@@ -58,24 +64,35 @@ class JoinBolt : public Bolt {
   [[nodiscard]] std::size_t keySize() const { return keySize_; }
 
  private:
-  /// Returns false if a part is null.
-  bool makeKey(Side side, const Tuple& tuple);
-  void noteType(Side side, std::size_t part, ValueType type);
-  void fillRow(Side side, const StoredTuple& tuple);
-  void emitRow(const BasicCollector& out);
+  /// What has come for one part of the key from one side.
+  struct SeenTypes {
+    /// A bit for each type.
+    unsigned bits = 0;
+    /// The first byte of the last value, which tells its type.
+    std::optional<char> lastTag;
+  };
+
+  [[nodiscard]] std::optional<Side> sideOf(const Tuple& tuple);
+  /// The result lasts until the next call, and no longer than the tuple.
+  [[nodiscard]] std::optional<Encoded> keyOf(Side side, const Tuple& tuple);
+  void noteType(Side side, std::size_t part, Encoded value);
+  void splitRight(const Tuple& right);
+  /// `row` has the values of both sides.
+  void emitRow(Encoder& row, const BasicCollector& out) const;
 
   detail::JoinQuery query_;
   Fields addedFields_;
   JoinLayout layout_;
-  std::array<std::shared_ptr<const StreamSchema>, 2> schemas_;
+  std::array<std::optional<TupleViewer>, 2> viewers_;
+  /// Of each side's last tuple, so that no names need be compared.
+  std::array<std::shared_ptr<const StreamSchema>, 2> lastSchemas_;
   TaskContext* context_ = nullptr;
   std::size_t keySize_ = 0;
-  Key key_;
-  StoredTuple arrived_;  // a member, so that a tuple that is not kept costs no allocation
-  /// For each part of the key and each side, a bit for each type that has come.
-  std::vector<std::array<unsigned, 2>> keyTypes_;
-  Values added_;
-  std::vector<Encoded> row_;
+  std::string key_;
+  StoredTuple stored_;
+  /// For each part of the key and each side.
+  std::vector<std::array<SeenTypes, 2>> keyTypes_;
+  std::string added_;  // encoded
   std::vector<Encoded> rightValues_;
 };
 

@@ -67,21 +67,26 @@ TupleView::TupleView(const StoredTuple& stored, const std::shared_ptr<const Stre
 }
 
 BasicCollector unanchored(const Collector& out) {
-  struct Opener : Collector {
-    explicit Opener(const Collector& base) : Collector(base) {}
+  struct Opened : Collector {
     using Collector::output;
   };
-  return BasicCollector{&Opener{out}.output()};
+  return BasicCollector{&(out.*&Opened::output)()};
+}
+
+void emitPayload(const BasicCollector& out, std::string_view payload, std::size_t count) {
+  struct Opened : BasicCollector {
+    using BasicCollector::options;
+    using BasicCollector::output;
+  };
+  (out.*&Opened::output)().emit((out.*&Opened::options)(), payload, count);
 }
 
 BasicCollector withLostUnit(const BasicCollector& out, double weight) {
   return withFlags(out.weight(weight), Heritage::kWeightLost);
 }
 
-BasicCollector descendingFrom(const BasicCollector& out, const StoredTuple& first, const StoredTuple& second,
+BasicCollector descendingFrom(const BasicCollector& out, const Heritage& left, const Heritage& right,
                               bool dependsOnOthers) {
-  const Heritage& left = first.heritage;
-  const Heritage& right = second.heritage;
   const int flags = left.flags | right.flags;
   BasicCollector marked = withFlags(out, flags & kDoubts);
   if ((flags & Heritage::kWeighted) == 0) return marked;
@@ -93,20 +98,16 @@ BasicCollector descendingFrom(const BasicCollector& out, const StoredTuple& firs
   return withLostUnit(marked, left.weight * right.weight);
 }
 
-BasicCollector descendingFrom(const BasicCollector& out, const StoredTuple& unmatched, bool isBelowSampler) {
-  const Heritage& heritage = unmatched.heritage;
-  BasicCollector marked = withFlags(out, heritage.flags & kDoubts);
-  if (!isBelowSampler && (heritage.flags & Heritage::kWeighted) == 0) return marked;
-  return withLostUnit(marked, heritage.weight);
+BasicCollector descendingFrom(const BasicCollector& out, const Heritage& unmatched, bool isBelowSampler) {
+  BasicCollector marked = withFlags(out, unmatched.flags & kDoubts);
+  if (!isBelowSampler && (unmatched.flags & Heritage::kWeighted) == 0) return marked;
+  return withLostUnit(marked, unmatched.weight);
 }
 
-}  // namespace internal
-
-void Codec<internal::StoredTuple>::encode(Encoder& out, const internal::StoredTuple& tuple) {
-  const Heritage& heritage = tuple.heritage;
+void encodeAsStored(Encoder& out, std::string_view payload, TaskId sourceTask, const Heritage& heritage) {
   out.beginList(storedParts(heritage));
-  out.writeBytes(std::as_bytes(std::span{tuple.payload}));
-  out.writeInt(tuple.sourceTask);
+  out.writeBytes(std::as_bytes(std::span{payload}));
+  out.writeInt(sourceTask);
   out.writeInt(heritage.flags);
   out.writeTime(heritage.time);
   if (!isSampled(heritage)) return;
@@ -116,6 +117,12 @@ void Codec<internal::StoredTuple>::encode(Encoder& out, const internal::StoredTu
   out.writeUnsigned(heritage.stratum.id);
   out.writeUnsigned(heritage.stratum.size);
   out.writeUnsigned(static_cast<std::uint32_t>(heritage.stratum.design));
+}
+
+}  // namespace internal
+
+void Codec<internal::StoredTuple>::encode(Encoder& out, const internal::StoredTuple& tuple) {
+  internal::encodeAsStored(out, tuple.payload, tuple.sourceTask, tuple.heritage);
 }
 
 internal::StoredTuple Codec<internal::StoredTuple>::decode(Decoder& in) {

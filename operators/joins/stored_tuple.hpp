@@ -1,4 +1,4 @@
-// Tuples in managed state. The only file of the operators that looks inside a `Tuple` or a collector.
+// Tuples in managed state. The only file of the operators that looks inside a collector.
 #pragma once
 
 #include <bora/collector.hpp>
@@ -32,16 +32,21 @@ class TupleView {
   Tuple tuple_;
 };
 
+/// Writes what `Codec<StoredTuple>` would for a tuple of these parts.
+void encodeAsStored(Encoder& out, std::string_view payload, TaskId sourceTask, const detail::Heritage& heritage);
+
 /// Emits through `out`, and anchors nothing.
 BasicCollector unanchored(const Collector& out);
+/// Emits `count` values that are encoded one after the other.
+void emitPayload(const BasicCollector& out, std::string_view payload, std::size_t count);
 /// For what is made of several sampled tuples. No one sampling unit stands for it, so estimates are marked unreliable.
 BasicCollector withLostUnit(const BasicCollector& out, double weight);
 /// For a row that joins two tuples. If one sampling decision is all that it took to get both here, the row has its unit
 /// and weight. `dependsOnOthers` says that dropping other tuples of their key could have parted the two.
-BasicCollector descendingFrom(const BasicCollector& out, const StoredTuple& first, const StoredTuple& second,
+BasicCollector descendingFrom(const BasicCollector& out, const detail::Heritage& left, const detail::Heritage& right,
                               bool dependsOnOthers);
 /// For the row of a tuple that matched nothing. Below a sampler, its partner may only have been dropped.
-BasicCollector descendingFrom(const BasicCollector& out, const StoredTuple& unmatched, bool isBelowSampler);
+BasicCollector descendingFrom(const BasicCollector& out, const detail::Heritage& unmatched, bool isBelowSampler);
 
 }  // namespace bora::internal
 

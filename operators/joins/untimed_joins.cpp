@@ -22,10 +22,12 @@ class RunningJoin final : public JoinBolt {
   }
 
   bool absorb(const Arrival& arrival, const BasicCollector& out) override {
-    if (arrival.key == nullptr) return true;
-    tuples_[otherThan(arrival.side)].forEach(*arrival.key,
-                                             [&](const StoredTuple& partner) { emitPair(arrival, partner, out); });
-    tuples_[arrival.side].add(*arrival.key, arrival.stored);
+    if (!arrival.key) return true;
+    const Side other = otherThan(arrival.side);
+    tuples_[other].forEach(*arrival.key, [&](const StoredTuple& partner) {
+      emitPair(arrival.side, arrival.tuple, viewer(other).show(partner), out);
+    });
+    tuples_[arrival.side].add(*arrival.key, stored(arrival.tuple));
     return true;
   }
 
@@ -37,8 +39,6 @@ class LookupJoin final : public JoinBolt {
   LookupJoin(detail::JoinQuery query, Side table) : JoinBolt(std::move(query), {}), stream_(otherThan(table)) {}
 
  private:
-  using Rows = std::vector<StoredTuple>;
-
   void checkSettings() const override {
     if (isOuter(otherThan(stream_))) throw TopologyError{"the table of a lookup cannot be its outer side"};
   }
@@ -50,18 +50,18 @@ class LookupJoin final : public JoinBolt {
   [[nodiscard]] Inputs sidesAmong(Inputs inputs) const override { return TableEnd::sidesAmong(std::move(inputs)); }
 
   void openState(TaskContext& context) override {
-    table_ = context.state().value<Rows>("bora.table");
+    table_ = context.state().value<PackedTuples>("bora.table");
     waiting_ = context.state().list<StoredTuple>("bora.waiting");
-    tableEnd_.open(context);
+    tableEnd_.open(context, table_, [](const Key& key) { return Encoded{key.encoded()}; });
   }
 
   bool absorb(const Arrival& arrival, const BasicCollector& out) override {
     if (arrival.side != stream_) {
-      if (arrival.key != nullptr) table_[*arrival.key].push_back(arrival.stored);
-    } else if (arrival.key == nullptr || tableEnd_.hasCome()) {
-      lookUp(arrival.key, arrival.stored, out);
+      if (arrival.key && table_[*arrival.key].add(arrival.tuple) == 0) tableEnd_.noteKey(*arrival.key);
+    } else if (!arrival.key || tableEnd_.hasCome()) {
+      lookUp(arrival.key, arrival.tuple, out);
     } else {
-      waiting_.add(*arrival.key, arrival.stored);
+      waiting_.add(*arrival.key, stored(arrival.tuple));
     }
     return true;
   }
@@ -72,24 +72,24 @@ class LookupJoin final : public JoinBolt {
     waiting_.forEachKey([&](const Key& key) {
       waiting_.forEach(key, [&](const StoredTuple& tuple) {
         const bool isTimed = (tuple.heritage.flags & detail::Heritage::kTimed) != 0;
-        lookUp(&key, tuple, isTimed ? out.at(tuple.heritage.time) : out);
+        lookUp(Encoded{key.encoded()}, viewer(stream_).show(tuple), isTimed ? out.at(tuple.heritage.time) : out);
       });
       waiting_.clear(key);
     });
   }
 
-  void lookUp(const Key* key, const StoredTuple& tuple, const BasicCollector& out) {
+  void lookUp(const std::optional<Encoded>& key, const Tuple& tuple, const BasicCollector& out) {
     bool isMatched = false;
-    if (const Rows* const rows = key != nullptr ? table_.find(*key) : nullptr) {
-      for (const StoredTuple& row : *rows) {
-        if (stream_ == kLeft ? emitPair(tuple, row, out) : emitPair(row, tuple, out)) isMatched = true;
+    if (const PackedTuples* const rows = key ? table_.find(*key) : nullptr) {
+      for (PackedTuples::Place place = 0; place != rows->end(); place = rows->after(place)) {
+        if (emitPair(stream_, tuple, rows->show(place, viewer(otherThan(stream_))), out)) isMatched = true;
       }
     }
     if (!isMatched && isOuter(stream_)) emitUnmatched(stream_, tuple, out);
   }
 
   Side stream_;
-  ValueState<Rows> table_;
+  ValueState<PackedTuples> table_;
   ListState<StoredTuple> waiting_;
   TableEnd tableEnd_;
 };
@@ -139,23 +139,30 @@ std::string tableEndTopic(std::string_view feeder) {
   return std::string{feeder} + " has ended";
 }
 
+std::string tableKeysTopic(std::string_view feeder) {
+  return std::string{feeder} + " has keys";
+}
+
 Inputs TableEnd::sidesAmong(Inputs inputs) {
   std::erase_if(inputs, [](const Subscription& input) { return input.stream.name == kTableEndStream; });
   return inputs;
 }
 
 void TableEnd::open(TaskContext& context) {
-  context_ = &context;
+  board_ = &context.board();
+  for (const Subscription& input : context.inputs()) {
+    if (input.stream.name == kTableEndStream) feeder_ = input.stream.component;
+  }
   hasCome_ = context.state().broadcast<bool>("bora.is-table-whole");
-  // A restart forgets the board, and a feeder that had finished says no more.
-  if (*hasCome_) hear();
+  // A restart may forget the board, and a feeder that had finished says no more. Or it may leave the keys of a table
+  // that is now read anew.
+  *hasCome_ ? hear() : board_->post(tableKeysTopic(feeder_), {});
 }
 
 void TableEnd::hear() {
   *hasCome_ = true;
-  for (const Subscription& input : context_->inputs()) {
-    if (input.stream.name == kTableEndStream) context_->board().post(tableEndTopic(input.stream.component), "ended");
-  }
+  board_->post(tableKeysTopic(feeder_), keys_.note());
+  board_->post(tableEndTopic(feeder_), "ended");
 }
 
 }  // namespace bora::internal

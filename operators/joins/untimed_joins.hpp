@@ -7,6 +7,7 @@
 #include <bora/topology_builder.hpp>
 
 #include "operators/joins/join_layout.hpp"
+#include "operators/joins/table_keys.hpp"
 
 namespace bora::internal {
 
@@ -34,6 +35,8 @@ BoltDeclarer addTableFeeder(TopologyBuilder& builder, std::string_view id, bool 
 
 /// Has a note on the board once the join below `feeder` has its whole table.
 [[nodiscard]] std::string tableEndTopic(std::string_view feeder);
+/// Each task of that join then posts its `TableKeys` here. Until then its note is empty.
+[[nodiscard]] std::string tableKeysTopic(std::string_view feeder);
 
 /// What a task of a join knows of the end of its table.
 class TableEnd {
@@ -41,13 +44,31 @@ class TableEnd {
   /// Without the subscription to `kTableEndStream`.
   [[nodiscard]] static Inputs sidesAmong(Inputs inputs);
 
-  void open(TaskContext& context);
+  /// `table` is the state that has the table's keys, which `keyIn` finds in its own. It is read if it was restored.
+  template <class T, class KeyIn>
+  void open(TaskContext& context, const ValueState<T>& table, const KeyIn& keyIn) {
+    struct Enough : std::exception {};  // there is no other way out of `forEach`
+    try {
+      table.forEach([&](const Key& own, const T& /*tuples*/) {
+        if (const std::optional<Encoded> key = keyIn(own)) noteKey(*key);
+        if (keys_.hasTooMany()) throw Enough{};
+      });
+    } catch (const Enough&) {  // NOLINT(bugprone-empty-catch)
+    }
+    open(context);
+  }
+  /// For each key that the table gains.
+  void noteKey(Encoded key) { keys_.add(key); }
   /// For the tuple on `kTableEndStream`.
   void hear();
   [[nodiscard]] bool hasCome() const { return *hasCome_; }
 
  private:
-  TaskContext* context_ = nullptr;
+  void open(TaskContext& context);
+
+  Board* board_ = nullptr;
+  std::string feeder_;
+  TableKeys keys_;
   TaskState<bool> hasCome_;
 };
 

@@ -26,6 +26,7 @@ class WindowJoinBolt : public JoinBolt {
 
   void onTimer(const Timer& timer, Collector& out) final {
     const BasicCollector rows = unanchored(out);
+    const Encoded key{timer.key.encoded()};
     // All that is due, since a timer that is set at the end of input might never fire.
     for (Time passed = timer.time - nanoseconds{1};;) {
       JoinIndex& index = indexes_[timer.key];  // reading lists ends the reference
@@ -33,11 +34,11 @@ class WindowJoinBolt : public JoinBolt {
       const Time due = nextDue(index, passed);
       if (due > watermark()) {
         index.due.reset();
-        return wakeAt(timer.key, index, due);
+        return wakeAt(key, index, due);
       }
       const Closing closing = close(index, due);
-      emitWindow(timer.key, closing.window, closing.lists, rows);
-      for (const std::int64_t number : closing.spent) tuples_.clear(keyOfList(timer.key, number));
+      emitWindow(key, closing.window, closing.lists, rows);
+      for (const std::int64_t number : closing.spent) tuples_.clear({key, number});
       passed = due;
     }
   }
@@ -59,34 +60,36 @@ class WindowJoinBolt : public JoinBolt {
   }
 
   void store(const Arrival& arrival, JoinIndex& index, const Window& pane) {
-    tuples_.add(keyOfList(*arrival.key, index.listFor(arrival.side, pane)), arrival.stored);
+    tuples_.add({*arrival.key, index.listFor(arrival.side, pane)}, stored(arrival.tuple));
     wakeAt(*arrival.key, index, nextDue(index, watermark()));
   }
 
   /// A null key can match nothing, so its rows need not wait.
   void passKeyless(const Arrival& arrival, const Window& window, const BasicCollector& out) {
-    if (isOuter(arrival.side)) emitUnmatched(arrival.side, arrival.stored, beginRows(window, out));
+    if (isOuter(arrival.side)) emitUnmatched(arrival.side, arrival.tuple, beginRows(window, out));
   }
 
-  void emitWindow(const Key& key, const Window& window, const ListsBySide& lists, const BasicCollector& out) {
+  void emitWindow(Encoded key, const Window& window, const ListsBySide& lists, const BasicCollector& out) {
     const BasicCollector rows = beginRows(window, out);
     if (lists[kLeft].empty() || lists[kRight].empty()) {
       const Side side = lists[kLeft].empty() ? kRight : kLeft;
-      if (isOuter(side)) read(key, lists[side], [&](const StoredTuple& tuple) { emitUnmatched(side, tuple, rows); });
-      return;
+      if (!isOuter(side)) return;
+      return read(key, lists[side],
+                  [&](const StoredTuple& tuple) { emitUnmatched(side, viewer(side).show(tuple), rows); });
     }
     std::vector<StoredTuple> rights;
     read(key, lists[kRight], [&](StoredTuple tuple) { rights.push_back(std::move(tuple)); });
     std::vector<bool> isMatched(rights.size());
-    read(key, lists[kLeft], [&](const StoredTuple& left) {
+    read(key, lists[kLeft], [&](const StoredTuple& tuple) {
+      const Tuple& left = viewer(kLeft).show(tuple);
       bool hasPartner = false;
       for (std::size_t i = 0; i < rights.size(); ++i) {
-        if (emitPair(left, rights[i], rows)) isMatched[i] = hasPartner = true;
+        if (emitPair(kLeft, left, viewer(kRight).show(rights[i]), rows)) isMatched[i] = hasPartner = true;
       }
       if (!hasPartner && isOuter(kLeft)) emitUnmatched(kLeft, left, rows);
     });
     for (std::size_t i = 0; i < rights.size(); ++i) {
-      if (!isMatched[i] && isOuter(kRight)) emitUnmatched(kRight, rights[i], rows);
+      if (!isMatched[i] && isOuter(kRight)) emitUnmatched(kRight, viewer(kRight).show(rights[i]), rows);
     }
   }
 
@@ -106,7 +109,7 @@ class WindowJoinBolt : public JoinBolt {
   [[nodiscard]] bool pairsDependOnOthers() const final { return isMerging(windows_); }
 
   /// A timer that comes too early only sets the next, so a growing session leaves it alone.
-  void wakeAt(const Key& key, JoinIndex& index, Time due) {
+  void wakeAt(Encoded key, JoinIndex& index, Time due) {
     if (index.due && *index.due <= due) return;
     if (index.due) timers_.cancel(key, *index.due);
     timers_.set(key, due);
@@ -118,19 +121,12 @@ class WindowJoinBolt : public JoinBolt {
     return out.at(window.end - nanoseconds{1});
   }
 
-  void read(const Key& key, const ListNumbers& lists, const std::function<void(StoredTuple)>& visit) {
-    for (const std::int64_t number : lists) tuples_.forEach(keyOfList(key, number), visit);
-  }
-
-  /// Lasts until the next call.
-  const Key& keyOfList(const Key& key, std::int64_t number) {
-    listKey_ = key;
-    return listKey_.append(number);
+  void read(Encoded key, const ListNumbers& lists, const std::function<void(StoredTuple)>& visit) {
+    for (const std::int64_t number : lists) tuples_.forEach({key, number}, visit);
   }
 
   ListState<StoredTuple> tuples_;
   Timers timers_;
-  Key listKey_;
 };
 
 /// A pane is a whole window.
@@ -151,7 +147,7 @@ class WholeWindowJoin final : public WindowJoinBolt {
     for (const Window& window : windows) {
       if (window.end <= watermark()) continue;
       ++open;
-      arrival.key != nullptr ? store(arrival, indexes_[*arrival.key], window) : passKeyless(arrival, window, out);
+      arrival.key ? store(arrival, indexes_[*arrival.key], window) : passKeyless(arrival, window, out);
     }
     if (open > 0 && open < windows.size()) partlyLate_->add();
     return open > 0;
@@ -160,10 +156,10 @@ class WholeWindowJoin final : public WindowJoinBolt {
   bool absorbInSession(const Arrival& arrival, const Window& own, const BasicCollector& out) {
     if (own.start < watermark()) {
       // Outside the open sessions it might overlap one that has closed.
-      const JoinIndex* const index = arrival.key != nullptr ? indexes_.find(*arrival.key) : nullptr;
+      const JoinIndex* const index = arrival.key ? indexes_.find(*arrival.key) : nullptr;
       if (index == nullptr || !index->hasSessionAt(own.start)) return false;
     }
-    if (arrival.key == nullptr) {
+    if (!arrival.key) {
       passKeyless(arrival, own, out);
     } else {
       JoinIndex& index = indexes_[*arrival.key];
@@ -200,7 +196,7 @@ class SlidingWindowJoin final : public WindowJoinBolt {
     }
     if (pane.end <= watermark()) return false;
     if (pane.start <= watermark()) partlyLate_->add();
-    if (arrival.key != nullptr) {
+    if (arrival.key) {
       store(arrival, indexes_[*arrival.key], pane);
     } else if (isOuter(arrival.side)) {
       for (const Window& window : finder_->find(arrival.tuple, time)) {

@@ -44,10 +44,10 @@ Value valueOf(const PatternStep& step, std::span<const Tuple> events) {
 
 /// A match depends on the events that were absent too, as an unmatched row of a join does.
 BasicCollector descendingFrom(const BasicCollector& out, const Match& match, bool isBelowSampler) {
-  StoredTuple origin;
-  origin.heritage.weight = match.events().front().weight();
+  detail::Heritage origin;
+  origin.weight = match.events().front().weight();
   for (const Tuple& event : match.events()) {
-    origin.heritage.flags |= detail::TupleAccess::envelope(event).heritage.flags;
+    origin.flags |= detail::TupleAccess::envelope(event).heritage.flags;
   }
   return internal::descendingFrom(out, origin, isBelowSampler);
 }
