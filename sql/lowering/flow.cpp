@@ -217,10 +217,10 @@ std::string Flow::addBare(Lowering& lowering) && {
   return std::move(spout.id);
 }
 
-std::string Flow::addAsOne(Lowering& lowering) && {
+std::string Flow::addAsOne(Lowering& lowering, const Ending& ending) && {
   const Schema schema = schema_;
   const Traits traits = traits_;
-  std::vector<std::string> ids = std::move(*this).add(lowering);
+  std::vector<std::string> ids = ending ? std::move(*this).add(lowering, ending) : std::move(*this).add(lowering);
   if (ids.size() > 1) {
     ids = below(lowering.newId("union"), std::move(ids), lowering.parallelism(), schema, traits).add(lowering);
   }

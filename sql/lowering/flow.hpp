@@ -88,8 +88,8 @@ class Flow {
 
   /// Adds the components, which emit `fields()` on their default streams, and returns their ids.
   [[nodiscard]] std::vector<std::string> add(Lowering& lowering) &&;
-  /// Like `add`, with a further bolt where there would be several components.
-  [[nodiscard]] std::string addAsOne(Lowering& lowering) &&;
+  /// Like `add`, with a further bolt where there would be several components. An `ending` must emit `fields()`.
+  [[nodiscard]] std::string addAsOne(Lowering& lowering, const Ending& ending = {}) &&;
   /// For a spout that has no steps yet. Fuses nothing into it, so that a sampler can be pushed into it.
   [[nodiscard]] std::string addBare(Lowering& lowering) &&;
   /// If the flow is `below` some components and has no steps, their ids. A consumer may read those in place of adding

@@ -5,6 +5,7 @@
 #include "sql/lowering/join_terms.hpp"
 #include "sql/lowering/lowering.hpp"
 #include "sql/lowering/pair_condition.hpp"
+#include "sql/lowering/partner_filter.hpp"
 #include "sql/lowering/sampled_inputs.hpp"
 #include "sql/lowering/window_placement.hpp"
 #include "sql/tables/connector_table.hpp"
@@ -84,7 +85,11 @@ class JoinLowering {
     std::vector<Expression> columns;
     std::vector<std::optional<Timing>> timings;
     detail::JoinQuery query{.kind = join_.kind};
-    if (!conditions_.empty()) {
+    // Most rows that find their key in a table match it. As a filter below, the rest of the condition decodes a pair
+    // only once for itself and for the steps that follow.
+    const bool filtersBelow =
+        method.table && !method.tableKeepsTimes && join_.kind == JoinKind::Inner && !keys_[kLeft].empty();
+    if (!conditions_.empty() && !filtersBelow) {
       query.condition = PairCondition{allOf(conditions_, relation_.position), width(kLeft), lowering_.script()};
     }
     for (const Side side : kSides) {
@@ -100,6 +105,7 @@ class JoinLowering {
     Flow joined = addBolt(method, std::move(query), std::move(schema));
     for (std::size_t index = 0; index < timings.size(); ++index) joined.setTiming(index, timings[index]);
     joined.project(std::move(columns), relation_.schema);
+    if (!conditions_.empty() && filtersBelow) joined.filter(allOf(conditions_, relation_.position));
     return joined;
   }
 
@@ -237,15 +243,20 @@ class JoinLowering {
 
   Flow addBolt(const Method& method, detail::JoinQuery query, Schema schema) {
     Flow::Traits traits{.isBounded = isBounded(kLeft) && isBounded(kRight)};
+    const std::string id = lowering_.newId(method.name);
+    const std::string feederId = method.table ? lowering_.newId("join-table") : "";
     for (const Side side : kSides) {
       std::string& source = query.inputs[side].component;
       if (method.table != side || method.tableKeepsTimes) traits.hasWatermarks |= inputs_[side].traits().hasWatermarks;
       if (method.table != side) {
-        source = std::move(inputs_[side]).addAsOne(lowering_);
+        const Fields& keys = query.inputs[side].keys;
+        const bool needsPartner = method.table && !isOuter(side) && !keys.empty();
+        source = needsPartner ? addFiltered(side, keys, {id, feederId, {}, method.tableKeepsTimes})
+                              : std::move(inputs_[side]).addAsOne(lowering_);
         continue;
       }
       const std::vector<std::string> parts = std::move(inputs_[side]).add(lowering_);
-      source = lowering_.newId("join-table");
+      source = feederId;
       BoltDeclarer feeder = internal::addTableFeeder(lowering_.builder(), source, method.tableKeepsTimes);
       for (const std::string& part : parts) feeder.globalGrouping(part);
       if (mayReadInTurn()) lowering_.readAfter(relation_.inputs[otherThan(side)], internal::tableEndTopic(source));
@@ -257,8 +268,19 @@ class JoinLowering {
       if (table) bolt.allGrouping(inputs[*table].component, internal::kTableEndStream);
     };
     return Flow::ofBolt(
-        lowering_.newId(method.name), [make = method.makeBolt, query] { return make(query); },
-        keys_[kLeft].empty() ? 1 : lowering_.parallelism(), subscribe, std::move(schema), traits);
+        id, [make = method.makeBolt, query] { return make(query); }, keys_[kLeft].empty() ? 1 : lowering_.parallelism(),
+        subscribe, std::move(schema), traits);
+  }
+
+  std::string addFiltered(Side side, const Fields& keys, PartnerFilter filter) {
+    const Fields fields = inputs_[side].fields();
+    for (const std::string& key : keys) {
+      filter.keys.push_back(static_cast<std::size_t>(std::ranges::find(fields, key) - fields.begin()));
+    }
+    const Flow::Ending ending = [filter, fields, types = typesOf(inputs_[side].schema())](const Steps& steps) {
+      return withPartnerFilter(emittingStage(steps, types, fields), filter);
+    };
+    return std::move(inputs_[side]).addAsOne(lowering_, ending);
   }
 
   Lowering& lowering_;

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "sql/plan/optimiser.hpp"
 #include "tests/checkpointing/support.hpp"
 #include "tests/sql_plans/support.hpp"
@@ -268,6 +270,39 @@ TEST(SqlJoin, OfBoundedInputsReadsTheTableFirst) {
   }
 }
 
+// A row each second, with one of `keys` keys.
+Events eventsOfManyKeys(unsigned seed, std::int64_t count, unsigned keys) {
+  std::mt19937 random{seed};
+  Events events;
+  for (std::int64_t id = 0; id < count; ++id) events.push_back({id, random() % keys, random() % 2, Time{id * 1s}});
+  return events;
+}
+
+TEST(SqlJoin, IsSentFewRowsThatItsTableHasNoKeyFor) {
+  const Events a = eventsOfManyKeys(3, 20'000, 1'000);
+  const Events b = eventsOfManyKeys(4, 40, 1'000);
+  for (const char* condition : {"a.k = b.k", "a.v = b.v AND coalesce(a.k, 0) = b.k AND a.id > b.id"}) {
+    const std::string query = joinOf(JoinKind::Inner, condition);
+    const Lines expected = linesOf(Tables{}.add("a", Kind::Stream, a).add("b", Kind::Stream, b).run(query));
+    EXPECT_GT(expected.size(), 100U);
+    Tables tables = Tables{}.add("a", Kind::Plain, a).add("b", Kind::Plain, b);
+    EXPECT_EQ(linesOf(tables.run(query, 3)), expected) << condition;
+    EXPECT_EQ(linesOf(tables.run(query)), expected) << condition;
+    EXPECT_LT(tables.stats().components.at("read-a").emitted, 2 * expected.size()) << condition;
+  }
+}
+
+TEST(SqlJoin, IsSentLateRowsThoughTheyHaveNoPartner) {
+  const auto sentAfter = [](Time time) {
+    Tables tables;
+    tables.add("a", Kind::Timed, {{0, 1, 7, Time{60s}}, {1, 1, 8, time}}).add("b", Kind::Timed, {{0, 1, 7, Time{55s}}});
+    EXPECT_EQ(tables.run(joinWithSummary("INNER")).size(), 1U);
+    return tables.stats().components.at("read-a").emitted;
+  };
+  EXPECT_EQ(sentAfter(Time{60s} - kDelay), 1U);
+  EXPECT_EQ(sentAfter(Time{59s} - kDelay), 2U);
+}
+
 TEST(SqlJoin, ComputesARepeatedAggregateOnce) {
   const auto busiest = [](const std::string& other, const std::string& slide = "5") {
     const auto counts = [](const std::string& table, const std::string& every) {
@@ -340,6 +375,8 @@ TEST(SqlJoin, IsExactlyOnceThroughKills) {
 }
 
 TEST(SqlJoin, WithASummaryIsExactlyOnceThroughKills) {
+  EXPECT_EQ(runThroughKills(Kind::Timed, Kind::Timed, joinWithSummary("INNER")),
+            linesOf(tablesOf(Kind::Stream, Kind::Stream).run(joinWithSummary("INNER"))));
   EXPECT_EQ(runThroughKills(Kind::Timed, Kind::Timed, joinWithSummary("LEFT")),
             linesOf(tablesOf(Kind::Stream, Kind::Stream).run(joinWithSummary("LEFT"))));
 }

@@ -1,0 +1,98 @@
+#include "sql/lowering/partner_filter.hpp"
+
+#include <bora/streams/event_clock.hpp>
+
+#include "operators/joins/untimed_joins.hpp"
+#include "streams/stages/plumbing.hpp"
+
+namespace bora::sql {
+namespace {
+
+/// The board is read, and later the filter is judged, after this many rows.
+constexpr int kRowsOfRound = 4'096;
+/// If it dropped fewer of them than this...
+constexpr int kFewestDropped = kRowsOfRound / 8;
+/// ...this many pass untried.
+constexpr int kRowsPassed = 32 * kRowsOfRound;
+
+class PartnerFilterStage final : public detail::ClockedStage, private detail::Output {
+ public:
+  PartnerFilterStage(std::unique_ptr<Stage> stage, PartnerFilter plan)
+      : stage_(std::move(stage)), plan_(std::move(plan)) {}
+
+  void declare(const Fields& input, OutputDeclarer& out) override { stage_->declare(input, out); }
+
+  void prepare(TaskContext& context) override {
+    context_ = &context;
+    stage_->prepare(context);
+  }
+
+  void follow(detail::EventClock& clock) override { clock_ = &clock; }
+
+  void push(const Tuple& in, BasicCollector& out) override {
+    if (--rowsLeft_ <= 0) beginRound();
+    if (!isFiltering_ || (plan_.keepsLateRows && mayBeLate(in.eventTime()))) return stage_->push(in, out);
+    target_ = &internal::outputOf(out);
+    stage_->push(in, filtered_);
+  }
+
+ private:
+  void beginRound() {
+    if (!filter_) readBoard();
+    const bool rests = isFiltering_ && std::exchange(dropped_, 0) < kFewestDropped;
+    isFiltering_ = filter_ && !rests;
+    rowsLeft_ = rests ? kRowsPassed : kRowsOfRound;
+  }
+
+  void readBoard() {
+    const std::vector<Note> notes = context_->board().read(internal::tableKeysTopic(plan_.feeder));
+    if (notes.size() == context_->tasksOf(plan_.join).size()) filter_ = internal::KeyFilter::of(notes);
+  }
+
+  /// The join's watermark is not ahead of this task's.
+  [[nodiscard]] bool mayBeLate(Time time) const {
+    return time < (clock_ != nullptr ? clock_->reached() : context_->watermark());
+  }
+
+  [[nodiscard]] std::size_t findStream(std::string_view name) const override { return target_->findStream(name); }
+
+  void emit(const detail::EmitOptions& options, std::string_view payload, std::size_t count) override {
+    if (filter_->mayHave(keyOf(payload))) return target_->emit(options, payload, count);
+    ++dropped_;
+  }
+
+  /// Lasts until the next call.
+  Encoded keyOf(std::string_view payload) {
+    const auto valueAt = [payload](std::size_t position) {
+      Decoder values{payload};
+      if (position > 0) values.readEncoded(position);
+      return values.readEncoded();
+    };
+    if (plan_.keys.size() == 1) return {valueAt(plan_.keys.front())};
+    key_.clear();
+    for (const std::size_t position : plan_.keys) key_ += valueAt(position);
+    return {key_};
+  }
+
+  std::unique_ptr<Stage> stage_;
+  PartnerFilter plan_;
+  TaskContext* context_ = nullptr;
+  const detail::EventClock* clock_ = nullptr;  // only in a spout
+
+  std::optional<internal::KeyFilter> filter_;
+  bool isFiltering_ = false;
+  int rowsLeft_ = 0;  // of this round
+  int dropped_ = 0;   // in it
+
+  BasicCollector filtered_{this};
+  detail::Output* target_ = nullptr;
+  std::string key_;
+};
+
+}  // namespace
+
+std::unique_ptr<detail::Stage> withPartnerFilter(std::unique_ptr<detail::Stage> stage, PartnerFilter filter) {
+  return std::make_unique<PartnerFilterStage>(std::move(stage), std::move(filter));
+}
+
+}  // namespace bora::sql
