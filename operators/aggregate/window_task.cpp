@@ -26,17 +26,6 @@ Time endOfPeriod(std::chrono::nanoseconds period) {
   return clampedTime((floorDivide(nanosOf(wallClock()), period.count()) + 1) * period.count());
 }
 
-void checkSavedQuery(const detail::WindowQuery& query, const WindowHost& host, TaskContext& context) {
-  const TaskState<std::string> saved = context.state().broadcast<std::string>("query");
-  const std::string description = host.description ? *host.description : describe(query);
-  if (!saved->empty() && *saved != description) {
-    throw StateError{
-        fmt::format("the state of {} is that of '{}', and not of '{}'; give the new {} another component id",
-                    internal::quoted(context.componentId()), printable(*saved), printable(description), host.kind)};
-  }
-  *saved = description;
-}
-
 void warnOfWeights(const detail::WindowQuery& query, TaskContext& context) {
   const auto isBuiltIn = [](const auto& aggregate) { return aggregate.function != Function::Custom; };
   if (context.isBelowSampler() && context.taskIndex() == 0 && std::ranges::any_of(query.aggregates, isBuiltIn)) {
@@ -65,6 +54,17 @@ std::vector<std::size_t> placesOf(const Fields& fields, const std::vector<std::o
 }
 
 }  // namespace
+
+void checkSavedQuery(const detail::WindowQuery& query, const WindowHost& host, TaskContext& context) {
+  const TaskState<std::string> saved = context.state().broadcast<std::string>("query");
+  const std::string description = host.description ? *host.description : describe(query);
+  if (!saved->empty() && *saved != description) {
+    throw StateError{
+        fmt::format("the state of {} is that of '{}', and not of '{}'; give the new {} another component id",
+                    internal::quoted(context.componentId()), printable(*saved), printable(description), host.kind)};
+  }
+  *saved = description;
+}
 
 WindowTask::WindowTask(const detail::WindowQuery& query, TaskContext& context, WindowHost host)
     : context_(context),

@@ -5,6 +5,9 @@
 
 namespace bora::internal {
 
+/// Saves what the task's state is the state of. Throws `StateError` if it was restored from that of another query.
+void checkSavedQuery(const detail::WindowQuery& query, const WindowHost& host, TaskContext& context);
+
 class WindowTask {
  public:
   WindowTask(const detail::WindowQuery& query, TaskContext& context, WindowHost host = {});

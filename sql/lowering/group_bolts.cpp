@@ -3,6 +3,8 @@
 
 #include <bora/window_aggregate.hpp>
 
+#include "operators/aggregate/query.hpp"
+#include "operators/aggregate/window_task.hpp"
 #include "operators/joins/stored_tuple.hpp"
 #include "sql/lowering/flow.hpp"
 #include "sql/lowering/grouping.hpp"
@@ -80,6 +82,44 @@ class Calls {
   Accumulator cells_;
 };
 
+/// A group of the global window that has given no result yet.
+struct Totals {
+  Calls::Accumulator cells;
+  std::int64_t tuples = 0;
+  Time latest = Time::min();
+};
+
+}  // namespace
+}  // namespace bora::sql
+
+/// Stored as a `WindowAggregate` stores such a group.
+template <>
+struct bora::Codec<bora::sql::Totals> {
+  static constexpr std::string_view kStateType = Codec<internal::GroupWindows>::kStateType;
+
+  static void encode(Encoder& out, const sql::Totals& totals) {
+    internal::GroupWindows group;
+    group.due = Time::max();
+    group.latest = totals.latest;
+    internal::OpenWindow& window = group.open[internal::kAllTime];
+    window.unreported = window.partial.tuples = totals.tuples;
+    window.partial.cells.emplace_back(internal::CustomCell{std::string{detail::ValueArgument{totals.cells}.bytes()}});
+    Codec<internal::GroupWindows>::encode(out, group);
+  }
+
+  static sql::Totals decode(Decoder& in) {
+    const internal::GroupWindows group = Codec<internal::GroupWindows>::decode(in);
+    const internal::Partial* const partial = group.open.size() == 1 ? &group.open.begin()->second.partial : nullptr;
+    const bool hasOneCell = partial != nullptr && partial->cells.size() == 1;
+    const auto* const cell = hasOneCell ? std::get_if<internal::CustomCell>(&partial->cells.front()) : nullptr;
+    if (cell == nullptr) in.reject("is not the state of a group with no windows");
+    return {detail::decodeAs<sql::Calls::Accumulator>(cell->bytes()), partial->tuples, group.latest};
+  }
+};
+
+namespace bora::sql {
+namespace {
+
 /// Reports a late tuple once for each row that was combined into it, and shows just its keys, by the query's names.
 class LateRowsContext final : public internal::ForwardingContext {
  public:
@@ -134,6 +174,66 @@ class GroupBolt final : public WindowAggregate {
   std::optional<LateRowsContext> context_;
   std::optional<ValueState<bool>> hasRow_;  // only with neither keys nor windows
   bool isRowNoted_ = false;
+};
+
+/// Does what a `GroupBolt` with keys does in the global window. Such a query may have millions of groups, and here one
+/// is a single small allocation, and not four.
+class TotalsBolt final : public Bolt {
+ public:
+  explicit TotalsBolt(const GroupPlan& plan) : plan_(plan), calls_(plan) {}
+
+  void declareOutputFields(OutputDeclarer& out) override { internal::declareWindowQuery(query(), out); }
+
+  void prepare(TaskContext& context) override {
+    checkSavedWork(context, plan_.description);
+    internal::checkSavedQuery(query(), {}, context);
+    calls_.prepare(context);
+    groups_ = context.state().value<Totals>("groups");
+    isSampled_ = context.isBelowSampler();
+    noteWatermark(context.watermark());
+  }
+
+  void execute(const Tuple& in, Collector& out) override {
+    const Calls::Input input = calls_.read(in);
+    Totals& totals = groups_[Encoded{Decoder{TupleAccess::payload(in)}.readEncoded(plan_.keys.size())}];
+    calls_.add(totals.cells, input);
+    ++totals.tuples;
+    if (in.hasEventTime()) totals.latest = std::max(totals.latest, in.eventTime());
+    out.ack(in);
+  }
+
+  void onWatermark(Time watermark, Collector& /*out*/) override { noteWatermark(watermark); }
+
+  void finish(Collector& out) override {
+    const Collector rows = isSampled_ ? out.weight(1) : out;
+    groups_.forEach([&](const Key& key, const Totals& totals) {
+      Encoder row;
+      row.writeEncoded(key.encoded());
+      row.writeNull();  // the bounds
+      row.writeNull();
+      for (const Value& result : calls_.result(totals.cells)) row.writeEncoded(result.encoded().bytes);
+      const Time time = std::max(totals.latest, watermark_);
+      emitEncoded(time != Time::min() ? rows.at(time) : rows, row.bytes(), plan_.keys.size() + 2 + plan_.calls.size());
+      groups_.erase(key);
+    });
+  }
+
+ private:
+  [[nodiscard]] detail::WindowQuery query() const {
+    const detail::WindowQuery::Aggregate all{.function = detail::WindowQuery::Function::Custom,
+                                             .custom = std::make_shared<detail::AggregatorOf<Calls>>(Calls{plan_})};
+    return {GlobalWindow{}, plan_.keyFields(), {all}};
+  }
+
+  void noteWatermark(Time watermark) {
+    if (watermark != Time::max()) watermark_ = watermark;
+  }
+
+  GroupPlan plan_;
+  Calls calls_;
+  ValueState<Totals> groups_;
+  bool isSampled_ = false;
+  Time watermark_ = Time::min();  // the last before the end
 };
 
 /// Drops the field `timing`, and each retraction that is followed by the same row again, along with that row.
@@ -208,6 +308,7 @@ Fields GroupPlan::callFields() const {
 }
 
 detail::Factory<Bolt> groupBolt(GroupPlan plan) {
+  if (!plan.keys.empty() && !plan.lead) return [plan = std::move(plan)] { return std::make_unique<TotalsBolt>(plan); };
   return [plan = std::move(plan)] { return std::make_unique<GroupBolt>(plan, std::nullopt); };
 }
 
