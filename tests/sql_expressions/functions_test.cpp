@@ -351,6 +351,10 @@ TEST(SqlFunctions, Casts) {
   expectOutcomes({
       {"CAST(d AS bigint)", "3"},
       {"CAST(-2.4 AS bigint)", "-2"},
+      {"CAST(-d AS bigint)", "-3"},
+      {"CAST(0.49999999999999994 AS bigint)", "0"},
+      {"CAST(4503599627370495.5 AS bigint)", "4503599627370496"},
+      {"CAST(-(2 ^ 63) AS bigint)", "-9223372036854775808"},
       {"CAST(i AS float8) / 2", "3.5"},
       {"CAST(b AS int)", "1"},
       {"CAST(i AS boolean)", "true"},
