@@ -51,6 +51,7 @@ ReadResult LineReader::cut(Line& line) {
     consume(skipping_ ? held().size() / unit * unit : stop + unit);
     if (skipping_) return exhausted || offset() + unit >= rangeEnd ? ReadResult::Ended : ReadResult::Waiting;
   }
+  if (cutRun(line)) return ReadResult::Line;
   while (offset() < rangeEnd || inRest) {
     const std::string_view raw = held();
     if (const std::size_t stop = format_.find(raw, format_.lineEnd, scanned_); stop != kNowhere) {
@@ -69,9 +70,27 @@ ReadResult LineReader::cut(Line& line) {
   return ReadResult::Ended;
 }
 
+bool LineReader::cutRun(Line& line) {
+  const std::string_view text = textForRun(line);
+  if (text.empty() || format_.encoding != TextFormat::Encoding::Bytes || format_.lineEnd != '\n') return false;
+  Encoder& values = runValues_.emplace();
+  std::size_t count = 0;
+  for (std::size_t start = 0, stop = 0; count < line.mostRecords && (stop = text.find('\n', start)) != kNowhere;) {
+    values.writeString(withoutLineEnd(text.substr(start, stop + 1 - start)));
+    start = stop + 1;
+    runRecords_[count++] = {static_cast<std::uint32_t>(start), static_cast<std::uint32_t>(values.bytes().size())};
+  }
+  if (!takeRun({{runRecords_.data(), count}, values.bytes()}, line)) return false;
+  line.position.number = number_;
+  if (number_ > 0) number_ += count;
+  scanned_ = 0;
+  return true;
+}
+
 void LineReader::take(Line& line, std::size_t size, std::size_t endBytes) {
   line.text = held().substr(0, size);
   line.position = {&source, offset(), number_};
+  line.row = {};
   if (format_.encoding != TextFormat::Encoding::Bytes) {
     format_.decode(line.text, decoded_);
     line.text = decoded_;

@@ -18,10 +18,13 @@ class LineReader final : public RecordReader {
   ReadResult cut(Line& line) override;
   void resumed() override;
   void take(Line& line, std::size_t size, std::size_t endBytes);
+  bool cutRun(Line& line);
 
   TextFormat format_;
   std::size_t scanned_ = 0;  // so many held bytes have no line end
   std::string decoded_;
+  std::array<Run::Record, Run::kMaxRecords> runRecords_;
+  std::optional<Encoder> runValues_;
   std::uint64_t number_ = 1;
   bool skipping_ = false;  // within a line that an earlier range owns
 };

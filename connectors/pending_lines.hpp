@@ -1,6 +1,8 @@
 // The records that a spout task has emitted and may have to replay.
 #pragma once
 
+#include <unordered_map>
+
 #include <bora/collector.hpp>
 
 #include "connectors/split_reader.hpp"
@@ -9,6 +11,9 @@ namespace bora::internal {
 
 /// Keeps copies, since a pipe cannot be read again. An id is a slot, and slots and their buffers
 /// are reused, so records of ordinary length cost no allocation.
+///
+/// A run is copied as a whole, and has a bit for each record. One gets an entry of its own only when it is asked for,
+/// or when the few that are left of a run hold on to room that is needed.
 class PendingLines {
  public:
   /// The most that is held, but for a single record that is longer. Each counts for its upkeep too.
@@ -34,47 +39,27 @@ class PendingLines {
   [[nodiscard]] bool hasRoomFor(const Line& line) const {
     return bytes_ == 0 || bytes_ + line.text.size() + line.row.values.size() <= kMaxBytes;
   }
-  [[nodiscard]] std::size_t size() const { return slots_.size() - free_.size(); }
-
-  MessageId add(const Line& line) {
-    if (free_.empty()) {
-      free_.push_back(slots_.size());
-      slots_.emplace_back();
-    }
-    const MessageId id = free_.back();
-    free_.pop_back();
-    if (const std::size_t left = free_.size(); left >= 2) {
-      __builtin_prefetch(slots_[free_[left - 1]].buffer.get(), 1);
-      __builtin_prefetch(&slots_[free_[left - 2]], 1);
-    }
-    Entry& entry = slots_[id];
-    entry.textBytes = static_cast<std::uint32_t>(line.text.size());
-    entry.valueBytes = static_cast<std::uint32_t>(line.row.values.size());
-    const std::uint32_t bytes = entry.textBytes + entry.valueBytes;
-    if (bytes > entry.capacity) {
-      entry.capacity = bytes + kHeadroomBytes;
-      entry.buffer = std::make_unique_for_overwrite<char[]>(entry.capacity);
-    }
-    // Not ranges::copy, which this standard library does a byte at a time.
-    line.text.copy(entry.buffer.get(), entry.textBytes);
-    line.row.values.copy(entry.buffer.get() + entry.textBytes, entry.valueBytes);
-    entry.position = line.position;
-    entry.isTimed = line.row.time.has_value();
-    if (entry.isTimed) entry.time = *line.row.time;
-    entry.isBadRow = line.fault != nullptr;
-    entry.deadLettered = false;
-    bytes_ += bytes + kBytesPerEntry;
-    return id;
+  /// Like `hasRoomFor`, after breaking up the runs whose records would take less room singly, if need be.
+  [[nodiscard]] bool makeRoomFor(const Line& line) {
+    if (!hasRoomFor(line)) breakUpSparseRuns();
+    return hasRoomFor(line);
   }
+  /// In records.
+  [[nodiscard]] std::size_t size() const { return size_; }
 
-  Entry& at(MessageId id) { return slots_.at(id); }
+  /// The records of a run get the ids from the result on.
+  MessageId add(const Line& line);
+  /// It lasts until the next change.
+  Entry& at(MessageId id);
 
   void remove(MessageId id) {
-    Entry& entry = at(id);
-    bytes_ -= entry.textBytes + entry.valueBytes + kBytesPerEntry;
-    entry.position.source = nullptr;
-    if (entry.capacity > kMaxSpareBytes) entry = {};
-    free_.push_back(id);
+    --size_;
+    if (id < kFirstRunId) return removeEntry(id);
+    HeldRun& run = runs_[slotOf(id)];
+    run.copied &= ~bitOf(id);
+    if (run.copied == 0 || run.singledOut != 0) [[unlikely]] {
+      tidyAfter(id);
+    }
   }
 
   /// The offset of the split's first record that is held here: where a restart would have to resume.
@@ -86,8 +71,52 @@ class PendingLines {
   /// A free slot keeps a buffer up to this size. Otherwise rare long records would in time swell them all.
   static constexpr std::size_t kMaxSpareBytes = 1024;
 
+  static constexpr std::size_t kMaxSpareCopies = 256;
+  static constexpr MessageId kFirstRunId = MessageId{1} << 62U;
+
+  struct RunCopy {
+    [[nodiscard]] std::size_t bytes() const {
+      return text.capacity() + values.capacity() + (records.capacity() * sizeof(Run::Record)) + kBytesPerEntry;
+    }
+    /// Where the record starts, as the ends of the one before it.
+    [[nodiscard]] Run::Record startOf(std::size_t index) const {
+      return index > 0 ? records[index - 1] : Run::Record{};
+    }
+
+    std::string text;
+    std::string values;
+    std::vector<Run::Record> records;
+    LinePosition position;
+    bool isTimed = false;
+  };
+  /// Each pending record has its bit in one of the masks. The slot is free once both are empty.
+  struct HeldRun {
+    std::uint64_t copied = 0;
+    std::uint64_t singledOut = 0;
+    std::unique_ptr<RunCopy> copy;  // for as long as `copied` has bits
+  };
+  static_assert(Run::kMaxRecords == 64);
+
+  static std::size_t slotOf(MessageId id) { return (id - kFirstRunId) / Run::kMaxRecords; }
+  static std::uint64_t bitOf(MessageId id) { return std::uint64_t{1} << (id % Run::kMaxRecords); }
+  static MessageId firstIdOf(std::size_t slot) { return kFirstRunId + (slot * Run::kMaxRecords); }
+
+  MessageId addEntry(const Line& line);
+  void removeEntry(MessageId id);
+  MessageId addRun(const Line& line);
+  void singleOut(MessageId id);
+  void tidyAfter(MessageId removed);
+  void dropCopyIfUnused(HeldRun& run);
+  void breakUpSparseRuns();
+
   std::vector<Entry> slots_;
   std::vector<MessageId> free_;
+  std::vector<HeldRun> runs_;
+  std::vector<std::size_t> freeRuns_;
+  std::vector<std::unique_ptr<RunCopy>> spareCopies_;
+  /// The slots of the records that have been singled out.
+  std::unordered_map<MessageId, MessageId> entryOf_;
+  std::size_t size_ = 0;
   std::size_t bytes_ = 0;
 };
 

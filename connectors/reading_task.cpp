@@ -23,8 +23,8 @@ using Duration = std::chrono::nanoseconds;
 constexpr std::size_t kMaxHeaderBytes = 9;  // what MessagePack adds to a string, or takes for a number
 constexpr std::size_t kQuotedColumns = 120;
 constexpr std::size_t kErrorFields = 5;
-/// One call of `nextTuple` stops at any of these.
-constexpr int kBatchRecords = 64;
+/// One call of `nextTuple` stops once it has reached any of these.
+constexpr std::size_t kBatchRecords = 64;
 constexpr std::size_t kBatchBytes = std::size_t{16} * 1024;
 constexpr std::int64_t kBatchSkips = 65'536;
 constexpr std::size_t kBatchSkippedBytes = std::size_t{4} << 20;
@@ -98,7 +98,7 @@ ReadingTask::ReadingTask(ReadingSettings settings, TaskContext& context)
       context_(context),
       maxTupleBytes_(context.config().get<std::size_t>("topology.max.tuple.bytes")),
       maxPending_(context.config().get<std::size_t>("topology.max.spout.pending")),
-      keepsRows_(!settings_.rows || tracksTuples(context.config())),
+      tracksTuples_(tracksTuples(context.config())),
       delay_(delayOf(settings_, context.config())),
       feed_(feedOf(settings_, context, delay_ || settings_.speedUp > 0, pending_)),
       replays_(context.config()),
@@ -138,10 +138,11 @@ void ReadingTask::emitSome(SpoutCollector& out) {
   skippedBytes_ = 0;
   const auto hasNext = [&] { return gate_ ? lookAheadToAdmitted(out) : lookAhead(); };
   // The engine may hold this task back after an emit, so the end has to be seen in the same call.
-  for (int count = 0; hasNext() && count < kBatchRecords && bytes < kBatchBytes; ++count) {
-    if (!pending_.hasRoomFor(next_) || (count > 0 && pending_.size() >= maxPending_)) return;
+  for (std::size_t count = 0; hasNext() && count < kBatchRecords && bytes < kBatchBytes;) {
+    if (!pending_.makeRoomFor(next_) || (count > 0 && pending_.size() >= maxPending_)) return;
     if (pace_.isLimited() && !isDue(out)) return;
     bytes += next_.text.size();
+    count += std::max<std::size_t>(next_.records.size(), 1);
     emitNext(out);
   }
 }
@@ -228,7 +229,9 @@ void ReadingTask::countBadRow() {
 }
 
 void ReadingTask::emitNext(SpoutCollector& out) {
-  if (keepsRows_ || next_.fault != nullptr) {
+  if (!next_.records.empty()) {
+    emitRun(out);
+  } else if (tracksTuples_ || !settings_.rows || next_.fault != nullptr) {
     keepAndEmitNext(out);
   } else {
     out_->emitEncoded(kUnkept, next_.row.time ? &*next_.row.time : nullptr, identityOf(next_.position),
@@ -237,6 +240,31 @@ void ReadingTask::emitNext(SpoutCollector& out) {
     state_ = ReadResult::Waiting;
   }
   giveWatermark(out);
+}
+
+void ReadingTask::emitRun(SpoutCollector& out) {
+  MessageId id = tracksTuples_ ? pending_.add(next_) : kUnkept;
+  const MessageId idStep = tracksTuples_ ? 1 : 0;
+  state_ = ReadResult::Waiting;
+  const std::size_t fields = settings_.rows ? settings_.rows->records.columns.size() : 1;
+  const bool isTimed = next_.row.time.has_value();
+  // One watermark follows the run. Only a row that it would make late needs that of the rows before it.
+  const Time front = feed_->front();
+  const Time lateBefore = delay_ && front >= Time::min() + *delay_ ? front - *delay_ : Time::min();
+  Time latest = Time::min();
+  LinePosition position = next_.position;
+  std::size_t valuesStart = 0;
+  for (const Run::Record& record : next_.records) {
+    if (record.time < lateBefore) [[unlikely]] {
+      giveWatermark(std::min(latest, front), out);
+    }
+    latest = std::max(latest, record.time);
+    out_->emitEncoded(id, isTimed ? &record.time : nullptr, identityOf(position), 1,
+                      {next_.row.values.data() + valuesStart, record.valuesEnd - valuesStart}, fields);
+    id += idStep;
+    position.offset = next_.position.offset + record.textEnd;
+    valuesStart = record.valuesEnd;
+  }
 }
 
 void ReadingTask::keepAndEmitNext(SpoutCollector& out) {
@@ -271,13 +299,13 @@ void ReadingTask::emit(MessageId id, const PendingLines::Entry& entry, const Spo
     return out_->emitEncoded(id, time, unit, weight, entry.values(), settings_.rows->records.columns.size());
   }
   Encoder line;
-  line.writeString(entry.text());
+  line.writeString(withoutLineEnd(entry.text()));
   out_->emitEncoded(id, time, unit, weight, line.bytes(), 1);
 }
 
-void ReadingTask::giveWatermark(SpoutCollector& out) {
-  if (!delay_ || feed_->front() <= front_) return;
-  front_ = feed_->front();
+void ReadingTask::giveWatermark(Time front, SpoutCollector& out) {
+  if (!delay_ || front <= front_) return;
+  front_ = front;
   if (front_ < Time::min() + *delay_) return;
   watermark_ = front_ - *delay_;
   out.watermark(watermark_);
@@ -285,7 +313,7 @@ void ReadingTask::giveWatermark(SpoutCollector& out) {
 
 void ReadingTask::replay(const Replays::Due& due, SpoutCollector& out) {
   PendingLines::Entry& entry = pending_.at(due.id);
-  const std::string_view text = settings_.rows ? trimmed(entry.text(), "\r\n") : entry.text();
+  const std::string_view text = settings_.rows ? trimmed(entry.text(), "\r\n") : withoutLineEnd(entry.text());
   const bool dead = due.exhausted && context_.hasSubscribers(kDeadLetterStream);
   if (due.exhausted && (!dead || entry.deadLettered)) {
     context_.escalate(fmt::format("{} failed {} time{}{}: '{}'", entry.position.describe(), due.failures,

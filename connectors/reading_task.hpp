@@ -70,17 +70,22 @@ class ReadingTask {
   void emitWhatWasTaken();
 
  private:
-  /// The id of every good row where tuples are not tracked. None can fail then, so there is no need for a copy.
+  /// The id of good rows and runs where tuples are not tracked. None can fail then, so there is no need for a copy.
   static constexpr MessageId kUnkept = UINT64_MAX;
 
   bool lookAhead(bool mayRead = true) {
     if (state_ != ReadResult::Line && state_ != ReadResult::Ended) {
+      if (takesRuns_) next_.mostRecords = roomForRun();
       state_ = feed_->next(next_, mayRead);
       if (state_ == ReadResult::Busy || next_.fault != nullptr) [[unlikely]] {
         settleLookAhead(mayRead);
       }
     }
     return state_ == ReadResult::Line;
+  }
+  /// Until the run is emitted, there can only come to be more room.
+  [[nodiscard]] std::size_t roomForRun() const {
+    return std::clamp<std::size_t>(maxPending_ - std::min(maxPending_, pending_.size()), 1, Run::kMaxRecords);
   }
   /// Like `lookAhead`, but passes over what the gate turns away. It may stop short, and then asks for another call.
   bool lookAheadToAdmitted(SpoutCollector& out);
@@ -94,10 +99,12 @@ class ReadingTask {
   void emitSome(SpoutCollector& out);
   [[nodiscard]] bool isDue(SpoutCollector& out);
   void emitNext(SpoutCollector& out);
+  void emitRun(SpoutCollector& out);
   void keepAndEmitNext(SpoutCollector& out);
   void emit(MessageId id, const PendingLines::Entry& entry, const SpoutCollector& out);
   void replay(const Replays::Due& due, SpoutCollector& out);
-  void giveWatermark(SpoutCollector& out);
+  void giveWatermark(SpoutCollector& out) { giveWatermark(feed_->front(), out); }
+  void giveWatermark(Time front, SpoutCollector& out);
   void comeBackAfter(std::chrono::nanoseconds wait, SpoutCollector& out);
   void rest(SpoutCollector& out);
   void showLag();
@@ -106,13 +113,15 @@ class ReadingTask {
   TaskContext& context_;
   std::size_t maxTupleBytes_;
   std::size_t maxPending_;
-  bool keepsRows_;
+  bool tracksTuples_;
   /// Unset if it gives no watermarks.
   std::optional<std::chrono::nanoseconds> delay_;
   PendingLines pending_;
   std::unique_ptr<Feed> feed_;
   Replays replays_;
   Pace pace_;
+  /// A pace and a gate decide record by record.
+  bool takesRuns_ = !pace_.isLimited() && !settings_.makeGate;
   std::optional<RecordCollector> out_;
   std::chrono::steady_clock::time_point showLagAt_;
 

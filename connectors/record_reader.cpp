@@ -48,6 +48,7 @@ void RecordReader::resume(std::uint64_t begin, std::uint64_t end, bool withinLin
 }
 
 ReadResult RecordReader::next(Line& line, bool mayRead) {
+  line.records = {};
   for (const std::uint64_t from = offset_;;) {
     if (!started_) [[unlikely]] {
       started_ = start(false, !mayRead);
@@ -86,6 +87,23 @@ void RecordReader::jumpTo(std::uint64_t offset) {
   offset_ = offset;
   head_ = tail_ = 0;
   exhausted = false;
+}
+
+std::string_view RecordReader::textForRun(const Line& line) const {
+  // A followed file takes its seed from the text of its first record.
+  if (line.mostRecords == 1 || inRest || offset_ >= rangeEnd || source.unitSeed == 0) return {};
+  return held().substr(0, std::min<std::uint64_t>({Run::kMaxBytes, maxBytes, rangeEnd - offset_}));
+}
+
+bool RecordReader::takeRun(const Run& run, Line& line) {
+  if (run.records.empty() || run.values.size() > maxBytes) return false;
+  line.text = held().substr(0, run.records.back().textEnd);
+  line.position = {&source, offset_};
+  line.row = {run.values};
+  line.fault = nullptr;
+  line.records = run.records;
+  consume(line.text.size());
+  return true;
 }
 
 bool RecordReader::fill(bool mayRead) {

@@ -47,6 +47,11 @@ struct Line {
   std::uint32_t longestRun = 1;
   /// How many records such a line has. The caller sets it back to 0.
   std::uint32_t turnedAway = 0;
+  /// Set by the caller: so many good records may come as one `Line`, up to the limit of a `Run`.
+  std::size_t mostRecords = 1;
+  /// Those of such a line, or else empty. It has the text of all, line ends included, the values of all, the position
+  /// of the first and the latest time. The one value of a line of plain text is that text.
+  std::span<const Run::Record> records{};
 };
 
 enum class ReadResult : std::uint8_t {
@@ -68,6 +73,12 @@ struct RowPlan {
 inline std::string_view trimmed(std::string_view text, std::string_view unwanted) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(unwanted)));
   return text.substr(0, text.find_last_not_of(unwanted) + 1);
+}
+
+/// Without a last LF or CRLF.
+inline std::string_view withoutLineEnd(std::string_view line) {
+  if (line.ends_with('\n')) line.remove_suffix(line.ends_with("\r\n") ? 2 : 1);
+  return line;
 }
 
 std::string tooLongText(const LinePosition& position, std::size_t maxBytes);
@@ -123,6 +134,10 @@ class RecordReader {
     offset_ += size;
   }
   void jumpTo(std::uint64_t offset);
+  /// The part of `held` from which `line` may be given a run. Empty if it must be a single record.
+  [[nodiscard]] std::string_view textForRun(const Line& line) const;
+  /// Gives `line` a run from the start of `held`, unless that is empty or one of its records may be too long.
+  bool takeRun(const Run& run, Line& line);
 
   const Source& source;
   const std::size_t maxBytes;

@@ -96,7 +96,7 @@ ReadResult RowReader::cut(Line& line) {
 ReadResult RowReader::parse(Line& line) {
   using Outcome = RecordParser::Outcome;
   if (offset() >= rangeEnd && !inRest) return ReadResult::Ended;
-  if (line.gate != nullptr && skipUnwanted(line)) return ReadResult::Line;
+  if ((line.gate != nullptr && skipUnwanted(line)) || parseRun(line)) return ReadResult::Line;
   const std::string_view text = held();
   const RecordParser::Step step = naming(source, [&] { return parser_->next(text, exhausted, line.row, bad_); });
   if (step.outcome == Outcome::None) {
@@ -124,6 +124,13 @@ ReadResult RowReader::parse(Line& line) {
   consume(step.length);
   inRest = false;
   return ReadResult::Line;
+}
+
+bool RowReader::parseRun(Line& line) {
+  const std::string_view text = textForRun(line);
+  if (text.empty() || !takeRun(parser_->nextRun(text, line.mostRecords), line)) return false;
+  if (plan_.records.timeColumn) line.row.time = std::ranges::max(line.records, {}, &Run::Record::time).time;
+  return true;
 }
 
 bool RowReader::skipUnwanted(Line& line) {

@@ -23,6 +23,7 @@ class RowReader final : public RecordReader {
 
   [[nodiscard]] bool hasWaitedForSample();
   ReadResult parse(Line& line);
+  bool parseRun(Line& line);
   /// Passes over the next records, as long as `line.gate` turns them away and nothing else needs them parsed.
   bool skipUnwanted(Line& line);
   ReadResult skipToRange();

@@ -11,8 +11,6 @@ namespace {
 
 using Kind = WrittenNumber::Kind;
 
-/// Up to here a double holds every integer.
-constexpr std::int64_t kMaxExactInteger = std::int64_t{1} << 53U;
 constexpr std::string_view kStateText = "; if the column is text, give it the type Text";
 
 void writeWhole(const WrittenNumber& number, Encoder& out) {
@@ -78,14 +76,6 @@ void CellReader::write(std::string_view cell, Encoder& out) const {
     case ColumnType::Time:
       return out.writeTime(time(cell));
   }
-}
-
-void CellReader::writeInteger(std::int64_t value, Encoder& out) const {
-  const bool wouldRound = value > kMaxExactInteger || value < -kMaxExactInteger;
-  if (column_.type == ColumnType::Number && !(column_.inferred && wouldRound)) {
-    return out.writeDouble(static_cast<double>(value));
-  }
-  out.writeInt(value);
 }
 
 void CellReader::writeReal(double value, Encoder& out) const {

@@ -21,14 +21,19 @@ class CellReader {
   [[nodiscard]] bool isNull(std::string_view cell) const { return isNullCell(trimmed(cell), nulls_); }
 
   void write(std::string_view cell, Encoder& out) const;
-  void writeInteger(std::int64_t value, Encoder& out) const;
+  template <class AnyEncoder>
+  [[gnu::always_inline]] void writeInteger(std::int64_t value, AnyEncoder& out) const {
+    const auto wouldRound = [value] { return value > kMaxExactInteger || value < -kMaxExactInteger; };
+    const bool staysWhole = column_.type != ColumnType::Number || (column_.inferred && wouldRound());
+    staysWhole ? out.writeInt(value) : out.writeDouble(static_cast<double>(value));
+  }
   void writeReal(double value, Encoder& out) const;
 
   /// A null cell is bad too.
   [[nodiscard]] Time eventTime(std::string_view cell) const;
   [[nodiscard]] Time timeOfInteger(std::int64_t count) const;
   /// As `writeIfPlain`.
-  bool timeIfPlain(std::string_view cell, Time& time) const {
+  [[gnu::always_inline]] bool timeIfPlain(std::string_view cell, Time& time) const {
     if (std::int64_t count = 0; hasPlainCounts_ && parsePaddedInteger(cell, count)) {
       time = times_.fromCount(count);
       return true;
@@ -41,17 +46,17 @@ class CellReader {
 
   /// Takes the commonest cells, whatever the encoding and with or without quotes. Otherwise it does nothing.
   /// Eight readable bytes follow `cell`.
-  bool writeIfPlain(std::string_view cell, Encoder& out) const {
+  template <class AnyEncoder>
+  [[gnu::always_inline]] bool writeIfPlain(std::string_view cell, AnyEncoder& out, bool isKnownAscii = false) const {
     if (!hasPlainCells_) return false;
     if (column_.type == ColumnType::Text) {
-      if (cell.empty() || !isPlainEdge_[static_cast<unsigned char>(cell[0])] || cell.back() <= ' ' || !isAscii(cell)) {
-        return false;
-      }
+      if (cell.empty() || !isPlainEdge_[static_cast<unsigned char>(cell[0])] || cell.back() <= ' ') return false;
+      if (!isKnownAscii && !isAscii(cell)) return false;
       out.writeString(cell);
       return true;
     }
     if (std::int64_t value = 0; parsePaddedInteger(cell, value)) {
-      column_.type == ColumnType::Integer ? out.writeInt(value) : writeInteger(value, out);
+      writeInteger(value, out);
       return true;
     }
     double value = 0;
@@ -64,6 +69,9 @@ class CellReader {
   [[nodiscard]] std::string blame(std::string_view cell, std::string_view problem) const;
 
  private:
+  /// Up to here a double holds every integer.
+  static constexpr std::int64_t kMaxExactInteger = std::int64_t{1} << 53U;
+
   [[noreturn]] void refuseType() const;
   [[nodiscard]] WrittenNumber number(std::string_view cell) const;
   [[nodiscard]] Time time(std::string_view cell) const;

@@ -74,6 +74,12 @@ class CsvScanner {
   /// It reads nothing beyond `text`.
   std::size_t cut(std::string_view text, std::size_t from, bool atEnd, CsvRecord& record) const;
 
+  /// As `CsvRecord::isEmpty`, for a line that has no quotes.
+  [[nodiscard]] bool isEmptyLine(std::string_view line) const {
+    const auto isFiller = [this](char byte) { return byte == delimiter_ || isPadding(byte) || isLineEnd(byte); };
+    return (line[0] <= ' ' || line[0] == delimiter_) && std::ranges::all_of(line, isFiller);
+  }
+
   /// As `RecordParser::skip`.
   [[nodiscard]] std::size_t skip(std::string_view text, std::size_t least, bool atEnd) const;
   /// As `RecordParser::skipOne`. `record` is scratch space.

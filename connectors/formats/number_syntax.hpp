@@ -55,13 +55,14 @@ inline std::int64_t valueOfDigits(const char* digits, std::size_t count) {
   std::memcpy(&word, digits, sizeof word);
   word = (word ^ (kEach * '0')) << (8 * (8 - count));
   if (((word | (word + (kEach * 6))) & (kEach * 0xf0)) != 0) return -1;
-  word = ((word * 10) + (word >> 8U)) & 0x00ff00ff00ff00ff;
-  word = ((word * 100) + (word >> 16U)) & 0x0000ffff0000ffff;
-  return static_cast<std::int64_t>(((word * 10'000) + (word >> 32U)) & 0xffffffff);
+  // Each product adds up neighbours: digits, then pairs, then fours.
+  word = ((word * ((10U << 8U) + 1)) >> 8U) & 0x00ff00ff00ff00ff;
+  word = ((word * ((100U << 16U) + 1)) >> 16U) & 0x0000ffff0000ffff;
+  return static_cast<std::int64_t>((word * ((std::uint64_t{10'000} << 32U) + 1)) >> 32U);
 }
 
 /// As `parsePlainInteger`, for `text` that 8 readable bytes follow.
-inline bool parsePaddedInteger(std::string_view text, std::int64_t& value) {
+[[gnu::always_inline]] inline bool parsePaddedInteger(std::string_view text, std::int64_t& value) {
   const std::size_t sign = *text.data() == '-' ? 1 : 0;
   const char* const digits = text.data() + sign;
   const std::size_t count = text.size() - sign;

@@ -22,6 +22,11 @@ constexpr std::int64_t nanosIn(Epoch unit) {
   return unit == Epoch::Microseconds ? 1'000 : 1;
 }
 
+/// Seconds count from 1973 on, and the others from 1979, which leaves 202403041015 to be a date.
+constexpr std::int64_t leastLikely(Epoch unit) {
+  return unit == Epoch::Seconds ? 100'000'000 : 300'000'000 * kBillion / nanosIn(unit);
+}
+
 std::string_view nameOf(Epoch unit) {
   if (unit == Epoch::Seconds) return "seconds";
   if (unit == Epoch::Milliseconds) return "milliseconds";
@@ -39,11 +44,10 @@ Time timeOf(std::int64_t count, std::int64_t unitNanos, std::int64_t extraNanos)
 }  // namespace
 
 Epoch likelyEpoch(std::int64_t count) {
-  if (count >= 100'000'000 && count <= INT64_MAX / kBillion) return Epoch::Seconds;
-  // From 1979 on, which leaves 202403041015 to be a date.
-  if (count >= 300 * kBillion && count <= INT64_MAX / 1'000'000) return Epoch::Milliseconds;
-  if (count >= 300'000 * kBillion && count <= INT64_MAX / 1'000) return Epoch::Microseconds;
-  return count >= 300'000'000 * kBillion ? Epoch::Nanoseconds : Epoch::Auto;
+  for (const Epoch unit : {Epoch::Seconds, Epoch::Milliseconds, Epoch::Microseconds, Epoch::Nanoseconds}) {
+    if (count >= leastLikely(unit) && count <= INT64_MAX / nanosIn(unit)) return unit;
+  }
+  return Epoch::Auto;
 }
 
 struct TimeReader::Zone {
@@ -54,6 +58,11 @@ TimeReader::TimeReader(const FileFormat& format, DateOrder order, Epoch epoch)
     : order_(format.dateOrder == DateOrder::Auto ? order : format.dateOrder),
       epoch_(format.epoch == Epoch::Auto ? epoch : format.epoch),
       epochIsStated_(format.epoch != Epoch::Auto) {
+  if (epoch_ != Epoch::Auto && epoch_ != Epoch::SpreadsheetDays) {
+    unitNanos_ = nanosIn(epoch_);
+    leastPlain_ = epochIsStated_ ? 0 : leastLikely(epoch_);
+    mostPlain_ = INT64_MAX / unitNanos_;
+  }
   if (format.timeZone == "UTC") return;
   Zone zone;
   if (!absl::LoadTimeZone(format.timeZone, &zone.rules)) {

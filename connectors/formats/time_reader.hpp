@@ -30,7 +30,10 @@ class TimeReader {
 
   [[nodiscard]] Time fromDate(WrittenDate date) const;
   /// `billionths` of a unit are added.
-  [[nodiscard]] Time fromCount(std::int64_t count, std::int64_t billionths = 0) const;
+  [[nodiscard]] Time fromCount(std::int64_t count, std::int64_t billionths) const;
+  [[nodiscard]] Time fromCount(std::int64_t count) const {
+    return count >= leastPlain_ && count <= mostPlain_ ? Time{Time::duration{count * unitNanos_}} : fromCount(count, 0);
+  }
   /// Whether 20240304 is a date, and not a count.
   [[nodiscard]] bool takesCompactDates() const { return epoch_ == FileFormat::Epoch::Auto; }
 
@@ -45,6 +48,10 @@ class TimeReader {
   FileFormat::DateOrder order_;
   FileFormat::Epoch epoch_;
   bool epochIsStated_;
+  /// The counts that need only be multiplied, which are none if the unit is unknown.
+  std::int64_t leastPlain_ = 1;
+  std::int64_t mostPlain_ = 0;
+  std::int64_t unitNanos_ = 0;
 };
 
 }  // namespace bora::internal

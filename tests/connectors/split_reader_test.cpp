@@ -248,6 +248,59 @@ TEST(PendingLines, KnowsTheLowestUnackedOffsetOfEachNamedSplit) {
   EXPECT_EQ(pending.lowestUnackedOffset(splits["f/2@0"]), 0);
 }
 
+TEST(PendingLines, KeepsEachLineOfARunWhateverTheOrderOfAcksAndReplays) {
+  std::mt19937 random{1};
+  std::string text;
+  Texts lines;
+  std::vector<std::uint64_t> offsets;
+  for (int number = 0; number < 5000; ++number) {
+    offsets.push_back(text.size());
+    text += lines.emplace_back(random() % 50, static_cast<char>('a' + (number % 26)));
+    text += random() % 2 == 0 ? "\n" : "\r\n";
+  }
+  const test::TempDir folder;
+  std::vector<Source> sources = inspectSources({folder.write("f", text)});
+  sources[0].unitSeed = 1;
+  SplitReader reader{sources, kOneTask};
+  PendingLines pending;
+  std::map<std::size_t, MessageId> held;
+  std::size_t read = 0;
+  std::size_t inRuns = 0;
+  for (Line line; reader.next(line, true) == ReadResult::Line; line.mostRecords = 1 + (random() % 64)) {
+    MessageId id = pending.add(line);
+    for (std::size_t left = std::max<std::size_t>(line.records.size(), 1); left > 0; --left) held[read++] = id++;
+    inRuns += line.records.size();
+    while (held.size() > 30) {
+      const auto one = std::next(held.begin(), static_cast<std::ptrdiff_t>(random() % held.size()));
+      if (random() % 4 == 0) {
+        const PendingLines::Entry& entry = pending.at(one->second);
+        ASSERT_EQ(withoutLineEnd(entry.text()), lines[one->first]);
+        ASSERT_EQ(entry.position.number, one->first + 1);
+        continue;
+      }
+      pending.remove(one->second);
+      held.erase(one);
+      ASSERT_EQ(pending.size(), held.size());
+      ASSERT_EQ(pending.lowestUnackedOffset(reader.split()), offsets[held.begin()->first]);
+    }
+  }
+  EXPECT_EQ(read, lines.size());
+  EXPECT_GT(inRuns, 4000U);
+}
+
+TEST(PendingLines, TheLastLinesOfRunsDoNotUseUpTheRoom) {
+  const std::string text(internal::Run::kMaxBytes, 'x');
+  std::array<internal::Run::Record, 4> records{{{10}, {20}, {30}, {internal::Run::kMaxBytes}}};
+  Line run{text, {}};
+  run.records = records;
+  PendingLines pending;
+  for (std::size_t offered = 0; offered < 2 * PendingLines::kMaxBytes; offered += text.size()) {
+    ASSERT_TRUE(pending.makeRoomFor(run));
+    const MessageId first = pending.add(run);
+    for (MessageId id = first + 1; id < first + records.size(); ++id) pending.remove(id);
+  }
+}
+
 TEST(PendingLines, IsBoundedInBytesButTakesAnyOneLine) {
   const std::string text(PendingLines::kMaxBytes + 1, 'x');
   const Line huge{text, {}};

@@ -1,0 +1,51 @@
+// Finds the cells of many CSV rows in one pass, as long as they have no quotes.
+#pragma once
+
+#include <array>
+
+#include "connectors/record_parser.hpp"
+
+namespace bora::internal {
+
+class CellIndex {
+ public:
+  /// All give the same results.
+  enum class Method : std::uint8_t { Portable, Avx512 };
+  /// For this processor.
+  static Method fastest();
+
+  explicit CellIndex(char delimiter, Method method = fastest()) : delimiter_(delimiter), method_(method) {}
+
+  /// Covers `text` up to its first quote or lone CR, or until it has `lines` lines. The limits are those of a `Run`,
+  /// and `RecordParser::kPadding` readable bytes follow the text.
+  void scan(std::string_view text, std::size_t lines);
+
+  /// 0, and then the offset after each delimiter and LF. They may go beyond the last line.
+  [[nodiscard]] std::span<const std::uint16_t> cellStarts() const { return {cellStarts_.data(), found_.cells}; }
+  /// The offset after each LF.
+  [[nodiscard]] std::span<const std::uint16_t> lineEnds() const { return {lineEnds_.data(), found_.lines}; }
+  /// If true, all those lines are ASCII.
+  [[nodiscard]] bool isAscii() const { return found_.isAscii; }
+
+ private:
+  static constexpr std::size_t kBlockBytes = 64;
+
+  struct Found {
+    std::size_t cells = 1;
+    std::size_t lines = 0;
+    bool isAscii = true;
+  };
+
+  template <class Block>
+  void scanWith(std::string_view text, std::size_t lines);
+  void scanWithAvx512(std::string_view text, std::size_t lines);
+
+  char delimiter_;
+  Method method_;
+  Found found_;
+  // A block may write an offset for each of its bytes, whatever it has found.
+  std::array<std::uint16_t, 1 + Run::kMaxBytes + kBlockBytes> cellStarts_{};
+  std::array<std::uint16_t, Run::kMaxRecords + kBlockBytes> lineEnds_{};
+};
+
+}  // namespace bora::internal
