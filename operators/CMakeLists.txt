@@ -5,7 +5,7 @@ bora_module(windows
     aggregate/ordered.cpp aggregate/pane_writer.cpp aggregate/query.cpp aggregate/slices.cpp
     aggregate/window_aggregate.cpp aggregate/window_rules.cpp aggregate/window_task.cpp
   USES topology_api state
-  LINKS absl::time fmt::fmt)
+  LINKS absl::inlined_vector absl::time fmt::fmt)
 
 bora_module(joins
   SOURCES joins/interval_join.cpp joins/join_bolt.cpp joins/join_index.cpp joins/join_layout.cpp joins/packed_tuples.cpp

@@ -40,6 +40,7 @@ Aggregates::Aggregates(const detail::WindowQuery& query, TaskContext& context) {
     Column& column = columns_.emplace_back();
     column.function = aggregate.function;
     column.outputs = fieldsOf(aggregate);
+    resultCount_ += column.outputs.size();
     if (aggregate.function == Function::Count) continue;
     column.cell = cells_++;
     blank_.push_back(blankCell(aggregate.function));

@@ -13,6 +13,8 @@ class Aggregates {
 
   /// The fields that the built-in aggregates read.
   [[nodiscard]] const Fields& inputs() const { return inputs_; }
+  /// How many values `writeResults` gives.
+  [[nodiscard]] std::size_t resultCount() const { return resultCount_; }
 
   /// Takes the tuple's values for `add`, and throws if one is unfit. `positions` are those of `inputs`.
   void read(const Tuple& tuple, std::span<const std::size_t> positions) {
@@ -61,8 +63,9 @@ class Aggregates {
 
   std::vector<Column> columns_;
   Fields inputs_;
-  std::vector<AggregateCell> blank_;
+  AggregateCells blank_;
   std::size_t cells_ = 0;
+  std::size_t resultCount_ = 0;
 };
 
 }  // namespace bora::internal

@@ -3,6 +3,8 @@
 
 #include <variant>
 
+#include <absl/container/inlined_vector.h>
+
 #include <bora/aggregator.hpp>
 
 #include "operators/aggregate/ordered.hpp"
@@ -90,6 +92,8 @@ class CustomCell {
 
 /// The order of the alternatives is part of the stored format.
 using AggregateCell = std::variant<std::int64_t, RunningSum, RunningVariance, Extreme, TopRows, CustomCell>;
+/// Many queries have a single cell, and SQL's always have.
+using AggregateCells = absl::InlinedVector<AggregateCell, 1>;
 
 /// All the aggregates of some tuples. It has no cells until it has a tuple, and `count` needs none.
 struct Partial {
@@ -97,7 +101,7 @@ struct Partial {
   static void members(auto& self, const auto& visit) { visit(self.tuples, self.cells); }
 
   std::int64_t tuples = 0;
-  std::vector<AggregateCell> cells;
+  AggregateCells cells;
 };
 
 }  // namespace bora::internal

@@ -1,5 +1,7 @@
 #include "operators/aggregate/pane_writer.hpp"
 
+#include <ranges>
+
 #include <fmt/format.h>
 
 #include "operators/aggregate/query.hpp"
@@ -8,8 +10,9 @@
 namespace bora::internal {
 namespace {
 
-void split(std::string_view encoded, std::vector<Encoded>& values) {
-  for (Decoder in{encoded}; !in.atEnd();) values.push_back({in.readEncoded()});
+bool isWholeKey(const std::vector<std::size_t>& places, const Fields& groupedBy) {
+  return groupedBy.size() <= places.size() &&
+         std::ranges::equal(places, std::views::iota(std::size_t{0}, places.size()));
 }
 
 }  // namespace
@@ -29,7 +32,9 @@ PaneWriter::PaneWriter(const detail::WindowQuery& query, const WindowHost& host,
       showsPanes_(showsPanes(query)),
       weighsRows_(host.weighsRows && context.isBelowSampler()),
       placesInKey_(std::move(placesInKey)),
-      watermark_(Time::min()) {
+      isKeyTheGroup_(isWholeKey(placesInKey_, context.state().keyFields())),
+      watermark_(Time::min()),
+      fields_(placesInKey_.size() + (host.showsBounds ? 2 : 0) + aggregates.resultCount() + (showsPanes_ ? 2 : 0)) {
   noteWatermark(context.watermark());
 }
 
@@ -39,14 +44,12 @@ void PaneWriter::noteWatermark(Time watermark) {
 
 void PaneWriter::write(const GroupWindows& group, const Window& window, Timing timing, const Partial& partial,
                        std::vector<EmittedPane>* emitted) {
-  keyValues_.clear();
-  split(key_->encoded(), keyValues_);
-  groupValues_.clear();
-  for (const std::size_t place : placesInKey_) groupValues_.push_back(keyValues_[place]);
-  if (host_.onPane) host_.onPane({key_, groupValues_, window});
-  Encoder results;
+  if (host_.onPane) host_.onPane({key_, groupValues(), window});
+  Encoder row;
+  beginRow(window, row);
+  const std::size_t resultsStart = row.bytes().size();
   try {
-    aggregates_.writeResults(partial, results);
+    aggregates_.writeResults(partial, row);
   } catch (const InputError&) {
     throw;  // which fails the topology, on a cluster too
   } catch (...) {
@@ -62,11 +65,16 @@ void PaneWriter::write(const GroupWindows& group, const Window& window, Timing t
 
   if (emitted != nullptr) {
     std::ranges::sort(*emitted, {}, &EmittedPane::window);
-    for (const EmittedPane& pane : *emitted) emit(out, pane.window, pane.timing, pane.results, true);
+    for (const EmittedPane& pane : *emitted) {
+      Encoder retraction;
+      beginRow(pane.window, retraction);
+      retraction.writeEncoded(pane.results);
+      emit(out, retraction, pane.timing, true);
+    }
     emitted->resize(1);
-    emitted->front() = {window, timing, std::string{results.bytes()}};
+    emitted->front() = {window, timing, std::string{row.bytes().substr(resultsStart)}};
   }
-  emit(out, window, timing, results.bytes(), false);
+  emit(out, row, timing, false);
 }
 
 void PaneWriter::writeBounds(const Window& window, Encoder& out) const {
@@ -81,19 +89,37 @@ void PaneWriter::writeBounds(const Window& window, Encoder& out) const {
   }
 }
 
-void PaneWriter::emit(const Collector& out, const Window& window, Timing timing, std::string_view results,
-                      bool retract) {
-  static constexpr std::array<std::string_view, 3> kTimings{"early", "on-time", "late"};
-  Encoder rest;
-  if (host_.showsBounds) writeBounds(window, rest);
-  rest.writeEncoded(results);
-  if (showsPanes_) {
-    rest.writeString(kTimings.at(static_cast<std::size_t>(timing)));
-    rest.writeBool(retract);
+std::span<const Encoded> PaneWriter::groupValues() {
+  keyValues_.clear();
+  for (Decoder in{key_->encoded()}; !in.atEnd();) keyValues_.push_back({in.readEncoded()});
+  groupValues_.clear();
+  for (const std::size_t place : placesInKey_) groupValues_.push_back(keyValues_[place]);
+  return groupValues_;
+}
+
+void PaneWriter::beginRow(const Window& window, Encoder& row) {
+  if (isKeyTheGroup_) {
+    row.writeEncoded(key_->encoded());
+  } else {
+    for (const Encoded value : groupValues()) row.writeEncoded(value.bytes);
   }
-  row_ = groupValues_;
-  split(rest.bytes(), row_);
-  out.emitValues(row_);
+  if (host_.showsBounds && bounded_ != window) {
+    Encoder bounds;
+    writeBounds(window, bounds);
+    bounds_ = bounds.bytes();
+    bounded_ = window;
+  }
+  row.writeEncoded(bounds_);
+}
+
+void PaneWriter::emit(const Collector& out, Encoder& row, Timing timing, bool retract) {
+  static constexpr std::array<std::string_view, 3> kTimings{"early", "on-time", "late"};
+  if (showsPanes_) {
+    row.writeString(kTimings.at(static_cast<std::size_t>(timing)));
+    row.writeBool(retract);
+  }
+  if (!fields_.empty()) fields_.front() = {row.bytes()};
+  out.emitValues(fields_);
 }
 
 void PaneWriter::escalate(const Window& window, std::string_view cause) {
@@ -104,8 +130,8 @@ void PaneWriter::escalate(const Window& window, std::string_view cause) {
                          ? "the global window"
                          : fmt::format("the window [{}, {})", shown[0].toJson(), shown[1].toJson());
   std::vector<std::string> group;
-  group.reserve(groupValues_.size());
-  for (const Encoded value : groupValues_) group.push_back(Value{value}.toJson());
+  group.reserve(placesInKey_.size());
+  for (const Encoded value : groupValues()) group.push_back(Value{value}.toJson());
   if (!group.empty()) what += printable(abbreviated(fmt::format(" of the group ({})", fmt::join(group, ", "))));
   context_.escalate(fmt::format("{} has no result: {}", what, cause));
 }

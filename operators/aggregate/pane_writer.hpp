@@ -34,7 +34,11 @@ class PaneWriter {
 
  private:
   void writeBounds(const Window& window, Encoder& out) const;
-  void emit(const Collector& out, const Window& window, Timing timing, std::string_view results, bool retract);
+  /// The values of `groupBy`, until the next call.
+  std::span<const Encoded> groupValues();
+  /// Writes what comes before the results.
+  void beginRow(const Window& window, Encoder& row);
+  void emit(const Collector& out, Encoder& row, Timing timing, bool retract);
   void escalate(const Window& window, std::string_view cause);
 
   const WindowHost& host_;
@@ -44,12 +48,17 @@ class PaneWriter {
   bool showsPanes_;
   bool weighsRows_;
   std::vector<std::size_t> placesInKey_;
+  bool isKeyTheGroup_;
   Time watermark_;  // the last finite one
   const Key* key_ = nullptr;
   Collector* out_ = nullptr;
   std::vector<Encoded> keyValues_;
   std::vector<Encoded> groupValues_;
-  std::vector<Encoded> row_;
+  /// The last window of a row, which is most likely that of the next, and its encoded bounds.
+  std::optional<Window> bounded_;
+  std::string bounds_;
+  /// One for each field, but the first has the whole row.
+  std::vector<Encoded> fields_;
 };
 
 }  // namespace bora::internal

@@ -14,36 +14,90 @@ Window Grid::sliceOf(Time time) const {
 void Slices::add(const Grid& grid, Aggregates& aggregates, Time time) {
   const Window span = grid.sliceOf(time);
   const std::int64_t start = nanosOf(span.start);
-  if (stacks_ && start < stacks_->limit) return stacks_->add(aggregates, start);
-  recent_ = &waiting_.try_emplace(waiting_.end(), start)->second;
+  if (empty() || (!several_ && lone_.start == start)) {
+    lone_.start = start;
+    aggregates.add(lone_.partial);
+    recentSpan_ = span;
+    return;
+  }
+  if (!several_) makeRoomForSeveral();
+  auto& [recent, waiting, stacks] = *several_;
+  if (stacks && start < stacks->limit) return stacks->add(aggregates, start);
+  recent = &waiting.try_emplace(waiting.end(), start)->second;
   recentSpan_ = span;
-  aggregates.add(*recent_);
+  aggregates.add(*recent);
+}
+
+void Slices::makeRoomForSeveral() {
+  auto several = std::make_unique<Several>();
+  if (loneLimit_) {
+    several->stacks = Stacks{.limit = *loneLimit_, .older = {}, .newer = {}, .newerTotal = lone_.partial};
+    several->stacks->newer.push_back(std::move(lone_));
+  } else {
+    several->waiting.emplace(lone_.start, std::move(lone_.partial));
+  }
+  several_ = std::move(several);
+  lone_.partial.tuples = 0;
+  loneLimit_.reset();
+  recentSpan_ = {};
 }
 
 WideInt Slices::nextEnd(const Grid& grid, WideInt after) const {
-  return grid.firstEndAfter(stacks_ ? after : std::max<WideInt>(after, waiting_.begin()->first));
+  if (several_ ? several_->stacks.has_value() : loneLimit_.has_value()) return grid.firstEndAfter(after);
+  return grid.firstEndAfter(std::max<WideInt>(after, several_ ? several_->waiting.begin()->first : lone_.start));
 }
 
-void Slices::take(const Grid& grid, Aggregates& aggregates, WideInt end, Partial& window) {
-  const auto takeFirst = [&] {
-    auto node = waiting_.extract(waiting_.begin());
-    if (recent_ == &node.mapped()) recent_ = nullptr;
-    return Slice{node.key(), std::move(node.mapped())};
-  };
-  if (grid.size() <= grid.slide()) {
-    window = takeFirst().partial;
-    return;
+const Partial& Slices::take(const Grid& grid, Aggregates& aggregates, WideInt end, Partial& spare) {
+  if (several_) {
+    const Partial& window = several_->take(grid, aggregates, end, spare);
+    if (several_->waiting.empty() && !several_->stacks) {
+      several_.reset();
+      recentSpan_ = {};
+    }
+    return window;
   }
-  if (!stacks_) stacks_ = std::make_unique<Stacks>();
-  Stacks& stacks = *stacks_;
-  stacks.limit = nanosOf(clampedTime(end));
-  while (!waiting_.empty() && waiting_.begin()->first < end) {
-    aggregates.merge(stacks.newerTotal, stacks.newer.emplace_back(takeFirst()).partial);
+  recentSpan_ = {};
+  if (grid.size() > grid.slide() && lone_.start >= grid.nextStart(end)) {
+    loneLimit_ = nanosOf(clampedTime(end));
+    return lone_.partial;
   }
-  window = stacks.newerTotal;
-  if (!stacks.older.empty()) aggregates.merge(window, stacks.older.back().partial);
-  stacks.dropBefore(aggregates, end + grid.slide() - grid.size());
-  if (stacks.older.empty() && stacks.newer.empty()) stacks_.reset();
+  spare = std::move(lone_.partial);
+  lone_.partial.tuples = 0;
+  loneLimit_.reset();
+  return spare;
+}
+
+Slices::Slice Slices::Several::takeFirst() {
+  auto node = waiting.extract(waiting.begin());
+  if (recent == &node.mapped()) recent = nullptr;
+  return {node.key(), std::move(node.mapped())};
+}
+
+const Partial& Slices::Several::take(const Grid& grid, Aggregates& aggregates, WideInt end, Partial& spare) {
+  if (grid.size() <= grid.slide()) return spare = takeFirst().partial;
+  if (!stacks) stacks = Stacks{};
+  stacks->limit = nanosOf(clampedTime(end));
+  while (!waiting.empty() && waiting.begin()->first < end) {
+    aggregates.merge(stacks->newerTotal, stacks->newer.emplace_back(takeFirst()).partial);
+  }
+  const Partial& window = stacks->take(aggregates, grid.nextStart(end), spare);
+  if (stacks->older.empty() && stacks->newer.empty()) stacks.reset();
+  return window;
+}
+
+const Partial& Slices::Stacks::take(Aggregates& aggregates, WideInt nextStart, Partial& spare) {
+  if (older.empty()) {
+    if (newer.front().start >= nextStart) return newerTotal;
+    spare = std::move(newerTotal);
+  } else if (newer.empty()) {
+    if (older.back().start >= nextStart) return older.back().partial;
+    spare = std::move(older.back().partial);
+  } else {
+    spare = newerTotal;
+    aggregates.merge(spare, older.back().partial);
+  }
+  dropBefore(aggregates, nextStart);
+  return spare;
 }
 
 // Only a tuple behind the watermark comes here.
@@ -75,21 +129,38 @@ void Slices::Stacks::dropBefore(Aggregates& aggregates, WideInt start) {
 
 namespace bora {
 
+// A lone slice is stored as one of several would be.
 void Codec<internal::Slices>::encode(Encoder& out, const internal::Slices& slices) {
-  out.beginList(2);
-  out.beginMap(slices.waiting_.size());  // by hand, as the codec of maps would sort copies of the entries
-  for (const auto& [start, partial] : slices.waiting_) {
+  using Stacks = internal::Slices::Stacks;
+  const auto writeWaiting = [&](std::int64_t start, const internal::Partial& partial) {
     out.writeInt(start);
     Codec<internal::Partial>::encode(out, partial);
+  };
+  const internal::Slices::Slice& lone = slices.lone_;
+  out.beginList(2);
+  if (slices.several_) {
+    out.beginMap(slices.several_->waiting.size());  // by hand, as the codec of maps would sort copies of the entries
+    for (const auto& [start, partial] : slices.several_->waiting) writeWaiting(start, partial);
+    Codec<std::optional<Stacks>>::encode(out, slices.several_->stacks);
+  } else if (slices.loneLimit_) {
+    out.beginMap(0);
+    out.beginList(4);  // as `Stacks`, with no copies
+    out.writeInt(*slices.loneLimit_);
+    out.beginList(0);
+    internal::encodeRecord(out, lone);
+    Codec<internal::Partial>::encode(out, lone.partial);
+  } else {
+    out.beginMap(slices.empty() ? 0 : 1);
+    if (!slices.empty()) writeWaiting(lone.start, lone.partial);
+    out.writeNull();
   }
-  slices.stacks_ ? Codec<internal::Slices::Stacks>::encode(out, *slices.stacks_) : out.writeNull();
 }
 
 internal::Slices Codec<internal::Slices>::decode(Decoder& in) {
+  auto several = std::make_unique<internal::Slices::Several>();
+  internal::decodeRecord(in, several->waiting, several->stacks);
   internal::Slices slices;
-  std::optional<internal::Slices::Stacks> stacks;
-  internal::decodeRecord(in, slices.waiting_, stacks);
-  if (stacks) slices.stacks_ = std::make_unique<internal::Slices::Stacks>(std::move(*stacks));
+  if (!several->waiting.empty() || several->stacks) slices.several_ = std::move(several);
   return slices;
 }
 

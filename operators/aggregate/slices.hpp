@@ -25,6 +25,8 @@ class Grid {
   /// Of the last window that starts at or before `time`. If that is not after `time`, no window holds it.
   [[nodiscard]] WideInt lastEndFor(Time time) const { return firstEndAfter(WideInt{nanosOf(time)} + size_) - slide_; }
   [[nodiscard]] Window windowEndingAt(WideInt end) const { return {clampedTime(end - size_), clampedTime(end)}; }
+  /// Of the window after the one that ends at `end`.
+  [[nodiscard]] WideInt nextStart(WideInt end) const { return end + slide_ - size_; }
   [[nodiscard]] Window sliceOf(Time time) const;
 
  private:
@@ -34,26 +36,23 @@ class Grid {
 };
 
 /// One group's tuples that some window has yet to take. Windows take them in the order of their ends, leaving none out.
+///
+/// A short-lived group has a single slice, which serves all its windows as it is. Only a second one brings the stacks.
 class Slices {
  public:
-  Slices() = default;
-  Slices(Slices&&) = default;
-  Slices& operator=(Slices&&) = default;
-  Slices(const Slices&) = delete;
-  Slices& operator=(const Slices&) = delete;
-  ~Slices() = default;
-
-  [[nodiscard]] bool empty() const { return waiting_.empty() && !stacks_; }
+  [[nodiscard]] bool empty() const { return lone_.partial.tuples == 0 && !several_; }
   /// The slice that was added to last, if it holds `time`.
-  [[nodiscard]] Partial* recent(Time time) const {
-    return time >= recentSpan_.start && time < recentSpan_.end ? recent_ : nullptr;
+  [[nodiscard]] Partial* recent(Time time) {
+    if (time < recentSpan_.start || time >= recentSpan_.end) return nullptr;
+    return several_ ? several_->recent : &lone_.partial;
   }
   /// Adds the tuple that `aggregates` has read. A window that is yet to be taken must hold `time`.
   void add(const Grid& grid, Aggregates& aggregates, Time time);
   /// The end of the first window after `after` that has tuples. There must be slices.
   [[nodiscard]] WideInt nextEnd(const Grid& grid, WideInt after) const;
-  /// Gives that window's tuples, and forgets the slices that no later one has.
-  void take(const Grid& grid, Aggregates& aggregates, WideInt end, Partial& window);
+  /// Gives that window's tuples, and forgets the slices that no later one has. The result is `spare`, unless the same
+  /// tuples are kept here anyway, and lasts until the next change.
+  const Partial& take(const Grid& grid, Aggregates& aggregates, WideInt end, Partial& spare);
 
  private:
   friend struct Codec<Slices>;
@@ -72,6 +71,8 @@ class Slices {
     static void members(auto& self, const auto& visit) { visit(self.limit, self.older, self.newer, self.newerTotal); }
 
     void add(Aggregates& aggregates, std::int64_t start);
+    /// Like `Slices::take`, of a window that has all that is here, and whose successor starts at `nextStart`.
+    const Partial& take(Aggregates& aggregates, WideInt nextStart, Partial& spare);
     void dropBefore(Aggregates& aggregates, WideInt start);
 
     /// Slices that start before this are here, and the others are waiting.
@@ -83,10 +84,24 @@ class Slices {
     Partial newerTotal;
   };
 
+  /// Never empty.
+  struct Several {
+    const Partial& take(const Grid& grid, Aggregates& aggregates, WideInt end, Partial& spare);
+    Slice takeFirst();
+
+    Partial* recent = nullptr;  // in `waiting`
+    std::map<std::int64_t, Partial> waiting;
+    std::optional<Stacks> stacks;
+  };
+
+  void makeRoomForSeveral();
+
   Window recentSpan_{};
-  Partial* recent_ = nullptr;  // in `waiting_`
-  std::map<std::int64_t, Partial> waiting_;
-  std::unique_ptr<Stacks> stacks_;
+  std::unique_ptr<Several> several_;
+  /// Set once a window has taken `lone_`, to what `Stacks::limit` would be.
+  std::optional<std::int64_t> loneLimit_;
+  /// It has no tuples while there are several.
+  Slice lone_;
 };
 
 }  // namespace bora::internal

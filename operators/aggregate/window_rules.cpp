@@ -167,13 +167,13 @@ void WindowRules::takeSlices(const Grid& grid, GroupWindows& group, Time until, 
     end = group.slices.nextEnd(grid, end);
     const Window window = grid.windowEndingAt(end);
     if (window.end > until) return;
-    group.slices.take(grid, aggregates_, end, taken_);
+    const Partial& taken = group.slices.take(grid, aggregates_, end, spare_);
     if (leavesNothing && group.open.empty()) {
-      writer_.write(group, window, Timing::OnTime, taken_, nullptr);
+      writer_.write(group, window, Timing::OnTime, taken, nullptr);
     } else {
       const auto place = group.open.try_emplace(window).first;
-      noteTuples(group, place, taken_.tuples);
-      aggregates_.absorb(place->second.partial, std::exchange(taken_, {}));
+      noteTuples(group, place, taken.tuples);
+      aggregates_.absorb(place->second.partial, &taken == &spare_ ? std::exchange(spare_, {}) : Partial{taken});
     }
   }
 }

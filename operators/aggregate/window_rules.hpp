@@ -60,7 +60,7 @@ class WindowRules {
   Windows shape_;             // with counts as nanoseconds
   std::optional<Grid> grid_;  // set if slices are used
   WindowFinder finder_;
-  Partial taken_;
+  Partial spare_;
 };
 
 }  // namespace bora::internal
