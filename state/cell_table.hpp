@@ -33,6 +33,8 @@ struct Cell {
 
 /// How many cells ahead a loop prefetches.
 inline constexpr std::size_t kLookahead = 8;
+/// Of one object.
+inline constexpr std::size_t kMostBytesPrefetched = 384;
 
 class CellTable {
  public:
@@ -64,7 +66,10 @@ class CellTable {
 
   // Inlined, or GCC takes their calls for ones with no effect and drops them.
   [[gnu::always_inline]] void prefetchCell(Cell* cell) const {
-    __builtin_prefetch(objectOf(cell));
+    const char* const object = static_cast<char*>(objectOf(cell));
+    __builtin_prefetch(object);
+    for (std::size_t at = 64; at < std::min(cellOffset_, kMostBytesPrefetched); at += 64)
+      __builtin_prefetch(object + at);
     __builtin_prefetch(cell + 1);
   }
   [[gnu::always_inline]] void prefetchSlot(const Cell* cell) const { index_.prefetch(cell->hash); }

@@ -145,8 +145,9 @@ detail::EntryTable& KeyedState::openEntries(TableSpec spec) {
 }
 
 TimerQueue& KeyedState::openTimers(TableSpec spec) {
-  if (!usesRocks_) return *timers_.emplace_back(std::make_unique<ResidentTimers>(context_, std::move(spec)));
-  return *timers_.emplace_back(std::make_unique<StoredTimers>(context_, std::move(spec)));
+  if (usesRocks_) return *timers_.emplace_back(std::make_unique<StoredTimers>(context_, std::move(spec)));
+  const auto prefetching = [this](std::span<const std::string_view> keys) { (void)prefetch(keys); };
+  return *timers_.emplace_back(std::make_unique<ResidentTimers>(context_, std::move(spec), prefetching));
 }
 
 void KeyedState::discard(const std::string& prefix) {

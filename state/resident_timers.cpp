@@ -34,14 +34,20 @@ ResidentTimers::Entry ResidentTimers::Moment::takeFirst() {
   return first;
 }
 
-void ResidentTimers::Moment::forEach(absl::FunctionRef<void(const Entry&)> visit) const {
-  for (const Entry& entry : others_) visit(entry);
-  for (const Place& place : std::span{run_}.subspan(head_)) {
-    if (!place.isErased && !others_.contains(place.entry)) visit(place.entry);
+void ResidentTimers::Moment::forEach(absl::FunctionRef<bool(const Entry&)> visit) const {
+  auto other = others_.begin();
+  for (const auto& [entry, isErased] : std::span{run_}.subspan(head_)) {
+    for (; other != others_.end() && *other < entry; ++other) {
+      if (!visit(*other)) return;
+    }
+    const bool isAmongOthers = other != others_.end() && *other == entry;
+    if (!isErased && !isAmongOthers && !visit(entry)) return;
   }
+  while (other != others_.end() && visit(*other)) ++other;
 }
 
-ResidentTimers::ResidentTimers(KeyedContext& context, TableSpec spec) : TimerQueue(context, std::move(spec)) {
+ResidentTimers::ResidentTimers(KeyedContext& context, TableSpec spec, Prefetch prefetch)
+    : TimerQueue(context, std::move(spec)), prefetch_(std::move(prefetch)) {
   context_.store->scan(spec_.prefix, endOf(spec_.prefix), [&](std::string_view storeKey, std::string_view /*value*/) {
     const auto key = StoreKey::parse(storeKey);
     moments_[key.time].append(Entry::of(key.group, key.key));
@@ -78,9 +84,20 @@ std::optional<Time> ResidentTimers::last() {
   return moments_.empty() ? std::nullopt : std::optional{moments_.rbegin()->first};
 }
 
+void ResidentTimers::prefetchFrom(const Moment& moment) {
+  std::array<std::string_view, ManagedState::kMaxPrefetched> keys;
+  moment.forEach([&](const Entry& entry) {
+    keys[untilPrefetch_++] = entry.key.encoded();
+    return untilPrefetch_ < keys.size();
+  });
+  if (untilPrefetch_ > 1) prefetch_(std::span{keys}.first(untilPrefetch_));
+}
+
 Timer ResidentTimers::take() {
   const auto moment = moments_.begin();
   const Time time = moment->first;
+  if (untilPrefetch_ == 0) prefetchFrom(moment->second);
+  --untilPrefetch_;
   taken_ = moment->second.takeFirst();
   if (moment->second.empty()) moments_.erase(moment);
   context_.saved.markChanged();
@@ -95,6 +112,7 @@ void ResidentTimers::save(RecordSink& sink) {
     moment.forEach([&](const Entry& entry) {
       const auto group = static_cast<KeyGroup>(entry.rank >> kGroupShiftInRank);
       sink.put(storeKeys.timer(time, group, entry.key.encoded()), value.bytes());
+      return true;
     });
   }
 }

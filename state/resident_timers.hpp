@@ -11,8 +11,11 @@ namespace bora::internal {
 
 class ResidentTimers final : public TimerQueue {
  public:
-  /// Takes the restored timers out of the store.
-  ResidentTimers(KeyedContext& context, TableSpec spec);
+  /// See `ManagedState::prefetch`.
+  using Prefetch = std::function<void(std::span<const std::string_view> keys)>;
+
+  /// Takes the restored timers out of the store. `prefetch` is given the keys of those that are about to fire.
+  ResidentTimers(KeyedContext& context, TableSpec spec, Prefetch prefetch);
 
   void cancel(std::string_view key, Time time) override;
   std::optional<Time> next() override;
@@ -46,7 +49,8 @@ class ResidentTimers final : public TimerQueue {
     /// Like `insert`, for an entry that is likely to follow the one that was appended last.
     bool append(const Entry& entry);
     Entry takeFirst();
-    void forEach(absl::FunctionRef<void(const Entry&)> visit) const;
+    /// In order, for as long as `visit` returns true.
+    void forEach(absl::FunctionRef<bool(const Entry&)> visit) const;
 
    private:
     struct Place {
@@ -62,9 +66,12 @@ class ResidentTimers final : public TimerQueue {
   };
 
   void add(std::string_view key, Time time) override;
+  void prefetchFrom(const Moment& moment);
 
   std::map<Time, Moment> moments_;  // none is empty
   std::optional<Entry> taken_;
+  Prefetch prefetch_;
+  std::size_t untilPrefetch_ = 0;  // timers
 };
 
 }  // namespace bora::internal
