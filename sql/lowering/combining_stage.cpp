@@ -97,7 +97,8 @@ class CombiningStage final : public detail::Stage {
   /// Counts a row in its group, and returns the group's index.
   std::size_t groupOf(std::string_view key, Time time) {
     constexpr std::uint64_t kOddMultiplier = 0x9e3779b97f4a7c15;
-    const std::int64_t slice = slices_->indexOf(time);
+    if (time < span_.start || time >= span_.end) span_ = slices_->spanOf(time);
+    const std::int64_t slice = span_.start.time_since_epoch().count();
     const std::uint64_t hash = internal::hashOfKey(key) + (static_cast<std::uint64_t>(slice) * kOddMultiplier);
     std::size_t slot = (hash >> 32U) % (2 * kMostGroups);
     for (; slots_[slot] != 0; slot = (slot + 1) % (2 * kMostGroups)) {
@@ -134,6 +135,7 @@ class CombiningStage final : public detail::Stage {
   GroupPlan plan_;
   bool stamps_;
   std::optional<detail::Slices> slices_;  // unset if rows are never combined
+  Window span_{};                         // the slice of the last row
 
   std::vector<std::uint16_t> slots_;  // open addressing: 0, or 1 + an index into `groups_`
   std::vector<Group> groups_;
