@@ -4,7 +4,8 @@ set(off_data_path aggregate.cpp flow.cpp lowering.cpp repeats.cpp window_placeme
 list(APPEND off_data_path
   bare_spout.cpp estimate.cpp estimated_call.cpp join.cpp join_terms.cpp sample.cpp sampled_inputs.cpp)
 bora_cluster_module(sql_lowering
-  SOURCES ${off_data_path} accumulation.cpp combining_stage.cpp group_bolts.cpp limit.cpp pair_condition.cpp sort.cpp
+  SOURCES ${off_data_path} accumulation.cpp combining_stage.cpp fork.cpp group_bolts.cpp limit.cpp pair_condition.cpp
+    sort.cpp
     sorted_row.cpp steered_spout.cpp steps.cpp
     partner_filter.cpp
   USES sql_plan

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "sql/lowering/fork.hpp"
 #include "sql/lowering/lowering.hpp"
 #include "sql/lowering/window_placement.hpp"
 #include "topology-api/text.hpp"
@@ -189,12 +190,34 @@ void Flow::refuseUpdates(Position position, std::string_view user) const {
                                          user)};
 }
 
+void Flow::share(Lowering& lowering) {
+  Branch& bolt = branches_.at(0);
+  bolt.fork = std::make_shared<Fork>();
+  bolt.add(lowering.builder(), [fork = bolt.fork] { return fork->makeStage(); });
+}
+
+std::string Flow::addToFork(Lowering& lowering, const Branch& branch, StageFactory stage) const {
+  const std::string stream = branch.fork->add(std::move(stage));
+  if (stream == kDefaultStream) return branch.id;
+  const bool keepsOrder = traits_.isOrdered || traits_.isUpdating;
+  std::string id = lowering.newId("relay");
+  BoltDeclarer bolt =
+      lowering.builder().setBolt(id, detail::hostInBolt(relayingStage), keepsOrder ? 1 : lowering.parallelism());
+  keepsOrder ? bolt.globalGrouping(branch.id, stream) : bolt.localOrShuffleGrouping(branch.id, stream);
+  return id;
+}
+
 std::vector<std::string> Flow::add(Lowering& lowering, const Ending& ending) && {
   std::vector<std::string> ids;
   for (Branch& branch : branches_) {
     branch.steps.script = lowering.script();
-    branch.add(lowering.builder(), [ending, steps = std::move(branch.steps)] { return ending(steps); });
-    ids.push_back(std::move(branch.id));
+    StageFactory stage = [ending, steps = std::move(branch.steps)] { return ending(steps); };
+    if (branch.fork) {
+      ids.push_back(addToFork(lowering, branch, std::move(stage)));
+    } else {
+      branch.add(lowering.builder(), std::move(stage));
+      ids.push_back(std::move(branch.id));
+    }
   }
   branches_.clear();
   return ids;

@@ -7,6 +7,7 @@
 
 namespace bora::sql {
 
+class Fork;
 class Lowering;
 
 /// The field that ends each row of a flow of updates.
@@ -86,6 +87,9 @@ class Flow {
   /// If the rows are updates, throws a `QueryError` that says why `user` cannot take them.
   void refuseUpdates(Position position, std::string_view user) const;
 
+  /// For the flow of a single bolt, which is added now. From then on, each of several consumers may take a copy.
+  void share(Lowering& lowering);
+
   /// Adds the components, which emit `fields()` on their default streams, and returns their ids.
   [[nodiscard]] std::vector<std::string> add(Lowering& lowering) &&;
   /// Like `add`, with a further bolt where there would be several components. An `ending` must emit `fields()`.
@@ -105,6 +109,7 @@ class Flow {
     std::string id;
     Steps steps;
     std::vector<std::string> above{};  // only of `below`
+    std::shared_ptr<Fork> fork{};      // once it is shared
   };
 
   Flow(Schema schema, Traits traits);
@@ -116,6 +121,8 @@ class Flow {
   void stamp(const Expression& time);
   void shedWatermarks(Lowering& lowering);
   void markAsUpdates();
+  /// Ends a shared branch with `stage`, and returns the component that has its rows on the default stream.
+  std::string addToFork(Lowering& lowering, const Branch& branch, detail::Factory<detail::Stage> stage) const;
 
   std::vector<Branch> branches_;
   Schema schema_;

@@ -104,16 +104,9 @@ Flow Lowering::lowerScan(const Relation& relation) {
 }
 
 Flow Lowering::lowerShared(const Relation& aggregate) {
-  if (!shared_.contains(&aggregate)) {
-    Flow flow = lowerAggregate(*this, aggregate);
-    Shared shared{.components = {}, .traits = flow.traits(), .timings = flow.timings()};
-    shared.components = std::move(flow).add(*this);
-    shared_[&aggregate] = std::move(shared);
-  }
-  const Shared& shared = shared_[&aggregate];
-  Flow use = Flow::below(newId("compute"), shared.components, parallelism(), aggregate.schema, shared.traits);
-  use.setTimings(shared.timings);
-  return use;
+  if (!shared_.contains(&aggregate))
+    shared_.emplace(&aggregate, lowerAggregate(*this, aggregate)).first->second.share(*this);
+  return shared_.at(&aggregate);
 }
 
 void addQuery(TopologyBuilder& builder, const Relation& relation, const Table::Sink& sink,

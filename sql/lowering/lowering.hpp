@@ -32,20 +32,13 @@ class Lowering {
   void readAfter(const Relation& relation, const std::string& topic);
 
  private:
-  /// An aggregate that is in the topology, for each of its uses to read.
-  struct Shared {
-    std::vector<std::string> components;
-    Flow::Traits traits;
-    Timings timings;
-  };
-
   Flow lowerScan(const Relation& relation);
   Flow lowerShared(const Relation& aggregate);
 
   TopologyBuilder& builder_;
   LoweringOptions options_;
   Repeats repeats_;
-  std::map<const Relation*, Shared> shared_;
+  std::map<const Relation*, Flow> shared_;  // each use of such an aggregate gets a copy
   std::set<std::string> ids_;
   std::vector<std::string> endings_;  // the topics of the limits above the relation that is being lowered
   std::map<const Relation*, std::shared_ptr<Steering>> steerings_;  // of the scans

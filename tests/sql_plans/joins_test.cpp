@@ -326,6 +326,30 @@ TEST(SqlJoin, ComputesARepeatedAggregateOnce) {
   }
 }
 
+TEST(SqlJoin, GivesEachUseOfARepeatedAggregateAllItsRows) {
+  const auto uses = [](const std::string& other) {
+    const auto counts = [](const std::string& table) {
+      return "(SELECT k, window_end AS e, count(*) AS n FROM " + table + " GROUP BY k, tumble(ts, INTERVAL '10 s'))";
+    };
+    return "SELECT x.n, y.n FROM " + counts("a") + " x JOIN " + counts(other) + " y ON x.e = y.e AND x.k < y.k" +
+           " UNION ALL SELECT k, n FROM " + counts(other) + " c WHERE n > 1" +
+           " UNION ALL SELECT min(n), sum(n) FROM " + counts(other) + " c GROUP BY e";
+  };
+  for (const Kind kind : {Kind::Timed, Kind::Stream}) {
+    Tables tables;
+    tables.add("a", kind, kA).add("copy", kind, kA);
+    const Lines shared = linesOf(tables.run(uses("a"), 3));
+    EXPECT_EQ(lateIn(tables.stats()), 0U);
+    EXPECT_GT(shared.size(), 20U);
+    // A filter of its own keeps each of these from being shared.
+    std::string apart = uses("copy");
+    for (int use = 1; apart.find("copy GROUP") != std::string::npos; ++use) {
+      apart.replace(apart.find("copy GROUP"), 4, "copy WHERE id > -" + std::to_string(use));
+    }
+    EXPECT_EQ(shared, linesOf(tables.run(apart)));
+  }
+}
+
 TEST(SqlJoin, CountsLateRows) {
   for (const char* condition : {"a.ts = b.ts", "tumble(a.ts, INTERVAL '1 s') = tumble(b.ts, INTERVAL '1 s')"}) {
     // The unmatched row shows that the join's watermark has passed the time of the last.
