@@ -40,7 +40,7 @@ Cell* ObjectTable::prepareWrite(std::string_view key, Cell* cell) {
 
 const void* ObjectTable::find(std::string_view key) {
   Cell* cell = table_.find(key);
-  if (cell == nullptr) {
+  if (cell == nullptr && !holdsAll()) {
     const auto group = context_.keys.find(key);
     cell = group ? load(key, *group) : nullptr;
   }

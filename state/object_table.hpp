@@ -25,6 +25,8 @@ class ObjectTable : public detail::ValueTable {
  protected:
   /// Called for a key that has no cell. Null if it has no value either.
   virtual Cell* load(std::string_view key, KeyGroup group) = 0;
+  /// Whether `load` never finds anything, which spares a failed `find` the key's group.
+  [[nodiscard]] virtual bool holdsAll() const { return false; }
 
   [[nodiscard]] bool hasExpired(Cell* cell) const {
     return spec_.expires && CellTable::expiryOf(cell) <= context_.now();
@@ -59,6 +61,7 @@ class ResidentTable final : public ObjectTable {
 
  private:
   Cell* load(std::string_view /*key*/, KeyGroup /*group*/) override { return nullptr; }
+  [[nodiscard]] bool holdsAll() const override { return true; }
 
   /// While `forEach` runs, the cells that it may still come to are kept here once they are erased.
   std::vector<CellTable::Loose> erased_;
