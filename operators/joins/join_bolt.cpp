@@ -53,26 +53,23 @@ void JoinBolt::prepare(TaskContext& context) {
 }
 
 void JoinBolt::execute(const Tuple& in, Collector& out) {
-  const std::optional<Side> side = sideOf(in);
-  if (!side) {
+  const StreamSchema* const schema = TupleAccess::envelope(in).schema;
+  if (schema != lastSchemas_[kLeft].get() && schema != lastSchemas_[kRight].get()) noteSchema(in);
+  const Side side = schema == lastSchemas_[kLeft].get() ? kLeft : kRight;
+  if (schema != lastSchemas_[side].get()) {
     hear(in, unanchored(out));
-  } else if (!absorb({*side, in, keyOf(*side, in)}, unanchored(out))) {
-    divertLate(*context_, in, kLateStreams[*side], out);
+  } else if (!absorb({side, in, keyOf(side, in)}, unanchored(out))) {
+    divertLate(*context_, in, kLateStreams[side], out);
   }
   out.ack(in);
 }
 
-std::optional<Side> JoinBolt::sideOf(const Tuple& tuple) {
-  const StreamSchema* const schema = TupleAccess::envelope(tuple).schema;
+void JoinBolt::noteSchema(const Tuple& tuple) {
   for (const Side side : kSides) {
-    if (schema == lastSchemas_[side].get()) return side;
-  }
-  for (const Side side : kSides) {
-    if (schema->component != layout_.streams[side].component || schema->name != layout_.streams[side].name) continue;
+    const StreamSchema& stream = layout_.streams[side];
+    if (tuple.sourceComponent() != stream.component || tuple.sourceStream() != stream.name) continue;
     lastSchemas_[side] = *TupleAccess::envelope(tuple).owningSchema;
-    return side;
   }
-  return std::nullopt;
 }
 
 void JoinBolt::hear(const Tuple& signal, const BasicCollector& /*out*/) {

@@ -72,7 +72,7 @@ class JoinBolt : public Bolt {
     std::optional<char> lastTag;
   };
 
-  [[nodiscard]] std::optional<Side> sideOf(const Tuple& tuple);
+  void noteSchema(const Tuple& tuple);
   /// The result lasts until the next call, and no longer than the tuple.
   [[nodiscard]] std::optional<Encoded> keyOf(Side side, const Tuple& tuple);
   void noteType(Side side, std::size_t part, Encoded value);

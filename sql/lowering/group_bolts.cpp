@@ -190,6 +190,7 @@ class TotalsBolt final : public Bolt {
     calls_.prepare(context);
     groups_ = context.state().value<Totals>("groups");
     isSampled_ = context.isBelowSampler();
+    isDurable_ = context.state().isDurable();
     noteWatermark(context.watermark());
   }
 
@@ -214,7 +215,7 @@ class TotalsBolt final : public Bolt {
       for (const Value& result : calls_.result(totals.cells)) row.writeEncoded(result.encoded().bytes);
       const Time time = std::max(totals.latest, watermark_);
       emitEncoded(time != Time::min() ? rows.at(time) : rows, row.bytes(), plan_.keys.size() + 2 + plan_.calls.size());
-      groups_.erase(key);
+      if (isDurable_) groups_.erase(key);  // or else they go with the task, which is quicker
     });
   }
 
@@ -233,6 +234,7 @@ class TotalsBolt final : public Bolt {
   Calls calls_;
   ValueState<Totals> groups_;
   bool isSampled_ = false;
+  bool isDurable_ = false;
   Time watermark_ = Time::min();  // the last before the end
 };
 

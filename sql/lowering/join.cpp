@@ -278,7 +278,7 @@ class JoinLowering {
       filter.keys.push_back(static_cast<std::size_t>(std::ranges::find(fields, key) - fields.begin()));
     }
     const Flow::Ending ending = [filter, fields, types = typesOf(inputs_[side].schema())](const Steps& steps) {
-      return withPartnerFilter(emittingStage(steps, types, fields), filter);
+      return partnerFilterStage(steps, types, fields, filter);
     };
     return std::move(inputs_[side]).addAsOne(lowering_, ending);
   }

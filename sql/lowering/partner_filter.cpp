@@ -17,8 +17,8 @@ constexpr int kRowsPassed = 32 * kRowsOfRound;
 
 class PartnerFilterStage final : public detail::ClockedStage, private detail::Output {
  public:
-  PartnerFilterStage(std::unique_ptr<Stage> stage, PartnerFilter plan)
-      : stage_(std::move(stage)), plan_(std::move(plan)) {}
+  PartnerFilterStage(std::unique_ptr<Stage> stage, bool hasSteps, PartnerFilter plan)
+      : stage_(std::move(stage)), hasSteps_(hasSteps), plan_(std::move(plan)) {}
 
   void declare(const Fields& input, OutputDeclarer& out) override { stage_->declare(input, out); }
 
@@ -32,8 +32,12 @@ class PartnerFilterStage final : public detail::ClockedStage, private detail::Ou
   void push(const Tuple& in, BasicCollector& out) override {
     if (--rowsLeft_ <= 0) beginRound();
     if (!isFiltering_ || (plan_.keepsLateRows && mayBeLate(in.eventTime()))) return stage_->push(in, out);
-    target_ = &internal::outputOf(out);
-    stage_->push(in, filtered_);
+    if (hasSteps_) {
+      target_ = &internal::outputOf(out);
+      stage_->push(in, filtered_);
+    } else if (passes(detail::TupleAccess::payload(in))) {
+      stage_->push(in, out);
+    }
   }
 
  private:
@@ -57,8 +61,13 @@ class PartnerFilterStage final : public detail::ClockedStage, private detail::Ou
   [[nodiscard]] std::size_t findStream(std::string_view name) const override { return target_->findStream(name); }
 
   void emit(const detail::EmitOptions& options, std::string_view payload, std::size_t count) override {
-    if (filter_->mayHave(keyOf(payload))) return target_->emit(options, payload, count);
+    if (passes(payload)) target_->emit(options, payload, count);
+  }
+
+  bool passes(std::string_view row) {
+    if (filter_->mayHave(keyOf(row))) return true;
     ++dropped_;
+    return false;
   }
 
   /// Lasts until the next call.
@@ -75,6 +84,7 @@ class PartnerFilterStage final : public detail::ClockedStage, private detail::Ou
   }
 
   std::unique_ptr<Stage> stage_;
+  bool hasSteps_;  // or else a row can be tried as it comes
   PartnerFilter plan_;
   TaskContext* context_ = nullptr;
   const detail::EventClock* clock_ = nullptr;  // only in a spout
@@ -91,8 +101,10 @@ class PartnerFilterStage final : public detail::ClockedStage, private detail::Ou
 
 }  // namespace
 
-std::unique_ptr<detail::Stage> withPartnerFilter(std::unique_ptr<detail::Stage> stage, PartnerFilter filter) {
-  return std::make_unique<PartnerFilterStage>(std::move(stage), std::move(filter));
+std::unique_ptr<detail::Stage> partnerFilterStage(const Steps& steps, const std::vector<Type>& output, Fields fields,
+                                                  PartnerFilter filter) {
+  return std::make_unique<PartnerFilterStage>(emittingStage(steps, output, std::move(fields)), !steps.list.empty(),
+                                              std::move(filter));
 }
 
 }  // namespace bora::sql

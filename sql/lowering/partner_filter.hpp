@@ -1,7 +1,7 @@
 // Drops the rows for which a join's table has no partner where they arise, and so spares them the way to the join.
 #pragma once
 
-#include <bora/streams/stage.hpp>
+#include "sql/lowering/steps.hpp"
 
 namespace bora::sql {
 
@@ -15,9 +15,9 @@ struct PartnerFilter {
   bool keepsLateRows = false;
 };
 
-/// Lets most of what `stage` emits pass only if the table has its key. That begins once the table is whole, and never
-/// if it is large. `stage` must neither gather nor set times.
-[[nodiscard]] std::unique_ptr<detail::Stage> withPartnerFilter(std::unique_ptr<detail::Stage> stage,
-                                                               PartnerFilter filter);
+/// An `emittingStage` that drops most rows whose key the table lacks. That begins once the table is whole, and never if
+/// it is large. The steps must not stamp.
+[[nodiscard]] std::unique_ptr<detail::Stage> partnerFilterStage(const Steps& steps, const std::vector<Type>& output,
+                                                                Fields fields, PartnerFilter filter);
 
 }  // namespace bora::sql
