@@ -79,8 +79,16 @@ void JoinBolt::hear(const Tuple& signal, const BasicCollector& /*out*/) {
 
 std::optional<Encoded> JoinBolt::keyOf(Side side, const Tuple& tuple) {
   key_.clear();
-  for (std::size_t part = 0; part < layout_.keys.size(); ++part) {
-    const auto value = tuple.get<Encoded>(layout_.keys[part][side]);
+  Decoder values{TupleAccess::payload(tuple)};
+  for (std::size_t part = 0, passed = 0; part < layout_.keys.size(); ++part) {
+    const std::size_t position = layout_.keys[part][side];
+    if (position < passed) {
+      values = Decoder{TupleAccess::payload(tuple)};
+      passed = 0;
+    }
+    if (position > passed) values.readEncoded(position - passed);
+    const Encoded value{values.readEncoded()};
+    passed = position + 1;
     if (value.bytes.front() == kNull.bytes.front()) return std::nullopt;
     if (value.bytes.front() != keyTypes_[part][side].lastTag) noteType(side, part, value);
     if (keySize_ == 1) return value;
