@@ -17,10 +17,30 @@ const std::array<std::uint64_t, 2>& seeds() {
   return drawn;
 }
 
+void storePiece(char* bytes, std::uint64_t word) {
+  const auto piece = static_cast<std::uint32_t>(word);
+  std::memcpy(bytes, &piece, sizeof piece);
+}
+
 }  // namespace
 
 KeyPrint KeyPrint::ofOther(std::string_view key) {
   return {.head = XXH3_64bits_withSeed(key.data(), key.size(), seeds()[0])};
+}
+
+std::string_view KeyPrint::restore(std::size_t size, Buffer& buffer) const {
+  if (size < 4) {
+    buffer[0] = static_cast<char>(head);
+    buffer[size / 2] = static_cast<char>(head >> 8U);
+    buffer[size - 1] = static_cast<char>(tail);
+  } else {
+    const std::size_t step = size / 8 * 4;
+    storePiece(buffer.data(), head);
+    storePiece(&buffer[step], head >> 32U);
+    storePiece(&buffer[size - 4], tail);
+    storePiece(&buffer[size - 4 - step], tail >> 32U);
+  }
+  return {buffer.data(), size};
 }
 
 KeyPrintHash::KeyPrintHash() : seeds_(seeds()) {}

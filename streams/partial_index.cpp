@@ -6,7 +6,8 @@
 namespace bora::detail {
 namespace {
 
-constexpr std::size_t kFirstSlots = 64;
+/// Cheap to clear, and so sparse for a few hundred keys that they seldom collide, which costs a mispredicted branch.
+constexpr std::size_t kFirstSlots = 4'096;
 constexpr std::size_t kSlotsPerEntry = 4;
 
 }  // namespace
@@ -27,7 +28,7 @@ void PartialIndex::add(std::string_view key, Time slice) {
 
 void PartialIndex::put(std::size_t number) {
   const Entry& entry = entries_[number];
-  std::size_t place = hashOf(entry.print, entry.size, entry.slice) & mask_;
+  std::size_t place = hashOf({entry.print, entry.slice, entry.size}) & mask_;
   while (slots_[place] != kAbsent) place = (place + 1) & mask_;
   slots_[place] = static_cast<Number>(number);
 }

@@ -19,11 +19,14 @@ TEST(KeyPrint, EachByteOfEachSizeCounts) {
     const std::string_view key{bytes.data(), size};
     EXPECT_TRUE(detail::isSameKey(key, std::string{key})) << size;
     EXPECT_FALSE(detail::isSameKey(key, std::string(size + 1, '\xa5'))) << size;
+    detail::KeyPrint::Buffer buffer;
     for (std::size_t bit = 0; bit < 8 * size; ++bit) {
       std::string other{key};
       other[bit / 8] = static_cast<char>(other[bit / 8] ^ (1 << (bit % 8)));
       EXPECT_FALSE(detail::isSameKey(key, other)) << size << ", bit " << bit;
       EXPECT_NE(detail::KeyPrint::of(key), detail::KeyPrint::of(other)) << size << ", bit " << bit;
+      if (!detail::KeyPrint::isShort(size)) continue;
+      EXPECT_EQ(detail::KeyPrint::of(other).restore(size, buffer), other) << size << ", bit " << bit;
     }
   }
 }

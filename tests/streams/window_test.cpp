@@ -1,5 +1,6 @@
 // Aggregates and estimates, against plain models.
 #include <map>
+#include <random>
 
 #include <bora/samplers.hpp>
 
@@ -122,6 +123,39 @@ TEST_F(Windowing, EmptiesAFullTableInTheMiddleOfAnInput) {
                                   .countByKey());
   run();
   EXPECT_EQ(counts.sorted(), (std::vector<std::pair<std::int64_t, std::int64_t>>{{1, kKeys - 50}, {2, 50}}));
+}
+
+TEST_F(Windowing, CountsManyKeysOfAllSizesAsAModelDoes) {
+  using Word = std::pair<std::string, std::int64_t>;  // with its second
+  using Count = std::tuple<std::string, std::int64_t, std::int64_t>;
+  std::mt19937 random{3};
+  std::vector<Word> words(40'000);
+  std::map<Word, std::int64_t> model;
+  for (auto& [text, second] : words) {
+    text.resize(random() % 20);
+    for (char& letter : text) letter = random() % 4 == 0 ? '\xff' : '\0';
+    second = static_cast<std::int64_t>(random() % 30);
+    ++model[{text, second / 10 * 10}];
+  }
+  // From one input, so that no drain comes before the table is large enough for counts to be put off.
+  const auto counts = collect(streams_.fromRange("once", std::array{0})
+                                  .flatMap<Word>([words](int /*element*/, Emit<Word> emit) {
+                                    for (const Word& word : words) emit(word);
+                                  })
+                                  .eventTime([](const Word& word) { return Time{word.second * 1s}; }, 30s)
+                                  .keyBy([](const Word& word) { return word.first; })
+                                  .window(Tumbling{10s})
+                                  .countByKey()
+                                  .map([](const Pane<std::string, std::int64_t>& pane) {
+                                    return Count{pane.key, secondsOf(pane.window.start), pane.value};
+                                  }));
+  run();
+
+  std::vector<Count> expected;
+  expected.reserve(model.size());
+  for (const auto& [word, count] : model) expected.emplace_back(word.first, word.second, count);
+  ASSERT_GT(expected.size(), 10'000U);
+  EXPECT_EQ(counts.sorted(), expected);
 }
 
 TEST_F(Windowing, ReducesStructsByStructKeys) {

@@ -11,6 +11,7 @@ namespace bora::detail {
 /// A key as two words. Short keys of one size are equal exactly if their prints are; others may share a print.
 struct KeyPrint {
   static constexpr std::size_t kMaxShortKey = 16;
+  using Buffer = std::array<char, kMaxShortKey>;
 
   [[nodiscard]] static bool isShort(std::size_t size) { return size != 0 && size <= kMaxShortKey; }
 
@@ -29,6 +30,9 @@ struct KeyPrint {
     const std::size_t step = size / 8 * 4;
     return {load(bytes) | load(bytes + step) << 32U, load(last) | load(last - step) << 32U};
   }
+
+  /// The short key that has this print and `size`, in `buffer`.
+  [[nodiscard]] std::string_view restore(std::size_t size, Buffer& buffer) const;
 
   friend bool operator==(const KeyPrint&, const KeyPrint&) = default;
 

@@ -31,6 +31,11 @@ class CombinerBase : public ExitStep {
   Window slice_{};  // of the last element, which spares the next a division
 };
 
+/// The `Add` of a count. It needs no element and cannot fail, so it may be put off.
+struct CountOne {
+  void operator()(std::int64_t& count, const auto& /*element*/) const { ++count; }
+};
+
 /// Emits `key, partial`, and the element too if there is a way to. `Add` folds an element into an `A`.
 template <class K, class T, class A, class Add>
 class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase> {
@@ -40,21 +45,28 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
 
   void prepare(TaskContext& context) override { prepareFunction(add_, context); }
 
-  /// The usual element, of a short key that is known, takes a path with no calls and so no registers to save.
+  /// The usual element, of a short key that is known, takes a path with no calls, which saves few registers.
   void push(const void* element, Flow& flow) override {
     const auto& keyed = elementAt<Keyed<K, T>>(element);
     if (!this->isInSlice(flow)) [[unlikely]]
       return pushOutsideSlice(keyed, flow);
     if constexpr (kIsOwnBytes) {
       const std::string_view key = bytesOf(keyed.key);
-      if (KeyPrint::isShort(key.size()) && addIfKnown(key, keyed.element, flow)) [[likely]]
-        return;
+      if (KeyPrint::isShort(key.size())) [[likely]] {
+        const auto probe = Probe::of(key, this->slice());
+        if constexpr (kCounts) {
+          if (partials_.size() >= kFewestToPrefetch) return countLater(probe, flow);
+        }
+        if (addTo(index_.find(probe, index_.hashOf(probe), {}), keyed.element, flow.time)) [[likely]]
+          return;
+      }
     }
     gather(keyed, flow);
   }
 
   void drain(Flow& flow) override {
     this->leaveSlice();
+    if constexpr (kCounts) countWaiting(flow);
     sendAll(flow);
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
@@ -63,10 +75,20 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
   static constexpr bool kIsString = std::same_as<K, std::string> || std::same_as<K, std::string_view>;
   /// Other keys are looked up by their encoding.
   static constexpr bool kIsOwnBytes = kIsString || std::is_integral_v<K>;
+  static constexpr bool kCounts = kIsOwnBytes && std::same_as<Add, CountOne>;
+  /// Fewer partial results stay in the processor's nearest caches.
+  static constexpr std::size_t kFewestToPrefetch = 2'048;
+  static constexpr std::size_t kMostWaiting = kCounts ? 128 : 0;
+
+  using Probe = PartialIndex::Probe;
 
   struct Partial {
     Time latest;
     A value;
+  };
+  struct Waiting {
+    Probe probe;
+    Time time;
   };
 
   static std::string_view bytesOf(const K& key) {
@@ -77,13 +99,44 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
     }
   }
 
-  [[gnu::always_inline]] bool addIfKnown(std::string_view key, const T& element, const Flow& flow) {
-    const PartialIndex::Number entry = index_.find(key, this->slice());
+  /// False if there is no such entry.
+  [[gnu::always_inline]] bool addTo(PartialIndex::Number entry, const auto& element, Time time) {
     if (entry == PartialIndex::kAbsent) return false;
     Partial& partial = partials_[entry];
     std::invoke(add_, partial.value, element);
-    if (partial.latest < flow.time) partial.latest = flow.time;
+    partial.latest = std::max(partial.latest, time);
     return true;
+  }
+
+  void begin(std::string_view key, Time slice, Partial&& first, const Flow& flow) {
+    partials_.push_back(std::move(first));
+    index_.add(key, slice);
+    if (index_.isFull()) sendAll(flow);
+  }
+
+  [[gnu::always_inline]] void countLater(const Probe& probe, const Flow& flow) {
+    waiting_[waitingCount_] = {probe, flow.time};
+    if (++waitingCount_ == kMostWaiting) countWaiting(flow);
+  }
+
+  /// Each pass has its cache misses under way together.
+  [[gnu::noinline]] void countWaiting(const Flow& flow) {
+    const std::size_t count = std::exchange(waitingCount_, 0);
+    std::array<std::uint32_t, kMostWaiting> hashes;
+    for (std::size_t i = 0; i < count; ++i) {
+      hashes[i] = index_.hashOf(waiting_[i].probe);
+      index_.prefetchSlot(hashes[i]);
+    }
+    if (!partials_.empty()) {
+      for (std::size_t i = 0; i < count; ++i) __builtin_prefetch(&partials_[index_.prefetchEntry(hashes[i])]);
+    }
+    for (std::size_t i = 0; i < count; ++i) {
+      const auto& [probe, time] = waiting_[i];
+      if (addTo(index_.find(probe, hashes[i], {}), nullptr, time)) [[likely]]
+        continue;
+      KeyPrint::Buffer key;
+      begin(probe.print.restore(probe.size, key), probe.slice, {time, 1}, flow);
+    }
   }
 
   [[gnu::noinline]] void pushOutsideSlice(const Keyed<K, T>& keyed, Flow& flow) {
@@ -101,10 +154,9 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
   }
 
   void gatherUnder(std::string_view key, const T& element, Flow& flow) {
-    if (addIfKnown(key, element, flow)) return;
-    partials_.push_back({flow.time, partialOf(element)});
-    index_.add(key, this->slice());
-    if (index_.isFull()) sendAll(flow);
+    const auto probe = Probe::of(key, this->slice());
+    if (addTo(index_.find(probe, index_.hashOf(probe), key), element, flow.time)) return;
+    begin(key, probe.slice, {flow.time, partialOf(element)}, flow);
   }
 
   /// An exception waits for `drain`, where it fails all the inputs that were gathered, and not just the last.
@@ -155,6 +207,8 @@ class CombineStep final : public Cloned<CombineStep<K, T, A, Add>, CombinerBase>
   PartialIndex index_;
   std::vector<Partial> partials_;  // by entry
   std::exception_ptr failure_;
+  std::size_t waitingCount_ = 0;
+  std::array<Waiting, kMostWaiting> waiting_{};
 };
 
 /// Throws `TopologyError` below a sampler.

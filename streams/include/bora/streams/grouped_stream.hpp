@@ -119,8 +119,7 @@ class GroupedStream {
   /// The number of elements, as a `std::int64_t`.
   auto countByKey() const {
     return fold<std::int64_t>(
-        "count", "count", [](std::int64_t& count, const T& /*element*/) { ++count; },
-        [](std::int64_t& count, std::int64_t more) { count += more; }, std::identity{});
+        "count", "count", CountOne{}, [](std::int64_t& count, std::int64_t more) { count += more; }, std::identity{});
   }
 
   /// `function(element, element)` makes one of two.

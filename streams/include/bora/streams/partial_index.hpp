@@ -15,22 +15,45 @@ class PartialIndex {
   static constexpr std::size_t kMaxEntries = kAbsent;
   static constexpr std::size_t kMaxKeyBytes = std::size_t{4} << 20;
 
+  /// What a pair is looked up by. It holds all of a short key, and so may outlive it.
+  struct Probe {
+    [[gnu::always_inline]] static Probe of(std::string_view key, Time slice) {
+      return {KeyPrint::of(key), slice, static_cast<std::uint32_t>(key.size())};
+    }
+
+    KeyPrint print;
+    Time slice;
+    std::uint32_t size = 0;
+  };
+
   PartialIndex();
 
-  /// The number of the entry, which counts from 0 in the order of adding, or `kAbsent`. For a short key it calls
-  /// nothing.
-  [[nodiscard, gnu::always_inline]] Number find(std::string_view key, Time slice) const {
-    const KeyPrint print = KeyPrint::of(key);
-    for (std::size_t place = hashOf(print, key.size(), slice) & mask_;; place = (place + 1) & mask_) {
+  [[nodiscard]] std::uint32_t hashOf(const Probe& probe) const {
+    return hash_(probe.print, static_cast<std::uint64_t>(probe.slice.time_since_epoch().count()) + probe.size);
+  }
+  /// The number of the entry, which counts from 0 in the order of adding, or `kAbsent`. If `key` is short, it may as
+  /// well be empty, and nothing is called.
+  [[nodiscard, gnu::always_inline]] Number find(const Probe& probe, std::uint32_t hash, std::string_view key) const {
+    for (std::size_t place = hash & mask_;; place = (place + 1) & mask_) {
       const Number number = slots_[place];
       if (number == kAbsent) return kAbsent;
       const Entry& entry = entries_[number];
-      if (entry.print == print && entry.slice == slice && entry.size == key.size() &&
-          (KeyPrint::isShort(key.size()) || keyOf(number) == key)) [[likely]] {
+      if (entry.print == probe.print && entry.slice == probe.slice && entry.size == probe.size &&
+          (key.size() <= KeyPrint::kMaxShortKey || keyOf(number) == key)) [[likely]] {
         return number;
       }
     }
   }
+
+  // The two cache misses of `find`. Inlined, or GCC takes their calls for ones with no effect and drops them.
+  [[gnu::always_inline]] void prefetchSlot(std::uint32_t hash) const { __builtin_prefetch(&slots_[hash & mask_]); }
+  /// Returns the number that `find` most likely will, or else that of another entry. There must be one.
+  [[gnu::always_inline]] std::size_t prefetchEntry(std::uint32_t hash) const {
+    const std::size_t number = std::min<std::size_t>(slots_[hash & mask_], entries_.size() - 1);
+    __builtin_prefetch(&entries_[number]);
+    return number;
+  }
+
   /// The pair must be absent, and the table not full.
   void add(std::string_view key, Time slice);
   [[nodiscard]] std::string_view keyOf(std::size_t number) const {
@@ -49,9 +72,6 @@ class PartialIndex {
     std::uint32_t start = 0;  // in `keys_`
   };
 
-  [[nodiscard]] std::uint32_t hashOf(KeyPrint print, std::size_t size, Time slice) const {
-    return hash_(print, static_cast<std::uint64_t>(slice.time_since_epoch().count()) + size);
-  }
   void put(std::size_t number);
 
   std::vector<Number> slots_;  // at most a quarter full
