@@ -15,9 +15,9 @@ find_package(absl REQUIRED)
 find_library(BORA_ROCKSDB_LIBRARY rocksdb REQUIRED)
 bora_module(state
   SOURCES
-    cell_index.cpp cell_table.cpp entry_table.cpp key.cpp key_print.cpp key_space.cpp keyed_state.cpp managed_state.cpp
-    memory_store.cpp object_table.cpp records.cpp resident_timers.cpp restored_task.cpp rocks_options.cpp
-    rocks_store.cpp saved_files.cpp state_json.cpp state_tables.cpp store.cpp store_format.cpp task_objects.cpp
-    task_progress.cpp timer_table.cpp value_cache.cpp
+    cell_buckets.cpp cell_table.cpp entry_table.cpp key.cpp key_print.cpp key_space.cpp keyed_state.cpp
+    managed_state.cpp memory_store.cpp object_table.cpp records.cpp resident_timers.cpp restored_task.cpp
+    rocks_options.cpp rocks_store.cpp saved_files.cpp state_json.cpp state_tables.cpp store.cpp store_format.cpp
+    task_objects.cpp task_progress.cpp timer_table.cpp value_cache.cpp
   USES topology_api
   LINKS absl::btree fmt::fmt ${BORA_ROCKSDB_LIBRARY})

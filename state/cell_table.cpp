@@ -90,7 +90,7 @@ Cell* CellTable::insert(Loose cell) {
 }
 
 void CellTable::growIndex() {
-  index_ = CellIndex{2 * cells_.size()};
+  index_ = CellBuckets{2 * cells_.size()};
   for (std::size_t i = 0; i < cells_.size(); ++i) {
     if (i + 2 * kLookahead < cells_.size()) {
       __builtin_prefetch(cells_[i + 2 * kLookahead]);

@@ -4,7 +4,7 @@
 #include <bora/key_print.hpp>
 #include <bora/state_tables.hpp>
 
-#include "state/cell_index.hpp"
+#include "state/cell_buckets.hpp"
 #include "state/store_format.hpp"
 
 namespace bora::internal {
@@ -99,7 +99,7 @@ class CellTable {
   void destroy(Cell* cell) const;
   void release(void* memory) const;
 
-  CellIndex index_;
+  CellBuckets index_;
   detail::KeyPrintHash hash_;
   std::size_t cellOffset_;
   bool hasExpiry_;

@@ -1,5 +1,5 @@
 // How keys in memory are told apart and found, against plain models.
-#include "state/cell_index.hpp"
+#include "state/cell_buckets.hpp"
 
 #include <random>
 
@@ -32,10 +32,10 @@ TEST(KeyPrint, EachByteOfEachSizeCounts) {
 }
 
 /// The parameter has the bits in which hashes differ.
-class CellIndexWith : public testing::TestWithParam<std::uint32_t> {};
+class CellBucketsWith : public testing::TestWithParam<std::uint32_t> {};
 
-TEST_P(CellIndexWith, FindsJustTheCellsThatItHolds) {
-  internal::CellIndex index{600};
+TEST_P(CellBucketsWith, FindsJustTheCellsThatItHolds) {
+  internal::CellBuckets index{600};
   std::vector<Cell> cells(index.capacity());
   std::vector<bool> isHeld(cells.size());
   std::mt19937 random{11};
@@ -56,7 +56,7 @@ TEST_P(CellIndexWith, FindsJustTheCellsThatItHolds) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Hashes, CellIndexWith, testing::Values(UINT32_MAX, 0x0600'0003, 0));
+INSTANTIATE_TEST_SUITE_P(Hashes, CellBucketsWith, testing::Values(UINT32_MAX, 0x0600'0003, 0));
 
 }  // namespace
 }  // namespace bora::test

@@ -1,11 +1,11 @@
-#include "state/cell_index.hpp"
+#include "state/cell_buckets.hpp"
 
 namespace bora::internal {
 
-CellIndex::CellIndex(std::size_t capacity)
+CellBuckets::CellBuckets(std::size_t capacity)
     : buckets_(std::bit_ceil((capacity + kMostMeanFill - 1) / kMostMeanFill)), mask_(buckets_.size() - 1) {}
 
-void CellIndex::insert(std::uint32_t hash, Cell* cell) {
+void CellBuckets::insert(std::uint32_t hash, Cell* cell) {
   for (std::size_t place = hash & mask_, step = 1;; place = (place + step++) & mask_) {
     Bucket& bucket = buckets_[place];
     if (const std::uint64_t free = bucket.slotsWith(0); free != 0) {
@@ -17,7 +17,7 @@ void CellIndex::insert(std::uint32_t hash, Cell* cell) {
   }
 }
 
-void CellIndex::erase(std::uint32_t hash, const Cell* cell) {
+void CellBuckets::erase(std::uint32_t hash, const Cell* cell) {
   for (std::size_t place = hash & mask_, step = 1;; place = (place + step++) & mask_) {
     Bucket& bucket = buckets_[place];
     for (std::uint64_t slots = bucket.slotsWith(tagOf(hash)); slots != 0; slots &= slots - 1) {

@@ -13,10 +13,10 @@ struct Cell;
 /// A hash table whose buckets are cache lines, so a lookup misses the cache once before it comes to the cell. A cell
 /// whose bucket is full goes on in growing steps. Each bucket counts the cells that have passed it, and a search
 /// ends at one that none has, so erasing leaves no tombstones.
-class CellIndex {
+class CellBuckets {
  public:
   /// Has room for at least `capacity` cells.
-  explicit CellIndex(std::size_t capacity = 0);
+  explicit CellBuckets(std::size_t capacity = 0);
 
   [[nodiscard]] std::size_t capacity() const { return buckets_.size() * kMostMeanFill; }
 
