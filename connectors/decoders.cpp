@@ -180,9 +180,10 @@ std::string decodedText(std::string_view bytes, bool isAll, Encoding stated, std
   HeldBytes input{bytes, isAll};
   const std::unique_ptr<ByteStream> unzipped = gunzip(input, std::move(label));
   const std::unique_ptr<ByteStream> decoded = utf16ToUtf8(*unzipped, stated);
-  std::string text(limit, '\0');
+  std::string text;
   std::size_t size = 0;
   for (std::size_t count = 1; count > 0 && size < limit; size += count) {
+    if (size == text.size()) text.resize(std::min((2 * size) + bytes.size() + 4096, limit));
     count = decoded->read(std::span{text}.subspan(size)).value_or(0);
   }
   text.resize(size);

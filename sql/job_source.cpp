@@ -25,9 +25,10 @@ constexpr std::int64_t kVersion = 1;
 /// Up to one byte more than the limit, of a file or a pipe.
 std::string bytesOf(const fs::path& path) {
   const internal::Descriptor opened = path == "-" ? internal::Descriptor{} : internal::openFile(path, O_RDONLY);
-  std::string bytes(kMaxFileBytes + 1, '\0');
+  std::string bytes;
   std::size_t size = 0;
-  for (ssize_t count = 1; count != 0 && size < bytes.size();) {
+  for (ssize_t count = 1; count != 0 && size <= kMaxFileBytes;) {
+    if (size == bytes.size()) bytes.resize(std::min((2 * size) + 4096, kMaxFileBytes + 1));
     count = ::read(opened ? opened.get() : STDIN_FILENO, &bytes[size], bytes.size() - size);
     if (count < 0 && errno != EINTR) internal::throwErrno("read", path);
     if (count > 0) size += static_cast<std::size_t>(count);
