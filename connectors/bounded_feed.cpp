@@ -37,7 +37,7 @@ class BoundedFeed final : public Feed {
   }
 
   ReadResult next(Line& line, bool mayRead) override {
-    if (options_.timed && firstTimes_.size() < sources_.size()) [[unlikely]] {
+    if (options_.timed && previews_.size() < sources_.size()) [[unlikely]] {
       peekAtNext();
       return ReadResult::Busy;
     }
@@ -77,14 +77,17 @@ class BoundedFeed final : public Feed {
  private:
   // A stream cannot be looked at ahead of its turn.
   void peekAtNext() {
-    const Source& source = sources_[firstTimes_.size()];
+    const Source& source = sources_[previews_.size()];
     Time first = source.consumable ? Time::min() : Time::max();  // or else an empty file
+    std::unique_ptr<RecordReader> reader;
     if (source.seekable) {
-      first = FirstRecord::of(*RecordReader::open(source, options_.reading.maxLineBytes, options_.reading.rows)).time;
+      reader = RecordReader::open(source, options_.reading.maxLineBytes, options_.reading.rows);
+      first = FirstRecord::of(*reader).time;
+      source.plain&& sources_.size() <= SplitReader::kMaxOpenFiles ? reader->rewind() : reader.reset();
     }
     if (first != Time::min()) origin_ = std::min(origin_, first);
-    firstTimes_.push_back(first);
-    if (firstTimes_.size() == sources_.size()) reader_.followTime(firstTimes_);
+    previews_.push_back({first, std::move(reader)});
+    if (previews_.size() == sources_.size()) reader_.followTime(previews_);
   }
 
   FeedOptions options_;
@@ -95,7 +98,7 @@ class BoundedFeed final : public Feed {
   /// Splits in which lines have been read beyond the progress that was last saved.
   std::map<std::string, Split> unsettled_;
 
-  std::vector<Time> firstTimes_;
+  std::vector<SplitReader::Preview> previews_;
   Time origin_ = Time::max();
 };
 

@@ -51,7 +51,7 @@ ReadResult RecordReader::next(Line& line, bool mayRead) {
   line.records = {};
   for (const std::uint64_t from = offset_;;) {
     if (!started_) [[unlikely]] {
-      started_ = start(false, !mayRead);
+      tryStart(false, !mayRead);
     }
     if (started_) [[likely]] {
       ReadResult result = target == 0 ? ReadResult::Line : approachTarget();
@@ -61,11 +61,20 @@ ReadResult RecordReader::next(Line& line, bool mayRead) {
     if (fill(mayRead)) {
       if (started_ && offset_ >= from + kShareBytes) return ReadResult::Busy;
     } else {
-      if (started_) return ReadResult::Waiting;
-      started_ = start(true, !mayRead);
-      if (!started_) return ReadResult::Waiting;
+      if (started_ || !tryStart(true, !mayRead)) return ReadResult::Waiting;
     }
   }
+}
+
+bool RecordReader::tryStart(bool starved, bool urgent) {
+  started_ = start(starved, urgent);
+  firstRecord_ = offset_;
+  return started_;
+}
+
+void RecordReader::rewind() {
+  jumpTo(firstRecord_);
+  buffer_ = std::vector<char>(RecordParser::kPadding);
 }
 
 // `Line` says that it has arrived.

@@ -101,6 +101,9 @@ class RecordReader {
   /// Like `select`, from where an earlier read ended a record. With `withinLine` that read took the end of the file for
   /// the end of a line, and what has been added to the line since, if anything, comes first, even from beyond `end`.
   void resume(std::uint64_t begin, std::uint64_t end, bool withinLine = false);
+  /// For the rows of a plain file: goes back to the first record, and keeps what the start of the file has told about
+  /// its format.
+  void rewind();
   /// Says where an earlier read ended a record, before the next range, in case that saves a search.
   virtual void noteBoundary(std::uint64_t /*offset*/) {}
 
@@ -149,6 +152,7 @@ class RecordReader {
   bool exhausted = false;
 
  private:
+  bool tryStart(bool starved, bool urgent);
   ReadResult approachTarget();
   bool fill(bool mayRead);
 
@@ -160,6 +164,7 @@ class RecordReader {
   std::size_t tail_ = 0;
   std::uint64_t offset_ = 0;  // of the first held byte
   bool started_ = false;
+  std::uint64_t firstRecord_ = 0;
 };
 
 }  // namespace bora::internal

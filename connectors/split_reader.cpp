@@ -9,8 +9,6 @@
 namespace bora::internal {
 namespace {
 
-constexpr std::size_t kMaxOpenFiles = 32;
-
 std::optional<Split> splitAt(const Source& source, std::uint64_t index, std::uint64_t splitBytes) {
   if (source.seekable && source.size == 0) return std::nullopt;
   if (!source.plain) return index == 0 ? std::optional{Split{&source, 0, RecordReader::kNoEnd}} : std::nullopt;
@@ -38,11 +36,12 @@ SplitReader::SplitReader(std::span<const Source> sources, Options options) : opt
   }
 }
 
-void SplitReader::followTime(std::span<const Time> firstTimes) {
+void SplitReader::followTime(std::span<Preview> previews) {
   for (std::size_t index = 0; index < queued_.size(); ++index) {
     const Source& source = *queued_[index].source;
     const bool hasShare = splitAt(source, firstSplitOf(source), splitBytesOf(source)).has_value();
-    queued_[index].first = hasShare ? firstTimes[index] : Time::max();
+    queued_[index].first = hasShare ? previews[index].first : Time::max();
+    queued_[index].reader = std::move(previews[index].reader);
   }
   if (std::ranges::none_of(queued_, [](const Queued& queued) { return queued.source->consumable; })) {
     std::ranges::stable_sort(queued_, {}, &Queued::first);
@@ -116,12 +115,13 @@ std::uint64_t SplitReader::unreadBytes() const {
 }
 
 SplitReader::Lane SplitReader::beginQueued() {
-  const Source& source = *queued_.front().source;
-  const Time first = queued_.front().first;
+  Queued next = std::move(queued_.front());
   queued_.pop_front();
+  const Source& source = *next.source;
   queuedBytes_ -= std::min(queuedBytes_, shareOf(source));
   // A file that seemed empty may have rows after all.
-  return {&source, splitBytesOf(source), firstSplitOf(source), first == Time::max() ? Time::min() : first};
+  const Time latest = next.first == Time::max() ? Time::min() : next.first;
+  return {&source, splitBytesOf(source), firstSplitOf(source), latest, false, std::move(next.reader)};
 }
 
 bool SplitReader::chooseLane() {

@@ -27,10 +27,20 @@ class SplitReader {
   /// `sources` must outlast the reader and its lines.
   SplitReader(std::span<const Source> sources, Options options);
 
-  /// Before the first `next`: for each source, a time that its rows start from, or `Time::max()` if it has none. Unless
-  /// there is a pipe, each split is then taken from the source that is furthest behind. So `front` moves on through
-  /// files that overlap in time, and windows need not stay open until the last of them is read.
-  void followTime(std::span<const Time> firstTimes);
+  /// What a look at the start of a source has shown.
+  struct Preview {
+    /// A time that its rows start from, or `Time::max()` if it has none.
+    Time first;
+    /// At its first record, or null. It spares the source a second survey.
+    std::unique_ptr<RecordReader> reader{};
+  };
+  /// The most sources that it has open at a time.
+  static constexpr std::size_t kMaxOpenFiles = 32;
+
+  /// Before the first `next`, with a preview of each source. Unless there is a pipe, each split is then taken from the
+  /// source that is furthest behind. So `front` moves on through files that overlap in time, and windows need not stay
+  /// open until the last of them is read.
+  void followTime(std::span<Preview> previews);
   /// After `followTime` and a line: the least, over the unfinished sources, of the latest time that each has shown.
   [[nodiscard]] Time front() const { return std::min(lane_.latest, othersFront_); }
 
@@ -70,6 +80,7 @@ class SplitReader {
     Time first = Time::min();
     /// The earliest `first` of it and those that follow it.
     Time front = Time::min();
+    std::unique_ptr<RecordReader> reader{};
   };
 
   [[nodiscard]] SavedOffset resumePoint(const Split& split);
