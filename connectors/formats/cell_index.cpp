@@ -4,7 +4,6 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
-#define BORA_AVX512 gnu::target("avx512bw,avx512vbmi2,bmi,bmi2,popcnt")
 #endif
 
 namespace bora::internal {
@@ -69,7 +68,9 @@ struct Avx512Block {
   }
   /// Takes no branch for up to 16 bits, which is where it gains: no processor can predict their number.
   [[BORA_AVX512]] static std::size_t list(std::uint64_t bits, std::size_t base, std::uint16_t* out) {
-    __m512i positions = _mm512_maskz_compress_epi8(bits, _mm512_loadu_si512(kPositions.data()));
+    __m512i positions = _mm512_loadu_si512(kPositions.data());
+    // Not the form that zeroes the rest, which on AMD's processors waits for the register's last value.
+    positions = _mm512_mask_compress_epi8(positions, bits, positions);
     const auto count = static_cast<std::size_t>(std::popcount(bits));
     std::size_t done = 0;
     do {
@@ -120,16 +121,9 @@ void CellIndex::scanWith(std::string_view text, std::size_t lines) {
 }
 #endif
 
-CellIndex::Method CellIndex::fastest() {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vbmi2")) return Method::Avx512;
-#endif
-  return Method::Portable;
-}
-
 void CellIndex::scan(std::string_view text, std::size_t lines) {
 #ifdef __x86_64__
-  if (method_ == Method::Avx512) return scanWithAvx512(text, lines);
+  if (instructions_ == Instructions::Avx512) return scanWithAvx512(text, lines);
 #endif
   scanWith<PortableBlock>(text, lines);
 }

@@ -3,18 +3,29 @@
 
 #include <array>
 
+#include "connectors/formats/instructions.hpp"
 #include "connectors/record_parser.hpp"
 
 namespace bora::internal {
 
+/// The cells of one column, in rows that an index has cut.
+struct IndexedColumn {
+  [[nodiscard]] std::string_view operator[](std::size_t row) const {
+    const std::uint16_t* const start = starts + (row * width);
+    const char* const end = text + start[1] - 1;
+    return {text + start[0], isLast && start[1] > 1 && end[-1] == '\r' ? end - 1 : end};
+  }
+
+  const char* text;
+  /// From the first row's cell on.
+  const std::uint16_t* starts;
+  std::size_t width;
+  bool isLast;
+};
+
 class CellIndex {
  public:
-  /// All give the same results.
-  enum class Method : std::uint8_t { Portable, Avx512 };
-  /// For this processor.
-  static Method fastest();
-
-  explicit CellIndex(char delimiter, Method method = fastest()) : delimiter_(delimiter), method_(method) {}
+  CellIndex(char delimiter, Instructions instructions) : delimiter_(delimiter), instructions_(instructions) {}
 
   /// Covers `text` up to its first quote or lone CR, or until it has `lines` lines. The limits are those of a `Run`,
   /// and `RecordParser::kPadding` readable bytes follow the text.
@@ -41,7 +52,7 @@ class CellIndex {
   void scanWithAvx512(std::string_view text, std::size_t lines);
 
   char delimiter_;
-  Method method_;
+  Instructions instructions_;
   Found found_;
   // A block may write an offset for each of its bytes, whatever it has found.
   std::array<std::uint16_t, 1 + Run::kMaxBytes + kBlockBytes> cellStarts_{};

@@ -32,6 +32,13 @@ class CellReader {
   /// A null cell is bad too.
   [[nodiscard]] Time eventTime(std::string_view cell) const;
   [[nodiscard]] Time timeOfInteger(std::int64_t count) const;
+  /// Whether `timeIfPlain` takes plain integers, and what it makes of one.
+  [[nodiscard]] bool hasPlainCounts() const { return hasPlainCounts_; }
+  [[nodiscard]] Time timeOfPlainCount(std::int64_t count) const { return times_.fromCount(count); }
+  /// Whether `writeIfPlain` writes plain integers as they are.
+  [[nodiscard]] bool keepsPlainIntegers() const {
+    return hasPlainCells_ && (column_.type == ColumnType::Integer || column_.type == ColumnType::Auto);
+  }
   /// As `writeIfPlain`.
   [[gnu::always_inline]] bool timeIfPlain(std::string_view cell, Time& time) const {
     if (std::int64_t count = 0; hasPlainCounts_ && parsePaddedInteger(cell, count)) {

@@ -1,11 +1,10 @@
 // Reads the records of a CSV file.
 #include <fmt/core.h>
 
-#include "connectors/formats/cell_index.hpp"
 #include "connectors/formats/cell_reader.hpp"
 #include "connectors/formats/csv_layout.hpp"
+#include "connectors/formats/csv_runs.hpp"
 #include "connectors/formats/totals_row.hpp"
-#include "connectors/formats/unchecked_encoder.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -134,7 +133,7 @@ class CsvParser final : public RecordParser {
  public:
   CsvParser(const RecordPlan& plan, const FileSample& sample, const CsvLayout& layout, const Transcoder& transcoder)
       : scanner_(layout.delimiter),
-        index_(layout.delimiter),
+        delimiter_(layout.delimiter),
         decoder_(transcoder),
         names_(layout.names),
         firstRecord_(layout.firstRecord) {
@@ -152,7 +151,7 @@ class CsvParser final : public RecordParser {
     }
     if (plan.timeColumn) {
       const Column column{*plan.timeColumn, ColumnType::Time};
-      time_ = Field{positions.back(), {column, survey.spelling(positions.back()), plan.format}};
+      time_ = CsvField{positions.back(), {column, survey.spelling(positions.back()), plan.format}};
     }
   }
 
@@ -182,12 +181,12 @@ class CsvParser final : public RecordParser {
     if (cells.size() != names_.size() || record_.fault() != CsvRecord::Fault::None) [[unlikely]] {
       if (findMisshape(text, bad)) return {Outcome::Bad, end};
     }
-    const Field* field = fields_.data();
+    const CsvField* field = fields_.data();
     try {
       Encoder& out = values_.emplace();
       Time time;
       bool hasEventTime = false;
-      for (const Field* const last = field + fields_.size(); field != last; ++field) {
+      for (const CsvField* const last = field + fields_.size(); field != last; ++field) {
         const CsvCell& cell = cells[field->position];
         if (!cell.hasDoubledQuotes && field->reader.writeIfPlain(cell.text, out)) continue;
         if (Time plain;
@@ -222,171 +221,17 @@ class CsvParser final : public RecordParser {
 
   Run nextRun(std::string_view text, std::size_t most) override {
     if (names_.empty() || !totals_.empty()) return {};
-    runSize_ = 0;
-    try {
-      // The index is wasted on a row that is not plain, so the longer those go on, the more seldom it is tried.
-      for (std::size_t others = 1; runSize_ < most;) {
-        const std::size_t before = runSize_;
-        addPlainRows(text, most);
-        others = runSize_ > before ? 1 : 4 * others;
-        if (!addAnyRows(text, std::min(most, runSize_ + others))) break;
-      }
-    } catch (const BadValue&) {  // NOLINT(bugprone-empty-catch): the run ends, and `next` tells what is wrong
+    if (!runs_) {
+      const auto writeCell = [this](std::string_view cell, const CellReader& reader, Encoder& out) {
+        write({cell}, reader, out);
+      };
+      runs_ = std::make_unique<CsvRuns>(
+          CsvRuns::Parts{*this, writeCell, delimiter_, names_.size(), fields_, time_ ? &*time_ : nullptr});
     }
-    return {{runRecords_.data(), runSize_}, {runValues_.get(), lastOfRun().valuesEnd}};
+    return runs_->next(text, most);
   }
 
  private:
-  /// A run's values go beyond this by one plain cell at most.
-  static constexpr std::size_t kMaxRunValueBytes = 2 * Run::kMaxBytes;
-
-  struct Field {
-    std::size_t position;
-    CellReader reader;
-  };
-
-  /// The cells of one column, in rows that the index has cut.
-  struct PlainColumn {
-    [[nodiscard]] std::string_view operator[](std::size_t row) const {
-      const std::uint16_t* const start = starts + (row * width);
-      std::string_view cell{text + start[0], text + start[1] - 1};
-      if (isLast && cell.ends_with('\r')) cell.remove_suffix(1);
-      return cell;
-    }
-
-    const char* text;
-    const std::uint16_t* starts;
-    std::size_t width;
-    bool isLast;
-  };
-
-  /// A number or a time that has been encoded ahead of its row.
-  struct Scalar {
-    std::array<char, 16> bytes;
-    /// Zero if the cell is not plain.
-    std::size_t size;
-  };
-
-  [[nodiscard]] Run::Record lastOfRun() const { return runSize_ > 0 ? runRecords_[runSize_ - 1] : Run::Record{}; }
-
-  /// Makes the run `size` rows long by way of `next`. False if it cannot.
-  bool addAnyRows(std::string_view text, std::size_t size) {
-    Row row;
-    BadRow bad;
-    while (runSize_ < size) {
-      const Run::Record last = lastOfRun();
-      const Step step = next(text.substr(last.textEnd), false, row, bad);
-      if (step.outcome != Outcome::Row || last.valuesEnd + row.values.size() > kMaxRunValueBytes) return false;
-      row.values.copy(runValues_.get() + last.valuesEnd, row.values.size());
-      runRecords_[runSize_++] = {static_cast<std::uint32_t>(last.textEnd + step.length),
-                                 static_cast<std::uint32_t>(last.valuesEnd + row.values.size()),
-                                 row.time.value_or(Time{})};
-    }
-    return true;
-  }
-
-  [[nodiscard]] PlainColumn plainColumn(std::string_view text, std::size_t position) const {
-    return {text.data(), index_.cellStarts().data() + position, names_.size(), position + 1 == names_.size()};
-  }
-
-  /// Adds rows to the run for as long as they have no quotes, a cell for each column, and something in them. Numbers
-  /// and times go column by column, so that none has to wait for the size of the one before it.
-  void addPlainRows(std::string_view text, std::size_t most) {
-    text.remove_prefix(lastOfRun().textEnd);
-    index_.scan(text, most - runSize_);
-    std::size_t rows = countPlainRows(text);
-    if (rows == 0) return;
-    scalars_.resize(std::max(scalars_.size(), rows * fields_.size()));
-    if (time_) rows = readEventTimes(plainColumn(text, time_->position), rows);
-    for (std::size_t index = 0; index < fields_.size(); ++index) {
-      rows = encodeScalars(fields_[index], plainColumn(text, fields_[index].position), &scalars_[index], rows);
-    }
-    assembleRows(text, rows);
-  }
-
-  [[nodiscard]] std::size_t countPlainRows(std::string_view text) const {
-    const std::span<const std::uint16_t> starts = index_.cellStarts();
-    std::size_t rows = 0;
-    std::size_t cell = 0;
-    for (const std::uint16_t end : index_.lineEnds()) {
-      const std::string_view line{text.data() + starts[cell], text.data() + end};
-      cell += names_.size();
-      if (cell >= starts.size() || starts[cell] != end || scanner_.isEmptyLine(line)) break;
-      ++rows;
-    }
-    return rows;
-  }
-
-  /// Calls `take` with each row, and returns how many come before one that is bad.
-  template <class Take>
-  static std::size_t untilBad(std::size_t rows, const Take& take) {
-    std::size_t row = 0;
-    try {
-      for (; row < rows; ++row) take(row);
-    } catch (const BadValue&) {
-      return row;
-    }
-    return rows;
-  }
-
-  std::size_t readEventTimes(PlainColumn cells, std::size_t rows) {
-    Run::Record* const records = runRecords_.data() + runSize_;
-    return untilBad(rows, [&, &reader = time_->reader](std::size_t row) {
-      if (!reader.timeIfPlain(cells[row], records[row].time))
-        records[row].time = reader.eventTime(decode({cells[row]}).utf8);
-    });
-  }
-
-  std::size_t encodeScalars(const Field& field, PlainColumn cells, Scalar* scalars, std::size_t rows) {
-    const auto encodeEach = [&, stride = fields_.size()](const auto& encode) {
-      return untilBad(rows, [&](std::size_t row) {
-        Scalar& scalar = scalars[row * stride];
-        UncheckedEncoder out{scalar.bytes.data()};
-        encode(row, out);
-        scalar.size = static_cast<std::size_t>(out.end() - scalar.bytes.data());
-      });
-    };
-    const CellReader& reader = field.reader;
-    if (reader.column().type == ColumnType::Text) return rows;
-    if (reader.column().type != ColumnType::Time) {
-      return encodeEach([&](std::size_t row, UncheckedEncoder& out) { reader.writeIfPlain(cells[row], out); });
-    }
-    if (time_ && field.position == time_->position) {
-      const Run::Record* const records = runRecords_.data() + runSize_;
-      return encodeEach([&](std::size_t row, UncheckedEncoder& out) { out.writeTime(records[row].time); });
-    }
-    return encodeEach([&](std::size_t row, UncheckedEncoder& out) {
-      if (Time time; reader.timeIfPlain(cells[row], time)) out.writeTime(time);
-    });
-  }
-
-  /// It stops short if the run has no room.
-  void assembleRows(std::string_view text, std::size_t rows) {
-    const Run::Record last = lastOfRun();
-    char* const values = runValues_.get();
-    const char* const limit = values + kMaxRunValueBytes;
-    const std::span<const Field> fields = fields_;
-    const Scalar* scalar = scalars_.data();
-    UncheckedEncoder out{values + last.valuesEnd};
-    for (std::size_t row = 0; row < rows; ++row) {
-      for (const Field& field : fields) {
-        if (out.end() > limit) return;
-        if (const auto& [bytes, size] = *scalar++; size > 0) {
-          out.writeEncoded(bytes, size);
-          continue;
-        }
-        const std::string_view cell = plainColumn(text, field.position)[row];
-        if (field.reader.writeIfPlain(cell, out, index_.isAscii())) continue;
-        write({cell}, field.reader, values_.emplace());
-        if (values_->bytes().size() > static_cast<std::size_t>(limit - out.end())) return;
-        out.writeEncoded(values_->bytes());
-      }
-      Run::Record& record = runRecords_[runSize_++];
-      record.textEnd = last.textEnd + index_.lineEnds()[row];
-      record.valuesEnd = static_cast<std::uint32_t>(out.end() - values);
-    }
-  }
-
   static std::size_t offsetOf(const CsvCell& cell, std::string_view text) {
     return static_cast<std::size_t>(cell.start() - text.data());
   }
@@ -445,22 +290,17 @@ class CsvParser final : public RecordParser {
   }
 
   CsvScanner scanner_;
-  CellIndex index_;
+  char delimiter_;
   CellDecoder decoder_;
   Fields names_;
   std::size_t firstRecord_;
-  std::vector<Field> fields_;
-  std::optional<Field> time_;
+  std::vector<CsvField> fields_;
+  std::optional<CsvField> time_;
   bool quotesMarkText_ = true;
   std::string totals_;
   CsvRecord record_;
   std::optional<Encoder> values_;
-  std::array<Run::Record, Run::kMaxRecords> runRecords_;
-  std::size_t runSize_ = 0;
-  /// For each plain row, one for each field.
-  std::vector<Scalar> scalars_;
-  std::unique_ptr<char[]> runValues_ =
-      std::make_unique_for_overwrite<char[]>(kMaxRunValueBytes + Run::kMaxBytes + UncheckedEncoder::kSlack);
+  std::unique_ptr<CsvRuns> runs_;  // made for the first run
 };
 
 }  // namespace

@@ -48,17 +48,32 @@ inline bool parsePlainInteger(std::string_view text, std::int64_t& value) {
   return true;
 }
 
+/// Eight characters in a word, less '0' each. The first is in the lowest byte.
+struct DigitWord {
+  static constexpr std::uint64_t kEach = 0x0101010101010101;
+
+  static DigitWord at(const char* text) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text, sizeof word);
+    return {word ^ (kEach * '0')};
+  }
+
+  /// Zero if all are digits.
+  [[nodiscard]] std::uint64_t misfits() const { return (bits | (bits + (kEach * 6))) & (kEach * 0xf0); }
+  /// Each product adds up neighbours: digits, then pairs, then fours.
+  [[nodiscard]] std::uint64_t value() const {
+    const std::uint64_t pairs = ((bits * ((10U << 8U) + 1)) >> 8U) & 0x00ff00ff00ff00ff;
+    const std::uint64_t fours = ((pairs * ((100U << 16U) + 1)) >> 16U) & 0x0000ffff0000ffff;
+    return (fours * ((std::uint64_t{10'000} << 32U) + 1)) >> 32U;
+  }
+
+  std::uint64_t bits;
+};
+
 /// The value of the 1 to 8 digits at `digits`, or -1. It reads 8 bytes, and takes no branch by the count.
 inline std::int64_t valueOfDigits(const char* digits, std::size_t count) {
-  constexpr std::uint64_t kEach = 0x0101010101010101;
-  std::uint64_t word = 0;
-  std::memcpy(&word, digits, sizeof word);
-  word = (word ^ (kEach * '0')) << (8 * (8 - count));
-  if (((word | (word + (kEach * 6))) & (kEach * 0xf0)) != 0) return -1;
-  // Each product adds up neighbours: digits, then pairs, then fours.
-  word = ((word * ((10U << 8U) + 1)) >> 8U) & 0x00ff00ff00ff00ff;
-  word = ((word * ((100U << 16U) + 1)) >> 16U) & 0x0000ffff0000ffff;
-  return static_cast<std::int64_t>((word * ((std::uint64_t{10'000} << 32U) + 1)) >> 32U);
+  const DigitWord word{DigitWord::at(digits).bits << (8 * (8 - count))};
+  return word.misfits() != 0 ? -1 : static_cast<std::int64_t>(word.value());
 }
 
 /// As `parsePlainInteger`, for `text` that 8 readable bytes follow.

@@ -7,8 +7,30 @@
 
 namespace bora::internal {
 
-/// It is one pointer, and so stays in a register. It may write `kSlack` bytes beyond a string, and 8 beyond
-/// the tag of an integer.
+/// An encoded value of up to 15 bytes, and its size in the sixteenth. A size of zero stands for no value.
+struct PackedValue {
+  static_assert(std::endian::native == std::endian::little);
+
+  /// Takes no branch, since the sizes of a column's numbers follow no pattern, and so that a loop can use vectors.
+  [[gnu::always_inline]] static PackedValue ofInt(std::int64_t value) {
+    const auto bits = static_cast<std::uint64_t>(value);
+    const auto sign = static_cast<std::uint64_t>(value >> 63);
+    const std::uint64_t needed = (bits ^ sign) << (sign & 1U);
+    const std::uint64_t form = std::uint64_t{needed > UINT8_MAX} + (needed > UINT16_MAX) + (needed > UINT32_MAX);
+    const std::uint64_t bytes = std::uint64_t{1} << form;
+    const std::uint64_t body = __builtin_bswap64(bits << (64 - (8 * bytes)));
+    const std::uint64_t hasTag = 0 - std::uint64_t{bits + 32 >= 32 + 128};
+    const std::uint64_t tagged = (0xcc + (sign & 4U) + form) | (body << 8U);
+    return {(tagged & hasTag) | (bits & ~hasTag), (body >> 56U) | ((1 + (bytes & hasTag)) << 56U)};
+  }
+
+  [[nodiscard]] std::size_t size() const { return high >> 56U; }
+
+  std::uint64_t low;
+  std::uint64_t high;
+};
+
+/// It is one pointer, and so stays in a register. It may write up to `kSlack` bytes beyond a value.
 class UncheckedEncoder {
  public:
   static constexpr std::size_t kSlack = 64;
@@ -17,15 +39,12 @@ class UncheckedEncoder {
 
   [[nodiscard]] char* end() const { return next_; }
 
-  /// Takes no branch, since the sizes of a column's numbers follow no pattern.
-  void writeInt(std::int64_t value) {
-    const auto bits = static_cast<std::uint64_t>(value);
-    const std::uint64_t magnitude = bits ^ static_cast<std::uint64_t>(value >> 63);
-    const IntForm form = kIntForms[((bits >> 63U) * 64) + std::bit_width(magnitude | 1U)];
-    next_[0] = static_cast<char>(form.tag | (bits & form.inTag));
-    storeBigEndian(next_ + 1, bits << form.shift);
-    next_ += form.size;
+  void write(const PackedValue& value) {
+    std::memcpy(next_, &value, sizeof value);
+    next_ += value.size();
   }
+
+  void writeInt(std::int64_t value) { write(PackedValue::ofInt(value)); }
 
   void writeDouble(double value) {
     next_[0] = '\xcb';
@@ -62,41 +81,10 @@ class UncheckedEncoder {
     next_ += 10;
   }
 
-  /// Copies all of `bytes`, which is quicker, and counts the first `size`.
-  template <std::size_t Capacity>
-  void writeEncoded(const std::array<char, Capacity>& bytes, std::size_t size) {
-    std::memcpy(next_, bytes.data(), Capacity);
-    next_ += size;
-  }
   void writeEncoded(std::string_view bytes) { next_ += bytes.copy(next_, bytes.size()); }
 
  private:
-  struct IntForm {
-    std::uint8_t tag;
-    /// A mask: the smallest numbers are their own tags.
-    std::uint8_t inTag;
-    std::uint8_t shift;
-    std::uint8_t size;
-  };
-
-  /// By the bits that a number needs besides its sign, and from 64 on the same for negative ones.
-  static constexpr auto kIntForms = [] {
-    const auto tagged = [](unsigned firstTag, unsigned bits) {
-      const unsigned bytes = std::bit_ceil((bits + 7) / 8);
-      return IntForm{static_cast<std::uint8_t>(firstTag + std::bit_width(bytes) - 1), 0,
-                     static_cast<std::uint8_t>(64 - (8 * bytes)), static_cast<std::uint8_t>(1 + bytes)};
-    };
-    constexpr IntForm kBare{0, 0xff, 0, 1};
-    std::array<IntForm, 128> forms{};
-    for (unsigned bits = 0; bits < 64; ++bits) {
-      forms[bits] = bits <= 7 ? kBare : tagged(0xcc, bits);
-      forms[64 + bits] = bits <= 5 ? kBare : tagged(0xd0, bits + 1);
-    }
-    return forms;
-  }();
-
   static void storeBigEndian(char* at, std::uint64_t word) {
-    static_assert(std::endian::native == std::endian::little);
     word = __builtin_bswap64(word);
     std::memcpy(at, &word, sizeof word);
   }

@@ -1,14 +1,16 @@
 // Runs of rows are what reading them one by one gives, byte for byte.
 #include <random>
 
-#include "connectors/formats/cell_index.hpp"
-#include "connectors/formats/unchecked_encoder.hpp"
+#include "connectors/formats/integer_column.hpp"
+#include "connectors/formats/number_syntax.hpp"
 #include "tests/formats/support.hpp"
 
 namespace bora::test {
 namespace {
 
 using internal::CellIndex;
+using internal::Instructions;
+using internal::IntegerColumn;
 using Outcome = RecordParser::Outcome;
 constexpr std::size_t kMaxRecords = internal::Run::kMaxRecords;
 constexpr std::size_t kMaxBytes = internal::Run::kMaxBytes;
@@ -38,7 +40,7 @@ TEST(UncheckedEncoder, WritesWhatAnEncoderDoes) {
   }
 }
 
-TEST(CellIndex, EachMethodFindsWhatAPlainLoopDoes) {
+TEST(CellIndex, AnyInstructionsFindWhatAPlainLoopDoes) {
   for (unsigned seed = 0; seed < 500; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937_64 random{seed};
@@ -55,13 +57,41 @@ TEST(CellIndex, EachMethodFindsWhatAPlainLoopDoes) {
       if (text[at] == '\n') ends.push_back(at + 1);
       if (ends.size() == lines) break;
     }
-    for (const CellIndex::Method method : {CellIndex::Method::Portable, CellIndex::fastest()}) {
-      CellIndex index{',', method};
+    for (const Instructions instructions : {Instructions::Portable, internal::bestInstructions()}) {
+      CellIndex index{',', instructions};
       index.scan(Padded{text}.text(), lines);
       ASSERT_TRUE(std::ranges::equal(index.lineEnds(), ends));
       ASSERT_GE(index.cellStarts().size(), starts.size());
       ASSERT_TRUE(std::ranges::equal(index.cellStarts().first(starts.size()), starts));
       ASSERT_FALSE(index.isAscii() && !ends.empty() && text.find('\xe9') < ends.back());
+    }
+  }
+}
+
+TEST(IntegerColumn, AnyInstructionsReadWhatAPlainLoopDoes) {
+  std::mt19937_64 random{1};
+  for (int trial = 0; trial < 300; ++trial) {
+    Rows cells(1 + (random() % kMaxRecords));
+    std::string text;
+    for (std::string& cell : cells) {
+      cell = oneOf({"", "-"}, random) + std::to_string(random() >> (random() % 64));
+      if (random() % 4 == 0) cell.replace(random() % cell.size(), 1, oneOf({"", "0", "-", "/", ":", "\xff"}, random));
+      text += cell + oneOf({"\n", "\r\n"}, random);
+    }
+    const Padded padded{text};
+    for (const Instructions instructions : {Instructions::Portable, internal::bestInstructions()}) {
+      CellIndex index{',', instructions};
+      index.scan(padded.text(), cells.size());
+      IntegerColumn integers{instructions};
+      std::array<internal::PackedValue, kMaxRecords> packed{};
+      integers.read({padded.text().data(), index.cellStarts().data(), 1, true}, cells.size(), packed.data());
+      for (std::size_t row = 0; row < cells.size(); ++row) {
+        std::int64_t value = IntegerColumn::kOther;
+        Encoder encoded;
+        if (cells[row].size() <= 16 && internal::parsePlainInteger(cells[row], value)) encoded.writeInt(value);
+        ASSERT_EQ(integers[row], value) << cells[row];
+        ASSERT_EQ((std::string_view{reinterpret_cast<const char*>(&packed[row]), packed[row].size()}), encoded.bytes());
+      }
     }
   }
 }
