@@ -65,38 +65,28 @@ bool copyIsPlain(std::string_view text, char* out) {
   return (halves[0] | halves[1]) == 0;
 }
 
-/// Takes the next value if it is a number, which JSON and CSV spell alike. NaN and the infinities become `null`.
-[[gnu::always_inline]] inline bool appendIfNumber(TextBuffer& text, QuickDecoder& in, std::string_view null) {
-  if (std::int64_t integer = 0; in.takeInt(integer)) {
-    text.extendTo(writeInteger(text.room(kDigitsRoom), integer));
-    return true;
-  }
-  double real = 0;
-  if (!in.takeDouble(real)) return false;
-  std::isfinite(real) ? text.extendTo(writeReal(text.room(kDigitsRoom), real)) : text.append(null);
-  return true;
+/// Enough for a line of common values, but for its labels. Quoting may double a text.
+std::size_t roomFor(const Tuple& tuple) {
+  return (2 * detail::TupleAccess::payload(tuple).size()) + ((tuple.size() + 1) * kDigitsRoom);
 }
 
-/// Takes the next value if it is a common one, and writes it several times as fast as `Encoded::appendJson`.
-bool appendIfCommonJson(TextBuffer& text, QuickDecoder& in) {
-  if (appendIfNumber(text, in, "null")) return true;
+char* writeRaw(char* out, std::string_view text) {
+  return out + text.copy(out, text.size());
+}
+
+/// Takes the next value if it is a common one, and writes it several times as fast as `Encoded::appendJson`. Otherwise
+/// returns null.
+char* writeCommonJson(char* out, QuickDecoder& in) {
+  if (std::int64_t integer = 0; in.takeInt(integer)) return writeInteger(out, integer);
+  if (double real = 0; in.takeDouble(real)) return std::isfinite(real) ? writeReal(out, real) : writeRaw(out, "null");
+  if (in.takeNull()) return writeRaw(out, "null");
+  *out++ = '"';
+  if (std::int64_t time = 0; in.takeTime(time)) return writeRaw(writeTime(out, time), "\"");
   QuickDecoder ahead = in;
-  char* end = nullptr;
-  if (std::string_view string; ahead.takeString(string)) {
-    char* const out = text.room(string.size() + 2);
-    if (!copyIsPlain<needsEscape>(string, out + 1)) return false;
-    *out = '"';
-    end = out + 1 + string.size();
-  } else if (std::int64_t time = 0; ahead.takeTime(time)) {
-    text.append('"');
-    end = writeTime(text.room(kDigitsRoom), time);
-  } else {
-    return false;
-  }
-  *end = '"';
-  text.extendTo(end + 1);
+  std::string_view string;
+  if (!ahead.takeString(string) || !copyIsPlain<needsEscape>(string, out)) return nullptr;
   in = ahead;
-  return true;
+  return writeRaw(out + string.size(), "\"");
 }
 
 bool startsFormula(char byte) {
@@ -117,10 +107,9 @@ bool wouldBeAltered(std::string_view cell) {
   return cell.size() <= longestNull && std::ranges::any_of(nulls, isCell);
 }
 
-void appendCsvText(TextBuffer& text, std::string_view cell) {
-  char* out = text.room((2 * cell.size()) + 3);
+char* writeCsvText(char* out, std::string_view cell) {
   if (!wouldBeAltered(cell) && !startsFormula(cell.front()) && copyIsPlain<needsQuotes>(cell, out)) {
-    return text.extendTo(out + cell.size());
+    return out + cell.size();
   }
   *out++ = '"';
   if (looksLikeFormula(cell)) *out++ = '\'';
@@ -128,8 +117,20 @@ void appendCsvText(TextBuffer& text, std::string_view cell) {
     *out++ = byte;
     if (byte == '"') *out++ = byte;
   }
-  *out++ = '"';
-  text.extendTo(out);
+  return writeRaw(out, "\"");
+}
+
+void appendCsvText(TextBuffer& text, std::string_view cell) {
+  text.extendTo(writeCsvText(text.room((2 * cell.size()) + 3), cell));
+}
+
+/// As `writeCommonJson`.
+char* writeCommonCell(char* out, QuickDecoder& in) {
+  if (std::int64_t integer = 0; in.takeInt(integer)) return writeInteger(out, integer);
+  if (double real = 0; in.takeDouble(real)) return std::isfinite(real) ? writeReal(out, real) : out;
+  if (std::string_view string; in.takeString(string)) return writeCsvText(out, string);
+  if (std::int64_t time = 0; in.takeTime(time)) return writeTime(out, time);
+  return in.takeNull() ? out : nullptr;
 }
 
 template <class Append>
@@ -147,18 +148,21 @@ void appendWholeLine(TextBuffer& text, const Append& append) {
 }  // namespace
 
 void JsonLines::append(TextBuffer& text, const Tuple& tuple) {
-  const std::vector<std::string>& labels = labelsOf(tuple.fields());
+  const Stream& stream = streamOf(tuple.fields());
   appendWholeLine(text, [&] {
-    text.append('{');
+    const std::size_t room = roomFor(tuple) + stream.labelBytes;
+    char* out = writeRaw(text.room(room), "{");
     QuickDecoder values{detail::TupleAccess::payload(tuple)};
-    for (const std::string& label : labels) {
-      text.append(label);
-      if (appendIfCommonJson(text, values)) continue;
+    for (const std::string& label : stream.labels) {
+      char* const start = writeRaw(out, label);
+      if (out = writeCommonJson(start, values); out != nullptr) continue;
       json_.clear();
       Encoded{values.readEncoded()}.appendJson(json_);
+      text.extendTo(start);
       text.append(json_);
+      out = text.room(room);
     }
-    text.append('}');
+    text.extendTo(writeRaw(out, "}"));
   });
 }
 
@@ -168,17 +172,14 @@ void JsonLines::append(std::string& text, const Tuple& tuple) {
   text += line_.view();
 }
 
-const std::vector<std::string>& JsonLines::labelsOf(const Fields& fields) {
-  if (const auto known = std::ranges::find(streams_, &fields, &Stream::fields); known != streams_.end()) {
-    return known->labels;
-  }
-  std::vector<std::string> labels;
-  labels.reserve(fields.size());
+const JsonLines::Stream& JsonLines::streamOf(const Fields& fields) {
+  if (const auto known = std::ranges::find(streams_, &fields, &Stream::fields); known != streams_.end()) return *known;
+  Stream stream{&fields};
   for (const std::string& field : fields) {
-    labels.push_back(fmt::format("{}{}:", labels.empty() ? "" : ",", Value{field}.toJson()));
+    stream.labels.push_back(fmt::format("{}{}:", stream.labels.empty() ? "" : ",", Value{field}.toJson()));
+    stream.labelBytes += stream.labels.back().size();
   }
-  streams_.push_back({&fields, std::move(labels)});
-  return streams_.back().labels;
+  return streams_.emplace_back(std::move(stream));
 }
 
 std::string CsvLines::header(const Fields& fields) {
@@ -194,18 +195,17 @@ std::string CsvLines::header(const Fields& fields) {
 void CsvLines::append(TextBuffer& text, const Tuple& tuple) {
   appendWholeLine(text, [&] {
     const std::size_t start = text.size();
+    const std::size_t room = roomFor(tuple);
+    char* out = text.room(room);
     QuickDecoder values{detail::TupleAccess::payload(tuple)};
     for (std::size_t position = 0, count = tuple.size(); position < count; ++position) {
-      if (position > 0) text.append(',');
-      if (appendIfNumber(text, values, "")) continue;
-      if (std::string_view string; values.takeString(string)) {
-        appendCsvText(text, string);
-      } else if (std::int64_t time = 0; values.takeTime(time)) {
-        text.extendTo(writeTime(text.room(kDigitsRoom), time));
-      } else if (!values.takeNull()) {
-        appendRareCell(text, Encoded{values.readEncoded()});
-      }
+      char* const cell = position > 0 ? writeRaw(out, ",") : out;
+      if (out = writeCommonCell(cell, values); out != nullptr) continue;
+      text.extendTo(cell);
+      appendRareCell(text, Encoded{values.readEncoded()});
+      out = text.room(room);
     }
+    text.extendTo(out);
     if (text.size() == start) text.append("\"\"");  // readers skip an empty line
   });
 }

@@ -17,10 +17,11 @@ class JsonLines {
  private:
   struct Stream {
     const Fields* fields;
-    std::vector<std::string> labels;  // what comes before each value
+    std::vector<std::string> labels{};  // what comes before each value
+    std::size_t labelBytes = 0;
   };
 
-  const std::vector<std::string>& labelsOf(const Fields& fields);
+  const Stream& streamOf(const Fields& fields);
 
   std::vector<Stream> streams_;
   TextBuffer line_;
