@@ -85,7 +85,11 @@ Datum secondsField(Call& call) {
 }
 
 Datum epoch(Call& call) {
-  return ofReal(inUnits(call.integer(1), kSecond));
+  const std::int64_t nanos = call.integer(1);
+  // A double holds any count of milliseconds, so these need no wider type.
+  if (nanos % kMillisecond != 0) return ofReal(inUnits(nanos, kSecond));
+  const std::int64_t millis = nanos / kMillisecond;
+  return ofReal(static_cast<double>(millis) / 1000);
 }
 
 template <std::int64_t Unit>

@@ -89,7 +89,7 @@ std::vector<std::size_t> originsOf(const Steps& steps) {
 }
 
 /// One for each column, since they are counted. Those whose field an earlier one takes along are empty.
-std::vector<Piece> piecesOf(const Steps& steps, const std::vector<Type>& output, const StepRunner& runner) {
+std::vector<Piece> piecesOf(const Steps& steps, const std::vector<Type>& output, StepRunner& runner) {
   const std::vector<std::size_t> origins = originsOf(steps);
   std::vector<Piece> pieces(output.size());
   Piece* copy = nullptr;
@@ -99,7 +99,10 @@ std::vector<Piece> piecesOf(const Steps& steps, const std::vector<Type>& output,
     if (origin == kComputed || output[index] == Type::Double || output[index] != steps.input[origin]) {
       pieces[index].value = {&runner.row()[index], output[index]};
       copy = nullptr;
-    } else if (copy != nullptr && copy->last + 1 == origin) {
+      continue;
+    }
+    runner.spare(index);
+    if (copy != nullptr && copy->last + 1 == origin) {
       ++copy->last;
     } else {
       copy = &(pieces[index] = {.runner = &runner, .first = origin, .last = origin});
@@ -220,6 +223,10 @@ StepRunner::Step StepRunner::compile(const Steps::Compute& compute) {
     }
   }
   return step;
+}
+
+void StepRunner::spare(std::size_t column) {
+  if (!steps_.empty()) std::erase_if(steps_.back().copies, [&](const auto& copy) { return copy.first == column; });
 }
 
 bool StepRunner::run(const Tuple& in) {

@@ -70,6 +70,8 @@ class StepRunner {
   [[nodiscard]] bool run(const Tuple& in);
   /// The result of the last `run`, at the same address each time. Its text lasts as long as that tuple.
   [[nodiscard]] Row row() const { return result_; }
+  /// Says that nobody reads this column of `row`, which may then lack it.
+  void spare(std::size_t column);
   /// The bytes that the last `run` decoded for the fields from `first` to `last`, all of which the steps must read.
   [[nodiscard]] std::string_view encodedInput(std::size_t first, std::size_t last) const {
     return {bounds_[first].first, bounds_[last].second};

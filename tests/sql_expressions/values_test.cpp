@@ -110,5 +110,16 @@ TEST(SqlValues, BytesThatAreNotUtf8CountAsCharactersAndAreKept) {
   EXPECT_EQ(of("upper").evaluate(row).text, "A\xff\xc3É\xe2\x82");
 }
 
+TEST(Epoch, IsTheSameWithAndWithoutTheWiderType) {
+  Evaluator epoch{call("extract", {literal("epoch", Type::Text, 0), column(0, Type::Timestamp, 0)}, 0)};
+  std::mt19937_64 random{1};
+  for (int i = 0; i < 200'000; ++i) {
+    const std::int64_t unit = i % 2 == 0 ? 1'000'000 : 1;
+    const std::int64_t nanos = (static_cast<std::int64_t>(random()) >> (random() % 44)) / unit * unit;
+    const std::array row{Datum{.isNull = false, .integer = nanos}};
+    ASSERT_EQ(epoch.evaluate(row).real, static_cast<double>(static_cast<long double>(nanos) / 1e9L)) << nanos;
+  }
+}
+
 }  // namespace
 }  // namespace bora::sql::test
