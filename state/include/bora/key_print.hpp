@@ -51,7 +51,7 @@ struct KeyPrint {
 
 [[gnu::always_inline]] inline bool isSameKey(std::string_view a, std::string_view b) {
   if (a.size() != b.size()) return false;
-  return KeyPrint::isShort(a.size()) ? KeyPrint::of(a) == KeyPrint::of({b.data(), a.size()}) : a == b;
+  return KeyPrint::isShort(a.size()) ? KeyPrint::of(a) == KeyPrint::of(b) : a == b;
 }
 
 /// Its seeds are random for each process, so that no input can be made to collide.
