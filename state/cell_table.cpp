@@ -1,6 +1,7 @@
 #include "state/cell_table.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <bora/error.hpp>
 
@@ -45,11 +46,14 @@ bool CellTable::prefetch(std::span<const std::string_view> keys) {
   std::size_t found = 0;
   for (std::size_t i = 0; i < count; ++i) {
     Cell* const cell = expected_[i] = index_.find(hashes[i], [](const Cell* /*unread*/) { return true; });
-    if (cell == nullptr) continue;
+    if (cell == nullptr) {
+      absentHash_ = hashes[i];
+      continue;
+    }
     prefetchCell(cell);
     ++found;
   }
-  return 4 * found >= count;
+  return std::exchange(hasAddedAbsent_, false) || 4 * found >= count;
 }
 
 CellTable::Loose CellTable::make(std::string_view key, KeyGroup group, Decoder* in) const {
@@ -86,6 +90,7 @@ Cell* CellTable::insert(Loose cell) {
   cells_.push_back(cell.get());
   index_.insert(cell->hash, cell.get());
   keyBytes_ += cell->keySize;
+  if (cell->hash == absentHash_) hasAddedAbsent_ = true;
   return cell.release();
 }
 

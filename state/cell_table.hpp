@@ -112,6 +112,9 @@ class CellTable {
   mutable std::size_t nextExpected_ = 0;
   /// Only compared.
   mutable Cell* lastFound_ = nullptr;
+  /// Of the last key that `prefetch` did not find. If that is then added, so are others, and their slots were of use.
+  std::uint32_t absentHash_ = 0;
+  bool hasAddedAbsent_ = false;
 };
 
 /// Into the order of their store keys.

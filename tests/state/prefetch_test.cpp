@@ -32,6 +32,14 @@ TEST_P(Prefetch, HelpsOnlyWithKeysOfALargeState) {
   int helped = 0;
   for (int key = 1; key <= 1'000; ++key) helped += prefetch(job_.task(), {-key}) ? 1 : 0;
   EXPECT_LT(helped, 250);
+
+  // Keys that are about to be added need their slots.
+  helped = 0;
+  for (int key = 1; key <= 1'000; ++key) {
+    helped += prefetch(job_.task(), {-key}) ? 1 : 0;
+    values[-key] = key;
+  }
+  EXPECT_GT(helped, 750);
 }
 
 TEST_P(Prefetch, AnnouncedKeysMayBeSkippedRepeatedOrErased) {
