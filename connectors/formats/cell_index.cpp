@@ -89,28 +89,33 @@ struct Avx512Block {
 template <class Block>
 void CellIndex::scanWith(std::string_view text, std::size_t lines) {
   const char delimiter = delimiter_;
-  // In two passes, or each block's loads could have to wait until it is known where the last one's offsets go.
-  std::array<std::uint64_t, Run::kMaxBytes / kBlockBytes> feeds;
-  std::array<std::uint64_t, Run::kMaxBytes / kBlockBytes> separators;
-  std::size_t blocks = 0;
+  // In two passes, so that the blocks within long cells drop out without a branch.
+  struct Marks {
+    std::size_t at;
+    std::uint64_t feeds;
+    std::uint64_t separators;
+  };
+  std::array<Marks, Run::kMaxBytes / kBlockBytes> marked;
+  Marks* end = marked.data();
   std::uint64_t beyondAscii = 0;
-  for (std::size_t seen = 0; blocks * kBlockBytes < text.size() && seen < lines;) {
-    const char* const block = text.data() + (blocks * kBlockBytes);
+  for (std::size_t at = 0, seen = 0; at < text.size() && seen < lines; at += kBlockBytes) {
+    const char* const block = text.data() + at;
     std::uint64_t stops = Block::equal(block, '"');
     if (const std::uint64_t returns = Block::equal(block, '\r')) stops |= returns & ~Block::equal(block + 1, '\n');
-    if (const std::size_t left = text.size() - (blocks * kBlockBytes); left < kBlockBytes)
-      stops |= std::uint64_t{1} << left;
+    if (text.size() - at < kBlockBytes) stops |= std::uint64_t{1} << (text.size() - at);
     const std::uint64_t covered = (stops - 1) & ~stops;
-    feeds[blocks] = Block::equal(block, '\n') & covered;
-    separators[blocks] = feeds[blocks] | (Block::equal(block, delimiter) & covered);
+    const std::uint64_t feeds = Block::equal(block, '\n') & covered;
+    const std::uint64_t separators = feeds | (Block::equal(block, delimiter) & covered);
     beyondAscii |= Block::beyondAscii(block);
-    seen += static_cast<std::size_t>(std::popcount(feeds[blocks++]));
+    seen += static_cast<std::size_t>(std::popcount(feeds));
+    *end = {at, feeds, separators};
+    end += separators != 0 ? 1 : 0;
     if (stops != 0) break;
   }
   Found found;
-  for (std::size_t block = 0; block < blocks; ++block) {
-    found.cells += Block::list(separators[block], (block * kBlockBytes) + 1, &cellStarts_[found.cells]);
-    found.lines += Block::list(feeds[block], (block * kBlockBytes) + 1, &lineEnds_[found.lines]);
+  for (const Marks& marks : std::span{marked.data(), end}) {
+    found.cells += Block::list(marks.separators, marks.at + 1, &cellStarts_[found.cells]);
+    found.lines += Block::list(marks.feeds, marks.at + 1, &lineEnds_[found.lines]);
   }
   found_ = {found.cells, std::min(found.lines, lines), beyondAscii == 0};
 }

@@ -7,11 +7,6 @@ namespace {
 
 constexpr std::size_t kRowsInAVector = 8;
 
-/// All ones or all zeros. Masks take the place of branches here, which lets the compiler use vectors.
-constexpr std::uint64_t maskIf(bool condition) {
-  return 0 - std::uint64_t{condition};
-}
-
 [[gnu::always_inline]] inline std::int64_t integerOf(std::uint64_t size, std::uint64_t first, std::uint64_t last) {
   const std::uint64_t negative = maskIf((first & 0xffU) == ('-' ^ '0'));
   const std::uint64_t digits = size + negative;

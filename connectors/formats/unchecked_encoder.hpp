@@ -7,21 +7,29 @@
 
 namespace bora::internal {
 
+/// All ones or all zeros. With masks in place of branches, the compiler can give a loop vectors.
+constexpr std::uint64_t maskIf(bool condition) {
+  return condition ? UINT64_MAX : 0;
+}
+
 /// An encoded value of up to 15 bytes, and its size in the sixteenth. A size of zero stands for no value.
 struct PackedValue {
   static_assert(std::endian::native == std::endian::little);
 
-  /// Takes no branch, since the sizes of a column's numbers follow no pattern, and so that a loop can use vectors.
+  /// Takes no branch, since the sizes of a column's numbers follow no pattern.
   [[gnu::always_inline]] static PackedValue ofInt(std::int64_t value) {
     const auto bits = static_cast<std::uint64_t>(value);
     const auto sign = static_cast<std::uint64_t>(value >> 63);
-    const std::uint64_t needed = (bits ^ sign) << (sign & 1U);
-    const std::uint64_t form = std::uint64_t{needed > UINT8_MAX} + (needed > UINT16_MAX) + (needed > UINT32_MAX);
-    const std::uint64_t bytes = std::uint64_t{1} << form;
-    const std::uint64_t body = __builtin_bswap64(bits << (64 - (8 * bytes)));
-    const std::uint64_t hasTag = 0 - std::uint64_t{bits + 32 >= 32 + 128};
-    const std::uint64_t tagged = (0xcc + (sign & 4U) + form) | (body << 8U);
-    return {(tagged & hasTag) | (bits & ~hasTag), (body >> 56U) | ((1 + (bytes & hasTag)) << 56U)};
+    const std::uint64_t magnitude = bits ^ sign;
+    const std::uint64_t needed = magnitude + (magnitude & sign);
+    const std::uint64_t twoBytes = maskIf(needed > UINT8_MAX);
+    const std::uint64_t fourBytes = maskIf(needed > UINT16_MAX);
+    const std::uint64_t eightBytes = maskIf(needed > UINT32_MAX);
+    const std::uint64_t tag = 0xcc + (sign & 4U) - twoBytes - fourBytes - eightBytes;
+    const std::uint64_t bytes = 1 + (twoBytes & 1U) + (fourBytes & 2U) + (eightBytes & 4U);
+    const std::uint64_t body = __builtin_bswap64(bits) >> (64 - (8 * bytes));
+    const std::uint64_t hasTag = maskIf(bits + 32 >= 32 + 128);
+    return {((tag | (body << 8U)) & hasTag) | (bits & ~hasTag), (body >> 56U) | ((1 + (bytes & hasTag)) << 56U)};
   }
 
   [[nodiscard]] std::size_t size() const { return high >> 56U; }
