@@ -1,5 +1,6 @@
 #include <bora/file_spout.hpp>
 
+#include "connectors/boundary_book.hpp"
 #include "connectors/file_columns.hpp"
 #include "connectors/reading_task.hpp"
 #include "connectors/saved_types.hpp"
@@ -10,13 +11,21 @@ struct FileSpout::Settings {
   internal::ReadingSettings reading;
   internal::RecordPlan records;
   internal::DeclaredColumns declared;
+  std::shared_ptr<internal::BoundaryBook> boundaries;
 };
 
 class FileSpout::Task : public internal::ReadingTask {
  public:
-  using ReadingTask::ReadingTask;
+  Task(internal::ReadingSettings reading, TaskContext& context, std::shared_ptr<internal::BoundaryBook> boundaries)
+      : ReadingTask(std::move(reading), context), boundaries_(std::move(boundaries)) {
+    boundaries_->addTask();
+  }
+  ~Task() { boundaries_->removeTask(); }
 
   SplitProgress unsavedTypes;
+
+ private:
+  std::shared_ptr<internal::BoundaryBook> boundaries_;
 };
 
 FileSpout::FileSpout(std::vector<std::string> paths) : settings_(std::make_shared<Settings>()) {
@@ -27,6 +36,7 @@ FileSpout::FileSpout(std::vector<std::string> paths) : settings_(std::make_share
 // Copies of a spout share their settings until one of them is changed.
 FileSpout::Settings& FileSpout::change() {
   const auto changed = std::make_shared<Settings>(*settings_);
+  changed->boundaries = std::make_shared<internal::BoundaryBook>();
   settings_ = changed;
   return *changed;
 }
@@ -80,7 +90,7 @@ FileSpout& FileSpout::emitErrors() {
 }
 
 void FileSpout::declareOutputFields(OutputDeclarer& out) {
-  const auto& [reading, records, declared] = *settings_;
+  const auto& [reading, records, declared, boundaries] = *settings_;
   if (!records.timeColumn && (reading.delay || reading.speedUp > 0)) {
     throw TopologyError{"delay() and speedUp() need eventTime(), which names the column with the time"};
   }
@@ -98,8 +108,9 @@ void FileSpout::open(TaskContext& context) {
   if (isFirst) report = [&context](std::string_view text) { context.reportError(text); };
   internal::RowPlan plan = settings_->declared.plan(reading.paths, settings_->records, reading.follow, report);
   internal::restoreTypes(context.savedProgress(), plan);
+  plan.boundaries = settings_->boundaries.get();
   reading.rows = plan;
-  task_ = std::make_shared<Task>(std::move(reading), context);
+  task_ = std::make_shared<Task>(std::move(reading), context, settings_->boundaries);
   if (isFirst) task_->unsavedTypes = internal::typesToSave(context.savedProgress(), plan);
 }
 

@@ -39,7 +39,7 @@ RecordReader::RecordReader(const Source& from, std::size_t limit, const FileForm
     : source(from),
       maxBytes(limit),
       input_(from, rows),
-      firstReadBytes_(rows != nullptr && from.plain ? std::min<std::size_t>(from.size, kSampleBytes) : 0) {}
+      nextReadBytes_(rows != nullptr && from.plain ? std::min<std::size_t>(from.size, kSampleBytes) : 0) {}
 
 void RecordReader::resume(std::uint64_t begin, std::uint64_t end, bool withinLine) {
   target = begin;
@@ -75,6 +75,13 @@ bool RecordReader::tryStart(bool starved, bool urgent) {
 void RecordReader::rewind() {
   jumpTo(firstRecord_);
   buffer_ = std::vector<char>(RecordParser::kPadding);
+}
+
+void RecordReader::takeBufferOf(RecordReader& resting) {
+  resting.jumpTo(resting.offset_);
+  jumpTo(offset_);
+  buffer_.swap(resting.buffer_);
+  mayShrink_ = resting.mayShrink_;
 }
 
 // `Line` says that it has arrived.
@@ -123,9 +130,9 @@ bool RecordReader::fill(bool mayRead) {
   }
   // A long row is parsed from its start after each read, so reads grow with it.
   const std::size_t forLongRow = std::min(tail_, maxBytes - std::min(maxBytes, tail_));
-  const std::size_t wanted = std::max({kBlockBytes, forLongRow, std::exchange(firstReadBytes_, 0)});
+  const std::size_t wanted = std::max({kBlockBytes, forLongRow, std::exchange(nextReadBytes_, 0)});
   const std::size_t needed = tail_ + wanted + RecordParser::kPadding;
-  if (needed > buffer_.size() || needed < buffer_.size() / 8) {
+  if (needed > buffer_.size() || (mayShrink_ && needed < buffer_.size() / 8)) {
     // With room for the part of a row that each read leaves over.
     std::vector<char> resized(needed + std::min(needed / 4, std::max(tail_, kBlockBytes / 4)));
     std::memcpy(resized.data(), buffer_.data(), tail_);

@@ -8,6 +8,7 @@
 
 namespace bora::internal {
 
+class BoundaryBook;
 class RecordGate;
 
 /// Where a record starts.
@@ -68,6 +69,8 @@ struct RowPlan {
   RecordPlan records;
   /// Whether a first file has settled the types. Otherwise each input does so for itself.
   bool resolved = false;
+  /// May be null. All who share it must read by the same plan.
+  BoundaryBook* boundaries = nullptr;
 };
 
 inline std::string_view trimmed(std::string_view text, std::string_view unwanted) {
@@ -104,6 +107,8 @@ class RecordReader {
   /// For the rows of a plain file: goes back to the first record, and keeps what the start of the file has told about
   /// its format.
   void rewind();
+  /// For the rows of plain files, between ranges: one buffer can serve readers that take turns.
+  void takeBufferOf(RecordReader& resting);
   /// Says where an earlier read ended a record, before the next range, in case that saves a search.
   virtual void noteBoundary(std::uint64_t /*offset*/) {}
 
@@ -137,6 +142,11 @@ class RecordReader {
     offset_ += size;
   }
   void jumpTo(std::uint64_t offset);
+  /// Has the next read take so much, and the buffer keep that size for more such reads.
+  void readAtOnce(std::size_t bytes) {
+    nextReadBytes_ = bytes;
+    mayShrink_ = false;
+  }
   /// The part of `held` from which `line` may be given a run. Empty if it must be a single record.
   [[nodiscard]] std::string_view textForRun(const Line& line) const;
   /// Gives `line` a run from the start of `held`, unless that is empty or one of its records may be too long.
@@ -158,7 +168,8 @@ class RecordReader {
 
   TextInput input_;
   /// Rows begin with a sample, and growing the buffer to it by steps costs more than parsing it.
-  std::size_t firstReadBytes_;
+  std::size_t nextReadBytes_;
+  bool mayShrink_ = true;
   std::vector<char> buffer_ = std::vector<char>(RecordParser::kPadding);
   std::size_t head_ = 0;
   std::size_t tail_ = 0;

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "connectors/boundary_book.hpp"
 #include "connectors/record_gate.hpp"
 
 namespace bora::internal {
@@ -13,6 +14,9 @@ using namespace std::chrono_literals;
 
 /// How long a pipe has to fill the sample by which its dialect and types are told.
 constexpr auto kSampleWait = 100ms;
+/// A range is read at once to find its end, if it is no longer than this, and so much more for its last row.
+constexpr std::uint64_t kMaxAnnouncedBytes = std::uint64_t{2} << 20;
+constexpr std::size_t kLastRowBytes = std::size_t{16} * 1024;
 
 std::uint64_t countOf(char wanted, std::string_view text) {
   return static_cast<std::uint64_t>(std::ranges::count(text, wanted));
@@ -41,10 +45,15 @@ RowReader::RowReader(const Source& from, std::size_t limit, const RowPlan& plan)
 void RowReader::select(std::uint64_t begin, std::uint64_t end) {
   rangeBegin_ = begin;
   rangeEnd = end;
+  announcement_ = Announcement::None;
+  if (plan_.boundaries == nullptr || !plan_.boundaries->isShared() || !source.plain) return;
+  version_ = input().file().version();
+  noteBoundary(plan_.boundaries->find(version_, begin));
+  if (end - begin <= kMaxAnnouncedBytes && end < source.size) announcement_ = Announcement::NeedsText;
 }
 
 void RowReader::noteBoundary(std::uint64_t offset) {
-  if (offset > this->offset()) target = offset;
+  if (offset > this->offset()) target = std::max(target, offset);
 }
 
 bool RowReader::holdsPart() const {
@@ -86,6 +95,7 @@ ReadResult RowReader::cut(Line& line) {
   if (offset() < rangeBegin_) [[unlikely]] {
     if (const ReadResult result = skipToRange(); result != ReadResult::Line) return result;
   }
+  if (announcement_ != Announcement::None && !announceRangeEnd()) return ReadResult::Waiting;
   if (inRest) [[unlikely]] {
     if (held().empty() && !exhausted) return ReadResult::Waiting;
     inRest = !held().empty() && held()[0] != '\r' && held()[0] != '\n';
@@ -161,6 +171,20 @@ bool RowReader::skipUnwanted(Line& line) {
 ReadResult RowReader::skipToRange() {
   consume(naming(source, [&] { return parser_->skip(held(), rangeBegin_ - offset(), exhausted); }));
   return offset() >= rangeBegin_ ? ReadResult::Line : needMore();
+}
+
+bool RowReader::announceRangeEnd() {
+  const bool mayRead = std::exchange(announcement_, Announcement::None) == Announcement::NeedsText;
+  if (offset() >= rangeEnd || inRest) return true;
+  const std::size_t left = rangeEnd - offset();
+  if (mayRead && !exhausted && held().size() < left + kLastRowBytes) {
+    readAtOnce(left + kLastRowBytes - held().size());
+    announcement_ = Announcement::Due;
+    return false;
+  }
+  const std::size_t length = naming(source, [&] { return parser_->skip(held(), left, false); });
+  if (length >= left) plan_.boundaries->note(version_, rangeEnd, offset() + length);
+  return true;
 }
 
 ReadResult RowReader::needMore() {

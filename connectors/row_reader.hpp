@@ -27,6 +27,8 @@ class RowReader final : public RecordReader {
   /// Passes over the next records, as long as `line.gate` turns them away and nothing else needs them parsed.
   bool skipUnwanted(Line& line);
   ReadResult skipToRange();
+  /// Tells the plan's `boundaries` where the next range starts. False if it needs more text first.
+  bool announceRangeEnd();
   /// For when `held` has no whole record.
   ReadResult needMore();
   [[noreturn]] void throwTooLong();
@@ -37,6 +39,9 @@ class RowReader final : public RecordReader {
   const RowPlan& plan_;
   std::unique_ptr<RecordParser> parser_;  // null for an empty input
   std::uint64_t rangeBegin_ = 0;
+  enum class Announcement : std::uint8_t { None, NeedsText, Due };
+  Announcement announcement_ = Announcement::None;
+  FileVersion version_;
   BadRow bad_;
   Fault fault_;
   char lineEnd_ = '\n';

@@ -188,6 +188,13 @@ std::optional<bool> OpenSource::isPlain(const FileFormat* rows) const {
   return coded ? std::optional{!*coded} : std::nullopt;
 }
 
+FileVersion OpenSource::version() const {
+  Status status{};
+  if (::fstat(descriptor_, &status) != 0) refuseWithErrno(source_);
+  return {status.st_dev, status.st_ino, status.st_size,
+          (status.st_ctim.tv_sec * 1'000'000'000) + status.st_ctim.tv_nsec};
+}
+
 // Splits are byte ranges of the file that was inspected, and mean nothing in another.
 void OpenSource::checkUnchanged() const {
   if (!source_.seekable) return;

@@ -29,6 +29,16 @@ struct ContentMark {
   friend bool operator==(const ContentMark&, const ContentMark&) = default;
 };
 
+/// Differs once a file has been written to.
+struct FileVersion {
+  dev_t device = 0;
+  ino_t inode = 0;
+  off_t size = 0;
+  std::int64_t changedNanos = 0;
+
+  friend bool operator==(const FileVersion&, const FileVersion&) = default;
+};
+
 struct Source {
   /// Sets the path and the label.
   void setPath(std::string text);
@@ -88,6 +98,7 @@ class OpenSource {
   [[nodiscard]] std::optional<std::size_t> read(std::span<char> into, std::uint64_t offset) const;
   /// For a seekable source: whether its text needs no decoding, or nothing if it is too short to tell.
   [[nodiscard]] std::optional<bool> isPlain(const FileFormat* rows) const;
+  [[nodiscard]] FileVersion version() const;
 
  private:
   void checkUnchanged() const;

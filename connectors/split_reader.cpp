@@ -145,9 +145,11 @@ RecordReader& SplitReader::reader() {
 }
 
 void SplitReader::advance() {
+  RecordReader* const last = lane_.upcoming() ? lane_.reader.get() : nullptr;
   ended_ = !chooseLane();
   const std::optional<Split> split = lane_.upcoming();
   if (!split) return;
+  if (last != nullptr && last != &reader() && lane_.source->plain) reader().takeBufferOf(*last);
   lane_.nextSplit += options_.taskCount;
   const SavedOffset start = resumePoint(*split);
   const bool resumes = start.offset > split->begin;

@@ -3,6 +3,7 @@
 
 #include <bora/file_spout.hpp>
 
+#include "connectors/boundary_book.hpp"
 #include "connectors/feed.hpp"
 #include "tests/connectors/file_support.hpp"
 
@@ -90,9 +91,11 @@ bool liveOnce(const FeedOptions& options, std::mt19937& random, SplitProgress& s
 }
 
 TEST(RowSplits, GiveEachRowOnceForAnySplitSizeTaskCountsAndStops) {
-  const RowPlan plan{{{}, kColumns}, true};
   for (unsigned seed = 0; seed < 150; ++seed) {
     SCOPED_TRACE(seed);
+    BoundaryBook boundaries;
+    for (unsigned task = 0; task < seed % 4; ++task) boundaries.addTask();
+    const RowPlan plan{{{}, kColumns}, true, &boundaries};
     std::mt19937 random{seed};
     const RandomFiles files{random, 60};
     std::vector<Texts> found(files.texts.size());
@@ -147,6 +150,26 @@ TEST(RowSplits, KillsUnderExactlyOnceGiveWhatOneCleanPassDoes) {
     std::ranges::sort(rows, {}, [](const Values& row) { return row[0].as<int>(); });
     EXPECT_TRUE(rows == clean) << rows.size() << " rows for " << clean.size();
   }
+}
+
+TEST(RowSplits, ATaskNeedNotSkipWhatAnotherHasBegunUnlessTheFileHasChanged) {
+  const TempDir folder;
+  const std::string path = folder.write("in.csv", numbered(0, 600'000));
+  BoundaryBook boundaries;
+  boundaries.addTask();
+  boundaries.addTask();
+  const RowPlan plan{{{}, {{"n", ColumnType::Integer}}}, true, &boundaries};
+  const std::vector<Source> sources = inspectSources({path}, &plan.records.format);
+  constexpr std::uint64_t kSplitBytes = 1'500'000;
+  SplitReader reader{sources,
+                     {.splitBytes = kSplitBytes, .maxLineBytes = 100, .taskIndex = 0, .taskCount = 2, .rows = &plan}};
+  Line line;
+  ASSERT_EQ(reader.next(line, true), ReadResult::Line);
+  const OpenSource file{sources[0]};
+  EXPECT_EQ(boundaries.find(file.version(), kSplitBytes), numbered(0, 600'000).find('\n', kSplitBytes - 1) + 1);
+  EXPECT_EQ(boundaries.find(file.version(), kSplitBytes - 1), 0U);
+  append(path, "7\n");
+  EXPECT_EQ(boundaries.find(file.version(), kSplitBytes), 0U);
 }
 
 TEST(RowSplits, AReaderThatSkipsFarReturnsOnTheWay) {
