@@ -46,7 +46,7 @@ bool CsvRuns::addAnyRows(std::string_view text, std::size_t size) {
 }
 
 IndexedColumn CsvRuns::cellsOf(const CsvField& field, std::string_view text) const {
-  return {text.data(), index_.cellStarts().data() + field.position, parts_.width, field.position + 1 == parts_.width};
+  return {text.begin(), index_.cellStarts().data() + field.position, parts_.width, field.position + 1 == parts_.width};
 }
 
 std::size_t CsvRuns::countPlainRows(std::string_view text) const {

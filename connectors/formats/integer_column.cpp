@@ -44,8 +44,8 @@ void IntegerColumn::read(IndexedColumn cells, std::size_t rows, PackedValue* pac
   for (std::size_t row = 0; row < rows; ++row) {
     const std::string_view cell = cells[row];
     sizes_[row] = cell.size();
-    firsts_[row] = DigitWord::at(cell.data()).bits;
-    lasts_[row] = DigitWord::at(cell.data() + std::max<std::size_t>(cell.size(), 8) - 8).bits;
+    firsts_[row] = DigitWord::at(cell.begin()).bits;
+    lasts_[row] = DigitWord::at(cell.begin() + std::max<std::size_t>(cell.size(), 8) - 8).bits;
   }
   instructions_ == Instructions::Avx512 ? convertWithAvx512(rows, packed) : convert(rows, packed);
 }
