@@ -97,7 +97,7 @@ class ManagedState : public State {
 
   static constexpr std::size_t kMaxPrefetched = 32;
   /// Starts to fetch the values of up to that many encoded keys into the processor's cache. Returns false if it was of
-  /// no use: the state is small enough to stay there, or has few of the keys.
+  /// no use: the state is small enough to stay there, or has few of the keys and is not being given them.
   virtual bool prefetch(std::span<const std::string_view> keys) = 0;
 };
 
