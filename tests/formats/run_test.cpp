@@ -84,7 +84,7 @@ TEST(IntegerColumn, AnyInstructionsReadWhatAPlainLoopDoes) {
       index.scan(padded.text(), cells.size());
       IntegerColumn integers{instructions};
       std::array<internal::PackedValue, kMaxRecords> packed{};
-      integers.read({padded.text().data(), index.cellStarts().data(), 1, true}, cells.size(), packed.data());
+      integers.read({padded.text().begin(), index.cellStarts().data(), 1, true}, cells.size(), packed.data());
       for (std::size_t row = 0; row < cells.size(); ++row) {
         std::int64_t value = IntegerColumn::kOther;
         Encoder encoded;
