@@ -4,31 +4,20 @@
 
 namespace bora::internal {
 
-RootId Ledger::open(MessageId id, Time eventTime, TreeLabel label) {
-  if (free_.empty()) {
-    if (trees_.size() == kMaxPending) {
-      throw TopologyError{"more than 2,097,152 tuples are pending; emit fewer in one call of nextTuple"};
-    }
-    free_.push_back(static_cast<std::uint32_t>(trees_.size()));
-    trees_.push_back({.generation = incarnation_});
+void Ledger::findFreeSlot() {
+  if (pending_ == kMaxPending) {
+    throw TopologyError{"more than 2,097,152 tuples are pending; emit fewer in one call of nextTuple"};
   }
-  const std::uint32_t slot = free_.back();
-  free_.pop_back();
-  Tree& tree = trees_[slot];
-  tree.value = 0;
-  tree.id = id;
-  tree.eventTime = eventTime;
-  tree.generation = (tree.generation + 1) & kGenerationMask;
-  tree.age = 0;
-  tree.open = true;
-  tree.label = label;
-  return static_cast<RootId>(task_) << 48U | RootId{slot} << kGenerationBits | tree.generation;
-}
-
-ClosedTree Ledger::close(Tree& tree) {
-  tree.open = false;
-  free_.push_back(static_cast<std::uint32_t>(&tree - trees_.data()));
-  return {tree.id, free_.back(), tree.label};
+  for (;; ++nextSlot_) {
+    if (nextSlot_ == trees_.size()) {
+      // A lap starts with over an eighth of the slots free, which bounds the search for each.
+      if (trees_.size() - pending_ <= trees_.size() / 8 && trees_.size() < kMaxPending) {
+        return trees_.push_back({.generation = incarnation_});
+      }
+      nextSlot_ = 0;
+    }
+    if (!trees_[nextSlot_].open) return;
+  }
 }
 
 ClosedTree Ledger::closeAsFailed(Tree& tree) {

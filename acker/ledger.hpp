@@ -48,7 +48,17 @@ class Ledger {
   Ledger(TaskId task, std::uint32_t incarnation) : task_(task), incarnation_(incarnation) {}
 
   /// Starts a tree. Its first `update` must add the edges of the root tuple.
-  RootId open(MessageId id, Time eventTime = Time::max(), TreeLabel label = {});
+  RootId open(MessageId id, Time eventTime = Time::max(), TreeLabel label = {}) {
+    if (nextSlot_ == trees_.size() || trees_[nextSlot_].open) [[unlikely]]
+      findFreeSlot();
+    const std::size_t slot = nextSlot_++;
+    ++pending_;
+    if (slot + kSlotsAhead < trees_.size()) __builtin_prefetch(&trees_[slot + kSlotsAhead]);
+    Tree& tree = trees_[slot];
+    const std::uint32_t generation = (tree.generation + 1) & kGenerationMask;
+    tree = {.id = id, .eventTime = eventTime, .generation = generation, .open = true, .label = label};
+    return static_cast<RootId>(task_) << 48U | RootId{slot} << kGenerationBits | generation;
+  }
   /// No two pending trees have the same.
   static std::uint32_t slotOf(RootId root) { return (root >> kGenerationBits) % kMaxPending; }
 
@@ -71,13 +81,14 @@ class Ledger {
   std::vector<ClosedTree> sweep();
   std::vector<ClosedTree> failAll();
 
-  [[nodiscard]] std::size_t pending() const { return trees_.size() - free_.size(); }
+  [[nodiscard]] std::size_t pending() const { return pending_; }
   /// The earliest event time of a pending tree. It looks at every slot.
   [[nodiscard]] Time earliest() const;
   /// The trees with an event time that have failed or expired since the last call.
   std::vector<std::pair<MessageId, Time>> takeFailedTimes() { return std::exchange(failedTimes_, {}); }
 
  private:
+  static constexpr std::size_t kSlotsAhead = 8;
   static constexpr unsigned kGenerationBits = 27;
   static constexpr std::uint32_t kGenerationMask = (1U << kGenerationBits) - 1;
 
@@ -97,13 +108,20 @@ class Ledger {
     Tree& tree = trees_[slot];
     return tree.open && tree.generation == (root & kGenerationMask) ? &tree : nullptr;
   }
-  ClosedTree close(Tree& tree);
+  void findFreeSlot();
+  ClosedTree close(Tree& tree) {
+    tree.open = false;
+    --pending_;
+    return {tree.id, static_cast<std::uint32_t>(&tree - trees_.data()), tree.label};
+  }
   ClosedTree closeAsFailed(Tree& tree);
 
   TaskId task_;
   std::uint32_t incarnation_;
   std::vector<Tree> trees_;
-  std::vector<std::uint32_t> free_;
+  /// Slots are taken in turn. Trees mostly close in the order of their birth, so both walk through memory in order.
+  std::size_t nextSlot_ = 0;
+  std::size_t pending_ = 0;
   std::vector<std::pair<MessageId, Time>> failedTimes_;
 };
 

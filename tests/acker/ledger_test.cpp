@@ -119,6 +119,21 @@ TEST(Ledger, AStaleUpdateCompletesNothing) {
   EXPECT_EQ(ledger.update(reused, 5).value().id, 2U);
 }
 
+TEST(Ledger, UsesSlotsAgainAroundTreesThatStayOpen) {
+  Ledger ledger{1, 0};
+  std::mt19937 random{3};
+  std::map<std::uint32_t, RootId> bySlot;
+  for (MessageId id = 0; id < 20'000; ++id) {
+    const RootId root = ledger.open(id);
+    ASSERT_TRUE(bySlot.emplace(Ledger::slotOf(root), root).second);
+    ASSERT_LT(Ledger::slotOf(root), 120U);
+    if (bySlot.size() < 100) continue;
+    const auto chosen = std::next(bySlot.begin(), static_cast<std::ptrdiff_t>(30 + random() % 70));
+    ASSERT_TRUE(ledger.fail(bySlot.extract(chosen).mapped()));
+  }
+  EXPECT_EQ(ledger.pending(), 99U);
+}
+
 TEST(Ledger, ResetTimeoutGivesAWholeTimeoutAgain) {
   Ledger ledger{1, 0};
   ledger.open(1);
