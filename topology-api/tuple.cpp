@@ -20,6 +20,27 @@ std::string origin(const StreamSchema& stream) {
   return fmt::format("stream {} of {}", internal::quoted(stream.name), component);
 }
 
+/// For one `allocate_shared`: puts `extra` bytes behind the object, in the same allocation, and notes where in `room`.
+template <class T>
+struct AllocatorWithRoom {
+  using value_type = T;
+
+  AllocatorWithRoom(std::size_t bytes, char** start) : extra(bytes), room(start) {}
+  template <class Other>
+  explicit AllocatorWithRoom(const AllocatorWithRoom<Other>& other) : extra(other.extra), room(other.room) {}
+
+  T* allocate(std::size_t count) {
+    auto* const objects = static_cast<T*>(::operator new((count * sizeof(T)) + extra));
+    *room = reinterpret_cast<char*>(objects + count);
+    return objects;
+  }
+  void deallocate(T* objects, std::size_t /*count*/) { ::operator delete(objects); }
+  friend bool operator==(const AllocatorWithRoom& /*a*/, const AllocatorWithRoom& /*b*/) { return true; }
+
+  std::size_t extra;
+  char** room;
+};
+
 }  // namespace
 
 std::size_t StreamSchema::positionOf(std::string_view field) const {
@@ -31,16 +52,25 @@ std::size_t StreamSchema::positionOf(std::string_view field) const {
 
 /// What a view points into, copied. It outlives the batch, and the topology too.
 struct Tuple::Storage {
-  Storage(const detail::Envelope& viewed, std::string_view values)
-      : schema(*viewed.owningSchema),
-        roots(viewed.roots.begin(), viewed.roots.end()),
-        payload(values),
-        envelope{&schema, schema.get(), viewed.sourceTask, roots, viewed.heritage} {}
+  explicit Storage(const detail::Envelope& viewed)
+      : schema(*viewed.owningSchema), envelope{&schema, schema.get(), viewed.sourceTask, {}, viewed.heritage} {}
+
+  /// The roots and the values lie behind it, so a copy is one allocation.
+  static std::shared_ptr<const Storage> of(const detail::Envelope& viewed, std::string_view values) {
+    char* room = nullptr;
+    const AllocatorWithRoom<Storage> allocator{viewed.roots.size_bytes() + values.size(), &room};
+    std::shared_ptr<Storage> storage = std::allocate_shared<Storage>(allocator, viewed);
+    auto* const roots = reinterpret_cast<std::uint64_t*>(room);
+    char* const bytes =
+        reinterpret_cast<char*>(std::uninitialized_copy(viewed.roots.begin(), viewed.roots.end(), roots));
+    storage->envelope.roots = {roots, viewed.roots.size()};
+    storage->payload = {bytes, values.copy(bytes, values.size())};
+    return storage;
+  }
 
   std::shared_ptr<const StreamSchema> schema;
-  std::vector<std::uint64_t> roots;
-  std::string payload;
   detail::Envelope envelope;
+  std::string_view payload;
 };
 
 Tuple::Tuple() : envelope_(&emptyEnvelope()) {}
@@ -51,7 +81,7 @@ Tuple::Tuple(const Tuple& other) : Tuple() {
 
 Tuple& Tuple::operator=(const Tuple& other) {
   if (this == &other) return *this;
-  storage_ = other.storage_ ? other.storage_ : std::make_shared<const Storage>(*other.envelope_, other.payload_);
+  storage_ = other.storage_ ? other.storage_ : Storage::of(*other.envelope_, other.payload_);
   detail::TupleAccess::view(*this, storage_->envelope, storage_->payload, other.edge_);
   return *this;
 }
