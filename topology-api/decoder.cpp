@@ -37,6 +37,15 @@ bool takeTagged(const char*& next, const char* end, std::uint8_t tag, Result& re
   return true;
 }
 
+bool takeUnsigned(const char*& next, const char* end, std::uint64_t& result) {
+  if (next != end && static_cast<std::uint8_t>(*next) < 0x80) {
+    result = static_cast<std::uint8_t>(*next++);
+    return true;
+  }
+  return takeTagged<std::uint16_t>(next, end, 0xcd, result) || takeTagged<std::uint8_t>(next, end, 0xcc, result) ||
+         takeTagged<std::uint32_t>(next, end, 0xce, result) || takeTagged<std::uint64_t>(next, end, 0xcf, result);
+}
+
 /// What the first byte of a value says about it.
 struct Tag {
   /// Of the whole value, and 0 where the tag does not settle that.
@@ -204,6 +213,12 @@ std::int64_t Decoder::readWideInt(std::int64_t min, std::int64_t max) {
 }
 
 std::uint64_t Decoder::readUnsigned(std::uint64_t max) {
+  const char* next = next_;
+  std::uint64_t common = 0;
+  if (takeUnsigned(next, end_, common) && common <= max) {
+    next_ = next;
+    return common;
+  }
   const Header header = expect(ValueType::Int);
   if (header.negative) {
     reject(fmt::format("holds {}, and the type asked for is unsigned", static_cast<std::int64_t>(header.number)));
@@ -224,6 +239,7 @@ double Decoder::readDouble() {
 
 std::string_view Decoder::readLongString() {
   if (const std::size_t length = mediumStringAt(next_, end_); length != 0) return take(2 + length).substr(2);
+  if (std::size_t length = 0; takeTagged<std::uint16_t>(next_, end_, 0xda, length)) return take(length);
   return take(expect(ValueType::String).number);
 }
 
