@@ -1,25 +1,22 @@
 #include "groupings/key_hash.hpp"
 
 namespace bora::internal {
-namespace {
 
-std::string_view fieldAt(std::string_view payload, std::size_t position) {
-  Decoder in{payload};
-  in.readEncoded(position);
-  return in.readEncoded();
+bool areNeighbours(const std::vector<std::size_t>& fields) {
+  const auto areApart = [](std::size_t a, std::size_t b) { return a + 1 != b; };
+  return !fields.empty() && std::ranges::adjacent_find(fields, areApart) == fields.end();
 }
-
-}  // namespace
 
 KeyHasher::KeyHasher(std::vector<std::size_t> keyFields, std::size_t fieldCount)
-    : keyFields_(std::move(keyFields)), keyIsWholeTuple_(keyFields_.size() == fieldCount) {
-  for (std::size_t i = 0; i < keyFields_.size(); ++i) keyIsWholeTuple_ = keyIsWholeTuple_ && keyFields_[i] == i;
-}
+    : keyFields_(std::move(keyFields)),
+      keyIsOnePiece_(areNeighbours(keyFields_)),
+      keyIsWholeTuple_(keyIsOnePiece_ && keyFields_.size() == fieldCount) {}
 
 std::uint64_t KeyHasher::hashFields(std::string_view payload) const {
-  if (keyFields_.size() == 1) return hashOfKey(fieldAt(payload, keyFields_.front()));
+  if (keyIsWholeTuple_) return hashOfKey(payload);
+  if (keyIsOnePiece_) return hashOfKey(fieldsAt(payload, keyFields_.front(), keyFields_.size()));
   Encoder key;
-  for (const std::size_t position : keyFields_) key.writeEncoded(fieldAt(payload, position));
+  for (const std::size_t position : keyFields_) key.writeEncoded(fieldsAt(payload, position, 1));
   return hashOfKey(key.bytes());
 }
 

@@ -45,6 +45,9 @@ class Router {
     return candidates_[turn_];
   }
 
+  /// Whether that is just the owner of the whole tuple as a key.
+  [[nodiscard]] bool goesByWholeTuple() const { return grouping_ == Grouping::Fields && hasher_.keyIsWholeTuple(); }
+
   /// Whether any of `candidates()` will do for any tuple.
   [[nodiscard]] bool shuffles() const { return grouping_ == Grouping::Shuffle; }
   [[nodiscard]] const std::vector<std::size_t>& candidates() const { return candidates_; }

@@ -21,6 +21,10 @@ class TimingPace {
 
   /// Call it for each tuple. If it returns true, call `take` next.
   [[nodiscard]] bool isDue() { return --untilNext_ == 0; }
+  /// How many of the next tuples are not due.
+  [[nodiscard]] std::uint64_t gap() const { return untilNext_ - 1; }
+  /// Stands for `isDue` on that many of them.
+  void pass(std::uint64_t tuples) { untilNext_ -= tuples; }
   /// Returns how many tuples the chosen one stands for.
   std::uint32_t take(TimePoint now);
   /// Call it every few milliseconds while tuples may come, or a stream that slows down would go untimed for long.

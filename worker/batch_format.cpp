@@ -16,6 +16,13 @@ void BatchWriter::appendEnvelope(std::uint64_t head, Outgoing tuple) {
   if ((heritage_.flags & Heritage::kDrawn) != 0) buffer_.appendRaw(heritage_.stratum);
 }
 
+void BatchWriter::prefetchRoom(std::size_t bytes) const {
+  constexpr std::size_t kLine = 64;
+  constexpr std::size_t kMostBytes = 2'048;
+  const std::size_t end = std::min({bytes, kMostBytes, buffer_.room()});
+  for (std::size_t offset = kLine; offset < end; offset += kLine) prefetchToWrite(buffer_.next() + offset);
+}
+
 Message BatchWriter::seal(ExecutorId from, ExecutorId to) {
   head_ = 0;
   return {.kind = MessageKind::Tuples,
@@ -28,7 +35,11 @@ Message BatchWriter::seal(ExecutorId from, ExecutorId to) {
 }
 
 BatchReader::BatchReader(const Message& batch, const Topology& topology)
-    : topology_(topology), receiver_(batch.to), rest_(batch.body.bytes()), edges_{batch.argument} {}
+    : topology_(topology),
+      receiver_(batch.to),
+      next_(batch.body.bytes().data()),
+      end_(next_ + batch.body.size()),
+      edges_{batch.argument} {}
 
 std::size_t BatchReader::readRareRecords(std::size_t tag) {
   if (tag == batch::kEnvelope) {
@@ -36,7 +47,16 @@ std::size_t BatchReader::readRareRecords(std::size_t tag) {
     tag = take<std::uint8_t>();
   }
   if (envelope_.schema == nullptr || tag > batch::kLongTuple) reject("has records out of order");
-  return tag == batch::kLongTuple ? take<std::uint32_t>() : tag;
+  if (tag != batch::kLongTuple) return tag;
+  const std::size_t size = take<std::uint32_t>();
+  // Long tuples are far apart, so the start of a later one is guessed from the size of this.
+  constexpr std::size_t kTuplesAhead = 3;
+  const std::size_t distance = kTuplesAhead * (1 + sizeof(RootId) + 1 + sizeof(std::uint32_t) + size);
+  if (distance + 16 < bytesLeft()) {
+    __builtin_prefetch(next_ + distance - std::min<std::size_t>(distance, 32));
+    __builtin_prefetch(next_ + distance + 16);
+  }
+  return size;
 }
 
 void BatchReader::readEnvelope() {
@@ -52,7 +72,7 @@ void BatchReader::readEnvelope() {
 
   std::size_t rootCount = (flags & batch::kOneRoot) != 0 ? 1 : 0;
   if ((flags & batch::kManyRoots) != 0) rootCount = take<std::uint32_t>();
-  if (rootCount > rest_.size() / sizeof(RootId)) reject("is cut off");
+  if (rootCount > bytesLeft() / sizeof(RootId)) reject("is cut off");
   roots_.resize(rootCount);
   for (RootId& root : roots_) root = take<RootId>();
 

@@ -75,16 +75,19 @@ class BatchWriter {
 
   /// Needs room for `tuple.mostBytes()`. Returns the tuple's edge id, or 0 if it has no roots.
   [[gnu::always_inline]] std::uint64_t append(std::uint64_t address, const Outgoing& tuple) {
-    const bool oneRoot = tuple.roots.size() == 1;
-    const std::uint8_t flags = tuple.heritage->flags;
-    const std::uint64_t head = address | std::uint64_t{flags} << 8U | (oneRoot ? batch::kOneRoot << 8U : 0U);
-    if (head != head_ || tuple.roots.size() > 1 || (flags != 0 && *tuple.heritage != heritage_)) {
-      appendEnvelope(head, tuple);
-    }
+    if (!hasEnvelopeFor(address, tuple)) appendEnvelope(headOf(address, tuple), tuple);
+    return appendAlike(tuple);
+  }
+  [[nodiscard, gnu::always_inline]] bool hasEnvelopeFor(std::uint64_t address, const Outgoing& tuple) const {
+    return headOf(address, tuple) == head_ && tuple.roots.size() <= 1 &&
+           (tuple.heritage->flags == 0 || *tuple.heritage == heritage_);
+  }
+  /// The rest of `append`, once the tuple's envelope is in force.
+  [[gnu::always_inline]] std::uint64_t appendAlike(const Outgoing& tuple) {
     // A local cursor, since the compiler must assume that any byte written changes the buffer's own.
     char* out = buffer_.next();
-    __builtin_prefetch(out + batch::kPrefetchBytes, 1);
-    if (oneRoot) {
+    prefetchToWrite(out + batch::kPrefetchBytes);
+    if (tuple.roots.size() == 1) {
       // Whether the root is new depends on the key's hash, so a branch would often be mispredicted.
       const RootId root = tuple.roots[0];
       put(put(out, batch::kRoot), root);
@@ -94,7 +97,8 @@ class BatchWriter {
     out = size < batch::kLongTuple ? put(out, static_cast<std::uint8_t>(size))
                                    : put(put(out, batch::kLongTuple), static_cast<std::uint32_t>(size));
     buffer_.advanceTo(out + size);
-    std::memcpy(out, tuple.payload.data(), size);
+    copy(out, tuple.payload);
+    if (size > batch::kPrefetchBytes) prefetchRoom(size);
     ++tuples_;
     return tuple.roots.empty() ? 0 : edges_.next();
   }
@@ -103,11 +107,44 @@ class BatchWriter {
   Message seal(ExecutorId from, ExecutorId to);
 
  private:
+  static std::uint64_t headOf(std::uint64_t address, const Outgoing& tuple) {
+    return address | std::uint64_t{tuple.heritage->flags} << 8U |
+           (tuple.roots.size() == 1 ? batch::kOneRoot << 8U : 0U);
+  }
+  /// A plain prefetch would leave the line shared with the core that read it last.
+  [[gnu::always_inline]] static void prefetchToWrite(const char* address) {
+#ifdef __x86_64__
+    asm volatile("prefetchw (%0)" ::"r"(address));  // where it is not known, it does nothing
+#else
+    __builtin_prefetch(address, 1);
+#endif
+  }
   template <class Plain>
   static char* put(char* out, Plain value) {
     std::memcpy(out, &value, sizeof value);
     return out + sizeof value;
   }
+  /// A short tuple is two words that may overlap. The sizes are told apart as the key's hash has just done it, which
+  /// makes these branches easy to predict.
+  [[gnu::always_inline]] static void copy(char* out, std::string_view bytes) {
+    const std::size_t size = bytes.size();
+    const auto copyEnds = [&](std::size_t width) {
+      std::memcpy(out, bytes.data(), width);
+      std::memcpy(out + size - width, bytes.data() + size - width, width);
+    };
+    if (size > 16) {
+      std::memcpy(out, bytes.data(), size);
+    } else if (size > 8) {
+      copyEnds(8);
+    } else if (size >= 4) {
+      copyEnds(4);
+    } else if (size > 0) {
+      copyEnds(1);
+      out[size / 2] = bytes[size / 2];
+    }
+  }
+  /// For the next tuple, which is likely to be as long as the last.
+  void prefetchRoom(std::size_t bytes) const;
   void appendEnvelope(std::uint64_t head, Outgoing tuple);
 
   Buffer buffer_;
@@ -134,33 +171,56 @@ class BatchReader {
   BatchReader& operator=(const BatchReader&) = delete;
   ~BatchReader() = default;
 
-  [[nodiscard]] bool atEnd() const { return rest_.empty(); }
+  [[nodiscard]] bool atEnd() const { return next_ == end_; }
 
-  /// Requires `!atEnd()`. The view lasts until the next call.
+  /// Requires `!atEnd()`. The view lasts until the next step.
   const Tuple& next() {
-    __builtin_prefetch(rest_.data() + batch::kPrefetchBytes);
     std::size_t size = take<std::uint8_t>();
     if (size == batch::kRoot && envelope_.roots.size() == 1) {
       roots_[0] = take<RootId>();
       size = take<std::uint8_t>();
     }
     if (size >= batch::kLongTuple || envelope_.schema == nullptr) size = readRareRecords(size);
-    detail::TupleAccess::view(tuple_, envelope_, takeBytes(size), envelope_.roots.empty() ? 0 : edges_.next());
-    ++tuplesRead_;
+    show(takeBytes(size));
     return tuple_;
   }
 
+  /// After a `next`: steps the same view on, if a short tuple in the same envelope follows, whatever its root.
+  /// It leaves all else to `next`, and so never throws.
+  [[gnu::always_inline]] bool nextAlike() {
+    constexpr std::ptrdiff_t kRootRecord = 1 + sizeof(RootId);
+    const char* at = next_;
+    if (end_ - at <= kRootRecord) return false;
+    std::size_t size = static_cast<std::uint8_t>(*at);
+    if (size >= batch::kLongTuple) {
+      if (size != batch::kRoot || envelope_.roots.size() != 1) return false;
+      std::memcpy(roots_.data(), at + 1, sizeof(RootId));
+      at += kRootRecord;
+      size = static_cast<std::uint8_t>(*at);
+      if (size >= batch::kLongTuple) return false;
+    }
+    if (size >= static_cast<std::size_t>(end_ - at)) return false;
+    next_ = at + 1 + size;
+    show({at + 1, size});
+    return true;
+  }
+
+  [[nodiscard]] const Tuple& tuple() const { return tuple_; }
   /// The receiver of the last tuple.
   [[nodiscard]] TaskId target() const { return target_; }
   [[nodiscard]] std::uint32_t tuplesRead() const { return tuplesRead_; }
 
  private:
+  [[gnu::always_inline]] void show(std::string_view payload) {
+    __builtin_prefetch(payload.data() + batch::kPrefetchBytes);
+    detail::TupleAccess::view(tuple_, envelope_, payload, envelope_.roots.empty() ? 0 : edges_.next());
+    ++tuplesRead_;
+  }
+  [[nodiscard]] std::size_t bytesLeft() const { return static_cast<std::size_t>(end_ - next_); }
   std::string_view takeBytes(std::size_t size) {
-    if (size > rest_.size()) [[unlikely]]
+    if (size > bytesLeft()) [[unlikely]]
       reject("is cut off");
-    const std::string_view bytes = rest_.substr(0, size);
-    rest_.remove_prefix(size);
-    return bytes;
+    return {std::exchange(next_, next_ + size), size};
   }
   template <class Plain>
   Plain take() {
@@ -176,7 +236,8 @@ class BatchReader {
 
   const Topology& topology_;
   ExecutorId receiver_;
-  std::string_view rest_;
+  const char* next_;
+  const char* end_;
   EdgeSequence edges_;
   std::vector<RootId> roots_;
   detail::Envelope envelope_;

@@ -29,6 +29,16 @@ void BiasedLock::revoke() {
   if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) std::terminate();  // cannot fail once registered
 }
 
+void BiasedLock::lockMutex() {
+  mutex_.lock();
+  guardHasMutex_ = true;
+}
+
+void BiasedLock::unlockMutex() noexcept {
+  guardHasMutex_ = false;
+  mutex_.unlock();
+}
+
 void BiasedLock::share() {
   const std::lock_guard lock{mutex_};
   revoke();

@@ -18,25 +18,29 @@ class BiasedLock {
   /// For the owner, and for any thread once `share` has returned. Not recursive.
   class Guard {
    public:
-    explicit Guard(BiasedLock& lock) : lock_(lock) {
-      if (!lock.revoked_.load(std::memory_order_relaxed)) [[likely]] {
-        lock.inside_.store(true, std::memory_order_relaxed);
-        std::atomic_signal_fence(std::memory_order_seq_cst);
-        if (!lock.revoked_.load(std::memory_order_acquire)) [[likely]]
-          return;
-        lock.inside_.store(false, std::memory_order_release);
-      }
-      lock.mutex_.lock();
-      holdsMutex_ = true;
+    [[gnu::always_inline]] explicit Guard(BiasedLock& lock) : lock_(lock) {
+      // Only the owner may get as far as `tryEnter`.
+      if (lock.revoked_.load(std::memory_order_relaxed) || !lock.tryEnter()) [[unlikely]]
+        lock.lockMutex();
     }
     Guard(const Guard&) = delete;
     Guard& operator=(const Guard&) = delete;
-    ~Guard() { holdsMutex_ ? lock_.mutex_.unlock() : lock_.inside_.store(false, std::memory_order_release); }
+    [[gnu::always_inline]] ~Guard() { lock_.guardHasMutex_ ? lock_.unlockMutex() : lock_.leave(); }
 
    private:
     BiasedLock& lock_;
-    bool holdsMutex_ = false;
   };
+
+  /// For the owner alone: takes the lock if that needs no mutex. Unless it returns false, `leave` must follow.
+  [[nodiscard]] bool tryEnter() {
+    inside_.store(true, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (!revoked_.load(std::memory_order_acquire)) [[likely]]
+      return true;
+    leave();
+    return false;
+  }
+  void leave() { inside_.store(false, std::memory_order_release); }
 
   /// Runs `visit` under the lock, unless somebody holds it. For any thread but the owner.
   template <class Visit>
@@ -53,10 +57,13 @@ class BiasedLock {
 
  private:
   void revoke();
+  [[gnu::cold]] void lockMutex();
+  [[gnu::cold]] void unlockMutex() noexcept;
 
   std::atomic<bool> inside_{false};
   std::atomic<bool> revoked_;
-  bool shared_;  // guarded by the mutex
+  bool shared_;                 // guarded by the mutex
+  bool guardHasMutex_ = false;  // for whoever has a `Guard`
   std::mutex mutex_;
 };
 

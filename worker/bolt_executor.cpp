@@ -150,21 +150,24 @@ void BoltExecutor::executeSlice() {
   // While a slow bolt has the last tuple of a batch, nothing of that batch waits.
   if (reader.tuplesRead() + 1 == queue_.front().tuples) inbox().setOldestTaken(queue_.oldestBatch(1));
   if (stride() > 1) outbox().watch();
-  std::uint32_t executed = 0;
+  const std::uint32_t before = reader.tuplesRead();
+  const auto executed = [&] { return reader.tuplesRead() - before; };
+  const auto isInterrupted = [this] { return outbox().needsAttention() || clocks_.isBehind(); };
   bool malformed = false;
   try {
     do {
-      prefetcher_.reach(reader.tuplesRead());
-      const Tuple& tuple = reader.next();
-      tasks_[static_cast<std::size_t>(reader.target() - firstTask())]->execute(tuple);
-    } while (++executed < stride() && !reader.atEnd() && !outbox().needsAttention() && !clocks_.isBehind());
+      const std::uint32_t prefetched = prefetcher_.reach(reader.tuplesRead());
+      reader.next();
+      BoltTask& task = *tasks_[static_cast<std::size_t>(reader.target() - firstTask())];
+      task.executeRun(reader, std::min(prefetched, stride() - executed()), isInterrupted);
+    } while (executed() < stride() && !reader.atEnd() && !isInterrupted());
   } catch (const MalformedMessage& error) {
     tasks_.front()->reportError(error.what());
     if (takesCheckpoints()) host().rollBack(component(), error.what());
     malformed = true;
   }
   executedSinceIdle_ = flushOwed_ = workedSinceReport_ = true;
-  windowSizer_.observe(finishSlice(executed), executed);
+  windowSizer_.observe(finishSlice(executed()), executed());
   if (malformed || reader.atEnd()) popBatch();
 }
 

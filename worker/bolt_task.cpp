@@ -17,6 +17,8 @@ bool hasDeadLetterSubscriberAbove(const Topology& topology, const ComponentSpec&
   });
 }
 
+constexpr Heritage kNoHeritage;
+
 EmitOptions at(Time time, EmitOptions options) {
   options.overrides.flags |= Heritage::kTimed;
   options.overrides.time = time;
@@ -56,7 +58,7 @@ void BoltTask::executeTimed(const Tuple& input, StreamMeter& meter) {
 
   const Duration heldBefore = executor_.timeHeldInCallbacks();
   const Timing timing{Clock::now(), weight};
-  const bool returned = callBolt(marked, meter);
+  const bool returned = callBolt(marked, meter, [] { return false; });
   const TimePoint end = Clock::now();
   meter.execute.record(timing, end - (executor_.timeHeldInCallbacks() - heldBefore));
   if (basic_ != nullptr && returned) meter.process.record(timing, end);
@@ -112,6 +114,31 @@ std::size_t BoltTask::findStream(std::string_view name) const {
 }
 
 void BoltTask::emit(const EmitOptions& options, std::string_view payload, std::size_t count) {
+  if (!executor_.isCurrentThread() || !arePlain(options) || !routes_.isPlain(payload, count)) [[unlikely]]
+    return emitAny(options, payload, count);
+  ++children_;
+  plainRoot_ != nullptr ? emitPlain<1>(payload) : emitPlain<0>(payload);
+}
+
+template <std::size_t RootCount>
+[[gnu::always_inline]] inline void BoltTask::emitPlain(std::string_view payload) {
+  if (!routes_.trySendKey({{plainRoot_, RootCount}, &kNoHeritage, payload})) sendPlain<RootCount>(payload);
+}
+
+// The longer ways are not inlined, so that the shortest has the registers to itself.
+template <std::size_t RootCount>
+[[gnu::noinline]] void BoltTask::sendPlain(std::string_view payload) {
+  {
+    const BiasedLock::Guard guard{outbox_.lock()};
+    const TaskRoutes::Target& target = routes_.choose(0, payload);
+    const std::span roots{plainRoot_, RootCount};
+    const std::uint64_t edge = outbox_.write(*target.channel, target.address, {roots, &kNoHeritage, payload});
+    for (const RootId root : roots) outbox_.updateTree(root, edge);
+  }
+  executor_.waitIfOverdrawn();
+}
+
+[[gnu::noinline]] void BoltTask::emitAny(const EmitOptions& options, std::string_view payload, std::size_t count) {
   if (!checkThread()) return;
   checkIfLate(options);
   if (input_ == nullptr) {

@@ -8,7 +8,10 @@
 namespace bora::internal {
 namespace {
 
-constexpr std::size_t kIdleBytesPerSize = std::size_t{1} << 20U;
+/// Queues of the largest buffers fill and empty by megabytes, and memory that is given back comes again page by page.
+constexpr std::size_t mostIdleBytes(std::size_t capacity) {
+  return std::size_t{capacity == Buffer::kMaxPooled ? 8U : 1U} << 20U;
+}
 
 /// Idle buffers of one size, linked through their first bytes.
 struct FreeList {
@@ -45,7 +48,7 @@ void Buffer::release() noexcept {
   if (capacity() <= kMaxPooled) {
     FreeList& list = freeListFor(capacity());
     const std::lock_guard lock{list.mutex};
-    if (list.bytes < kIdleBytesPerSize) {
+    if (list.bytes < mostIdleBytes(capacity())) {
       std::memcpy(begin_, static_cast<const void*>(&list.first), sizeof list.first);
       list.first = begin_;
       list.bytes += capacity();

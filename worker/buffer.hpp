@@ -8,7 +8,7 @@
 namespace bora::internal {
 
 /// Owns bytes from a process-wide pool, to which any thread may return them. Capacities up to
-/// `kMaxPooled` are powers of two, and the pool keeps at most 1 MiB of each.
+/// `kMaxPooled` are powers of two, and the pool keeps at most 8 MiB of the largest and 1 MiB of each other.
 class Buffer {
  public:
   static constexpr std::size_t kMinCapacity = 256;

@@ -17,6 +17,9 @@ class Inheritance {
     return overrides.flags == 0 && !feedsSampler_ ? parent : derive(parent, overrides, birthOrder);
   }
 
+  /// Whether a child that overrides nothing has no heritage at all.
+  [[nodiscard]] bool givesNothing(const Heritage& parent) const { return parent.flags == 0 && !feedsSampler_; }
+
   /// For a child whose place among its siblings is not known, because its parent was held.
   const Heritage& ofLateChild(const Heritage& parent, const Heritage& overrides, std::string_view payload);
 

@@ -77,9 +77,11 @@ enum class AckUpdate : std::uint8_t { Xor, Fail, ResetTimeout };
 inline constexpr std::size_t kAckUpdateBytes = 17;
 
 inline void appendAck(Buffer& acks, AckUpdate update, std::uint64_t root, std::uint64_t edges) {
-  acks.appendRaw(update);
-  acks.appendRaw(root);
-  acks.appendRaw(edges);
+  char* const out = acks.next();
+  acks.advanceTo(out + kAckUpdateBytes);
+  out[0] = static_cast<char>(update);
+  std::memcpy(out + 1, &root, sizeof root);
+  std::memcpy(out + 1 + sizeof root, &edges, sizeof edges);
 }
 
 }  // namespace bora::internal

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::uint64_t kOverdraftBytes = std::uint64_t{8} << 20U;  // for all of an executor's channels
 constexpr std::size_t kMaxAckBytes = std::size_t{16} << 10U;
+constexpr std::size_t kMostBytesMoved = std::size_t{8} << 10U;
 constexpr std::uint32_t kBatchesPerWindow = 4;
 constexpr std::uint32_t kMaxRunLength = 64;
 constexpr Duration kWarmUp = std::chrono::milliseconds{50};
@@ -57,10 +58,12 @@ void Outbox::makeRoom(Channel& channel, std::size_t bytes) {
   Buffer& buffer = channel.writer.buffer();
   const auto fullSize = std::bit_floor(
       std::clamp(channel.credit.share().bytes / kBatchesPerWindow, Buffer::kMinCapacity, Buffer::kMaxPooled));
-  if (buffer.size() > 0 && buffer.size() + bytes > fullSize) sendBatch(channel, Urgency::Now);
+  // To move a large batch to a larger buffer would cost more than to send it.
+  const bool isFull = buffer.size() + bytes > fullSize || buffer.size() > kMostBytesMoved;
+  if (buffer.size() > 0 && isFull) sendBatch(channel, Urgency::Soon);
   if (buffer.size() == 0) {
-    // Credit counts capacity, so a buffer starts no larger than the last batch needed.
-    bytes = std::max(bytes, std::min(channel.lastBatchBytes, fullSize));
+    // Credit counts capacity, so a buffer starts no larger than the last ones needed.
+    bytes = std::max(bytes, std::min(channel.expectedBytes, fullSize));
     channel.tupleLimit = std::max<std::uint32_t>(channel.credit.window() / kBatchesPerWindow, 1);
     if (channel.credit.exhausted()) {
       mayBeHeld_ = true;
@@ -76,7 +79,9 @@ void Outbox::makeRoom(Channel& channel, std::size_t bytes) {
 void Outbox::sendBatch(Channel& channel, Urgency urgency) {
   Message batch = channel.writer.seal(id_, channel.receiver);
   if (closed_) return;
-  channel.lastBatchBytes = batch.body.size();
+  if (batch.tuples >= channel.tupleLimit) channel.unbrokenBytes = 0;  // a larger buffer would have taken no more
+  channel.unbrokenBytes += batch.body.size();
+  channel.expectedBytes = channel.unbrokenBytes;
   // Judged before this batch is counted, so that one huge tuple makes nobody wait.
   if (pastOverdraft(channel)) overdrawn_ = true;
   if (channel.backEdge && channel.credit.outstandingBytes() > cycleOverflowBytes_) {
@@ -89,8 +94,9 @@ void Outbox::sendBatch(Channel& channel, Urgency urgency) {
   if (channel.credit.exhausted()) {
     mayBeHeld_ = true;
     attention_ = true;
-    urgency = Urgency::Now;
   }
+  // A receiver that is the faster of the two would otherwise be woken for each batch.
+  if (!hasHalfItsCredit(channel) || channel.credit.exhausted()) urgency = Urgency::Now;
   host_.send(std::move(batch), urgency);
 }
 
@@ -100,16 +106,18 @@ void Outbox::startMerging(RootId root) {
   markOpen();
 }
 
-void Outbox::writeAck(AckUpdate update, RootId root, std::uint64_t edges) {
-  if (!topology_.hasTask(spoutTaskOf(root))) return;
-  const ExecutorId spout = topology_.executorOf(spoutTaskOf(root));
+bool Outbox::makeRoomForAck(TaskId spoutTask) {
+  if (!topology_.hasTask(spoutTask)) return false;
+  const ExecutorId spout = topology_.executorOf(spoutTask);
   Buffer& acks = acks_[spout];
+  lastSpout_ = spoutTask;
+  lastAcks_ = &acks;
   if (acks.room() < kAckUpdateBytes) {
     if (acks.capacity() >= kMaxAckBytes) sendAcks(spout, acks, Urgency::Now);
     acks.reserve(kAckUpdateBytes + 3 * acks.size());
     markOpen();
   }
-  appendAck(acks, update, root, edges);
+  return true;
 }
 
 void Outbox::sendAcks(ExecutorId spout, Buffer& acks, Urgency urgency) {
@@ -129,6 +137,7 @@ void Outbox::flushLocked(Urgency urgency) {
   for (Channel* const channel : unflushed_) {
     channel->listed = false;
     if (channel->writer.tuples() > 0) sendBatch(*channel, urgency);
+    channel->unbrokenBytes = 0;
   }
   unflushed_.clear();
   startMerging(0);

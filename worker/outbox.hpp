@@ -18,7 +18,9 @@ struct Channel {
 
   BatchWriter writer;
   std::uint32_t tupleLimit = 0;  // of the open batch
-  std::size_t lastBatchBytes = 0;
+  /// Sent since the last flush, and what the next batch is expected to need.
+  std::size_t unbrokenBytes = 0;
+  std::size_t expectedBytes = 0;
   bool listed = false;  // among those to flush
 
   ExecutorId receiver;
@@ -52,15 +54,34 @@ class Outbox {
       makeRoom(channel, tuple.mostBytes());
     const std::uint64_t edge = channel.writer.append(address, tuple);
     if (channel.writer.tuples() >= channel.tupleLimit) [[unlikely]]
-      sendBatch(channel, Urgency::Now);
+      sendBatch(channel, Urgency::Soon);
     return edge;
+  }
+  /// `write` and `updateTree` for a tuple that needs no new batch, envelope or merge, and does not fill its batch.
+  /// For any other it returns false, and does nothing.
+  [[gnu::always_inline]] bool tryWrite(Channel& channel, std::uint64_t address, const Outgoing& tuple) {
+    BatchWriter& writer = channel.writer;
+    if (writer.buffer().room() < tuple.mostBytes() || !writer.hasEnvelopeFor(address, tuple) ||
+        writer.tuples() + 1 >= channel.tupleLimit || (!tuple.roots.empty() && tuple.roots[0] != mergedRoot_))
+        [[unlikely]] {
+      return false;
+    }
+    const std::uint64_t edge = writer.appendAlike(tuple);
+    mergedEdges_ ^= edge;
+    return true;
   }
   /// Successive updates of one tree travel as one.
   void updateTree(RootId root, std::uint64_t edges) {
-    if (root != mergedRoot_) startMerging(root);
+    if (root != mergedRoot_) [[unlikely]]
+      startMerging(root);
     mergedEdges_ ^= edges;
   }
-  void writeAck(AckUpdate update, RootId root, std::uint64_t edges = 0);
+  void writeAck(AckUpdate update, RootId root, std::uint64_t edges = 0) {
+    if ((spoutTaskOf(root) == lastSpout_ && lastAcks_->room() >= kAckUpdateBytes) ||
+        makeRoomForAck(spoutTaskOf(root))) {
+      appendAck(*lastAcks_, update, root, edges);
+    }
+  }
   void flushLocked(Urgency urgency);
   /// See `TargetLoad`.
   [[nodiscard]] std::uint32_t runLength(const Channel& channel) const;
@@ -106,6 +127,8 @@ class Outbox {
   void makeRoom(Channel& channel, std::size_t bytes);
   void sendBatch(Channel& channel, Urgency urgency);
   void startMerging(RootId root);
+  /// In `lastAcks_`. Returns false if there is no such task.
+  bool makeRoomForAck(TaskId spoutTask);
   void sendAcks(ExecutorId spout, Buffer& acks, Urgency urgency);
   void markOpen();
   [[nodiscard]] bool lacksCredit(const Channel& channel) const;
@@ -117,6 +140,9 @@ class Outbox {
   BiasedLock lock_;
   RootId mergedRoot_ = 0;
   std::uint64_t mergedEdges_ = 0;
+  /// The task that was last acked to, and its entry in `acks_`.
+  TaskId lastSpout_ = -1;
+  Buffer* lastAcks_ = nullptr;
   std::atomic<bool> attention_{false};
   std::atomic<bool> overdrawn_{false};
   std::atomic<bool> mayBeHeld_{false};

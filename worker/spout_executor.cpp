@@ -40,7 +40,7 @@ std::uint64_t numberAt(std::string_view bytes, std::size_t offset) {
 }  // namespace
 
 SpoutExecutor::SpoutExecutor(Host& host, ExecutorId id) : Executor(host, id), longestPause_(longestPause(host)) {
-  for (const TaskId task : component().tasksOf(id)) tasks_.emplace_back(*this, task);
+  for (const TaskId task : component().tasksOf(id)) byPosition_.push_back(&tasks_.emplace_back(*this, task));
   for (const ComponentSpec& bolt : topology().components()) {
     if (topology().reaches(component(), bolt)) std::ranges::copy(bolt.executors(), std::back_inserter(boltsBelow_));
   }
@@ -103,8 +103,7 @@ void SpoutExecutor::setActive(bool active) {
 
 SpoutTask* SpoutExecutor::taskOf(RootId root) {
   const auto position = static_cast<std::size_t>(spoutTaskOf(root) - firstTask());
-  if (position == 0) return &tasks_.front();  // the usual case, which spares it a deque's arithmetic
-  return position < tasks_.size() ? &tasks_[position] : nullptr;
+  return position < byPosition_.size() ? byPosition_[position] : nullptr;
 }
 
 std::size_t SpoutExecutor::pendingTrees() const {
@@ -117,6 +116,7 @@ void SpoutExecutor::applyAcks(std::string_view updates) {
   const std::size_t pendingBefore = pendingTrees();
   for (; updates.size() >= kAckUpdateBytes; updates.remove_prefix(kAckUpdateBytes)) {
     if (updates.size() >= kAckLookaheadBytes + kAckUpdateBytes) {
+      __builtin_prefetch(&updates[std::min(2 * kAckLookaheadBytes, updates.size() - 1)]);
       const RootId later = numberAt(updates, kAckLookaheadBytes + 1);
       if (const SpoutTask* const task = taskOf(later)) task->prefetch(later);
     }
@@ -212,12 +212,13 @@ bool SpoutExecutor::pollTasks() {
     const Time time = host().recovery().environment.clock();
     for (SpoutTask& task : tasks_) task.setIngestionTime(time);
   }
+  const std::size_t taskCount = byPosition_.size();
   std::uint32_t calls = 0;
   std::size_t quietTasks = 0;
   bool emitted = false;
-  while (quietTasks < tasks_.size() && (!emitted || calls < stride()) && (calls == 0 || !outbox().needsAttention())) {
-    SpoutTask& task = tasks_[nextTask_];
-    if (++nextTask_ == tasks_.size()) nextTask_ = 0;
+  while (quietTasks < taskCount && (!emitted || calls < stride()) && (calls == 0 || !outbox().needsAttention())) {
+    SpoutTask& task = *byPosition_[nextTask_];
+    if (++nextTask_ == taskCount) nextTask_ = 0;
     ++quietTasks;
     if (!task.wantsCall(now())) continue;
     ++calls;
@@ -228,7 +229,7 @@ bool SpoutExecutor::pollTasks() {
   }
   finishSlice(calls);
   if (emitted) lastEmitAt_ = now();
-  return quietTasks < tasks_.size();
+  return quietTasks < taskCount;
 }
 
 void SpoutExecutor::rest(bool mayEmit, bool held) {

@@ -42,6 +42,8 @@ class SpoutExecutor final : public Executor {
   }
 
   std::deque<SpoutTask> tasks_;
+  /// The same, without a deque's arithmetic.
+  std::vector<SpoutTask*> byPosition_;
   std::size_t nextTask_ = 0;
   std::vector<ExecutorId> boltsBelow_;
   std::set<ExecutorId> throttlers_;

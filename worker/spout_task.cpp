@@ -70,7 +70,7 @@ bool SpoutTask::nextTuple(TimePoint now) {
   spout_->nextTuple(collector_);
   const bool emitted = unpromptedEmits_.value() + admitted_ != emittedBefore;
   if (finished_ && emitted && !finishedInThisCall_) callsOwed_ = std::max<std::size_t>(callsOwed_, 1);
-  ackCompleteAtBirth();
+  if (bundler_ || !completeAtBirth_.empty()) ackCompleteAtBirth();
   return emitted || (finished_ && callsOwed_ > 0);
 }
 
@@ -113,13 +113,13 @@ void SpoutTask::failMessage(const ClosedTree& tree) {
   spout_->fail(id);
 }
 
-void SpoutTask::apply(AckUpdate update, RootId root, std::uint64_t edges) {
-  if (update == AckUpdate::Xor) {
-    if (const auto tree = ledger_.update(root, edges)) {
-      stopTiming(*tree);
-      if (!bundler_ || !bundler_->complete(*tree)) complete(*tree);
-    }
-  } else if (update == AckUpdate::Fail) {
+void SpoutTask::completeTree(const ClosedTree& tree) {
+  stopTiming(tree);
+  if (!bundler_ || !bundler_->complete(tree)) complete(tree);
+}
+
+void SpoutTask::applyRare(AckUpdate update, RootId root) {
+  if (update == AckUpdate::Fail) {
     if (const auto tree = ledger_.fail(root)) failTree(*tree);
   } else {
     ledger_.resetTimeout(root);

@@ -12,7 +12,7 @@ namespace bora::internal {
 class Bundler;
 
 /// Used on its executor's thread.
-class SpoutTask final : public Task, private detail::SpoutOutput {
+class SpoutTask final : private detail::SpoutOutput, public Task {
  public:
   SpoutTask(Executor& executor, TaskId id);
   ~SpoutTask() override;
@@ -45,7 +45,11 @@ class SpoutTask final : public Task, private detail::SpoutOutput {
   void afterCommit() override;
 
   [[gnu::always_inline]] void prefetch(RootId root) const { ledger_.prefetch(root); }
-  void apply(AckUpdate update, RootId root, std::uint64_t edges);
+  void apply(AckUpdate update, RootId root, std::uint64_t edges) {
+    if (update != AckUpdate::Xor) [[unlikely]]
+      return applyRare(update, root);
+    if (const auto tree = ledger_.update(root, edges)) completeTree(*tree);
+  }
   /// Call it `Ledger::kSweepsPerTimeout` times in a message timeout.
   void sweep();
   void failAll();
@@ -90,6 +94,8 @@ class SpoutTask final : public Task, private detail::SpoutOutput {
   /// At once when a tree is complete, since its slot may be used again.
   void stopTiming(const ClosedTree& tree);
   void complete(const ClosedTree& tree) { acksAwaitCheckpoint_ ? unconfirmed_.push_back(tree) : ackMessage(tree); }
+  void completeTree(const ClosedTree& tree);
+  void applyRare(AckUpdate update, RootId root);
   void ackMessage(ClosedTree tree);
   void failTree(const ClosedTree& tree);
   void failMessage(const ClosedTree& tree);

@@ -7,16 +7,12 @@ namespace {
 constexpr std::uint32_t kFewestTuples = 4;
 constexpr std::uint32_t kBatchesSkippedIfUseless = 16;
 
-bool areNeighbours(const std::vector<std::size_t>& fields) {
-  return std::ranges::adjacent_find(fields, [](std::size_t a, std::size_t b) { return a + 1 != b; }) == fields.end();
-}
-
 }  // namespace
 
 StatePrefetcher::StatePrefetcher(const Executor& executor, const std::vector<std::unique_ptr<BoltTask>>& tasks)
     : executor_(executor), tasks_(tasks), keys_(executor.component().tasksOf(executor.id()).size()) {
   for (const Edge& edge : executor.component().inputs) {
-    if (edge.grouping != Grouping::Fields || edge.keyFields.empty() || !areNeighbours(edge.keyFields)) continue;
+    if (edge.grouping != Grouping::Fields || !areNeighbours(edge.keyFields)) continue;
     const StreamSchema* const schema = executor.topology().components()[edge.source].streams[edge.stream].get();
     inputs_.push_back({schema, edge.keyFields.front(), edge.keyFields.size()});
   }
@@ -60,11 +56,7 @@ void StatePrefetcher::collectKeys(BatchReader& scout) {
     const auto input = std::ranges::find(inputs_, detail::TupleAccess::envelope(tuple).schema, &KeyedInput::schema);
     if (input == inputs_.end()) continue;
     std::string_view key = detail::TupleAccess::payload(tuple);
-    if (input->fieldCount != tuple.size()) {
-      Decoder in{key};
-      in.readEncoded(input->firstField);
-      key = in.readEncoded(input->fieldCount);
-    }
+    if (input->fieldCount != tuple.size()) key = fieldsAt(key, input->firstField, input->fieldCount);
     keys_[static_cast<std::size_t>(scout.target() - firstTask)].emplace_back(key.data(), key.size());
   }
 }

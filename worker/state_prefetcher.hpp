@@ -12,10 +12,11 @@ class StatePrefetcher {
 
   /// The batch must last while `reach` is called for it.
   void begin(const Message& batch);
-  /// Call it before each tuple, with the number of those before it.
-  void reach(std::uint32_t position) {
+  /// Call it before a tuple, with the number of those before it. Returns how many may follow it without a call.
+  std::uint32_t reach(std::uint32_t position) {
     if (position == dueAt_) [[unlikely]]
       prefetchRun();
+    return dueAt_ - position - 1;
   }
 
  private:

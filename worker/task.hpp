@@ -75,7 +75,7 @@ class Task : public TaskContext {
     StreamMeter& meter = settledInputs_.meterOf(input);
     if (const auto timing = heldTimings_.release(detail::TupleAccess::edge(input))) [[unlikely]]
       meter.process.record(*timing, Clock::now());
-    writeAck(input, meter);
+    writeAck(rootsOf(input), detail::TupleAccess::edge(input), meter);
   }
   /// `cause` is for the message that stops the worker, if no tree tracks the input.
   void failInput(const Tuple& input, std::string_view cause = {});
@@ -93,10 +93,10 @@ class Task : public TaskContext {
 
  protected:
   /// Under the outbox's lock.
-  void writeAck(const Tuple& input, StreamMeter& meter) {
+  [[gnu::always_inline]] void writeAck(std::span<const RootId> roots, std::uint64_t edge, StreamMeter& meter) {
     meter.acked.increment();
-    if (rootsOf(input).empty()) untrackedSettled_.increment();
-    for (const RootId root : rootsOf(input)) outbox_.updateTree(root, detail::TupleAccess::edge(input));
+    if (roots.empty()) untrackedSettled_.increment();
+    for (const RootId root : roots) outbox_.updateTree(root, edge);
   }
   /// Under the outbox's lock: sends a checked tuple as a child of `anchor`, if given, and of those in `options`.
   [[gnu::always_inline]] void sendAnchored(const EmitOptions& options, const Tuple* anchor, const Heritage& heritage,

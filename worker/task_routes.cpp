@@ -46,6 +46,7 @@ void TaskRoutes::addRoute(const Host& host, const Edge& edge) {
   Route& route = stream.routes.emplace_back(outbox_, subscriber, std::move(router), std::move(targets));
   const bool isSole = stream.routes.size() == 1 && route.router.choosesOne() && edge.grouping != Grouping::Direct;
   stream.soleRoute = isSole ? &route : nullptr;
+  stream.keyOwners = isSole && route.router.goesByWholeTuple() ? route.targets.size() : 0;
 }
 
 void TaskRoutes::checkFully(const EmitOptions& options, std::string_view payload, std::size_t count) {
@@ -92,6 +93,7 @@ const TaskRoutes::Target* TaskRoutes::findTarget(std::size_t stream, TaskId task
 }
 
 std::uint64_t TaskRoutes::sendToEach(const EmitOptions& options, Outgoing tuple) {
+  streams_[options.stream].meter->emitted.increment();
   std::uint64_t edges = 0;
   const auto sendTo = [&](const Target& target, TaskId task) {
     streams_[options.stream].meter->transferred.increment();

@@ -112,6 +112,8 @@ TEST(KeyHash, NeverChanges) {
   EXPECT_EQ(whole(Value{"whale"}.encoded().bytes), 0xfbcab65625b6c2c1U);
   EXPECT_EQ(whole(Value{1851}.encoded().bytes), 0x272fac0afe2fe98eU);
   EXPECT_EQ(internal::KeyHasher({1}, 2)("\x01\xa5whale"), whole("\xa5whale"));
+  EXPECT_EQ(internal::KeyHasher({1, 2}, 4)("\x01\x02\x03\x04"), whole("\x02\x03"));
+  EXPECT_EQ(internal::KeyHasher({1, 0}, 2)("\x01\x02"), whole("\x02\x01"));
 }
 
 TEST(Router, AShuffleStaysNearbyAndPassesOverTargetsThatAreBehind) {

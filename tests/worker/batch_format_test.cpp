@@ -53,7 +53,8 @@ std::vector<Written> writeRandomTuples(BatchWriter& writer, std::mt19937& random
       default:
         break;
     }
-    tuple.payload.assign(random() % 4 == 0 ? 250 + random() % 8 : random() % 4, static_cast<char>(random()));
+    tuple.payload.resize(random() % 4 == 0 ? 250 + random() % 8 : random() % 20);
+    for (char& byte : tuple.payload) byte = static_cast<char>(random());
     const Outgoing outgoing{tuple.roots, &tuple.heritage, tuple.payload};
     writer.buffer().reserve(outgoing.mostBytes());
     tuple.edge = writer.append(batch::address(3, 0, tuple.target), outgoing);
@@ -62,18 +63,23 @@ std::vector<Written> writeRandomTuples(BatchWriter& writer, std::mt19937& random
   return all;
 }
 
-std::vector<Written> readAll(const Message& batch, const Topology& topology) {
-  std::vector<Written> all;
-  for (BatchReader reader{batch, topology}; !reader.atEnd();) {
-    const Tuple& tuple = reader.next();
-    const detail::Envelope& envelope = detail::TupleAccess::envelope(tuple);
-    all.push_back({reader.target(),
-                   {envelope.roots.begin(), envelope.roots.end()},
-                   envelope.heritage,
-                   std::string{detail::TupleAccess::payload(tuple)},
-                   detail::TupleAccess::edge(tuple)});
-  }
-  return all;
+enum class Steps : std::uint8_t { OneByOne, InRuns };
+
+/// Adds to `all` what it can read, and returns the error, if any.
+std::string readInto(std::vector<Written>& all, const Message& batch, const Topology& topology, Steps steps) {
+  return errorOf([&] {
+    for (BatchReader reader{batch, topology}; !reader.atEnd();) {
+      const Tuple& tuple = reader.next();
+      do {
+        const detail::Envelope& envelope = detail::TupleAccess::envelope(tuple);
+        all.push_back({reader.target(),
+                       {envelope.roots.begin(), envelope.roots.end()},
+                       envelope.heritage,
+                       std::string{detail::TupleAccess::payload(tuple)},
+                       detail::TupleAccess::edge(tuple)});
+      } while (steps == Steps::InRuns && reader.nextAlike());
+    }
+  });
 }
 
 TEST(BatchFormat, ReadsBackWhatWasWritten) {
@@ -82,7 +88,12 @@ TEST(BatchFormat, ReadsBackWhatWasWritten) {
   BatchWriter writer{42};
   for (int round = 0; round < 200; ++round) {
     const std::vector<Written> written = writeRandomTuples(writer, random);
-    ASSERT_TRUE(readAll(writer.seal(1, 0), topology) == written) << "round " << round;
+    const Message batch = writer.seal(1, 0);
+    for (const Steps steps : {Steps::OneByOne, Steps::InRuns}) {
+      std::vector<Written> read;
+      ASSERT_EQ(readInto(read, batch, topology, steps), "(no error)");
+      ASSERT_TRUE(read == written) << "round " << round;
+    }
   }
 }
 
@@ -96,13 +107,19 @@ TEST(BatchFormat, DamageIsRefusedOrReadWithinBounds) {
     Message batch = writer.seal(1, 0);
     std::string bytes{batch.body.bytes()};
     bytes[random() % 40] = static_cast<char>(random());
+    if (round % 2 == 0) bytes.resize(1 + random() % bytes.size());
     batch.body = Buffer{bytes.size()};
     batch.body.append(bytes);
-    try {
-      for (const Written& tuple : readAll(batch, topology)) ASSERT_THAT(tuple.target, testing::AnyOf(1, 2));
-    } catch (const MalformedMessage&) {
-      ++refused;
+    std::vector<Written> oneByOne;
+    std::vector<Written> inRuns;
+    const std::string error = readInto(oneByOne, batch, topology, Steps::OneByOne);
+    ASSERT_EQ(readInto(inRuns, batch, topology, Steps::InRuns), error) << "round " << round;
+    ASSERT_EQ(inRuns.size(), oneByOne.size()) << "round " << round;
+    for (std::size_t i = 0; i < inRuns.size(); ++i) {
+      ASSERT_THAT(inRuns[i].target, testing::AnyOf(1, 2));
+      ASSERT_EQ(std::tie(inRuns[i].roots, inRuns[i].payload), std::tie(oneByOne[i].roots, oneByOne[i].payload));
     }
+    refused += error.starts_with("a batch ") ? 1 : 0;
   }
   EXPECT_GT(refused, 200);
 }

@@ -1,5 +1,6 @@
 // Streams, envelopes, mistakes in `emit`, and emitting from other threads.
 #include <future>
+#include <random>
 #include <set>
 
 #include "tests/support/scripted.hpp"
@@ -63,6 +64,69 @@ TEST(Emit, ATaskCanSeeTheWiringAndWhoGetsATuple) {
   EXPECT_EQ(edge.stream.component + ">" + edge.subscriber, "relay>keyed");
   EXPECT_EQ(edge.grouping, Grouping::Fields);
   EXPECT_THAT(edge.keys, ElementsAre("n"));
+}
+
+/// What came of 3,000 inputs, of which every 97th fails halfway through its random words.
+struct SplitOutcome {
+  std::multiset<std::pair<TaskId, std::string>> arrivals;
+  std::set<MessageId> acked;
+  std::set<MessageId> failed;
+};
+
+SplitOutcome splitIntoWords(const Config& config, bool takesLongPath) {
+  SplitOutcome outcome;
+  std::mutex mutex;
+  const auto split = [&](const Tuple& in, BasicCollector& out) {
+    std::minstd_rand random{1 + in.get<unsigned>(0)};
+    for (auto left = random() % 6; left > 0; --left) {
+      std::string word(random() % 50 == 0 ? 300 : random() % 20, ' ');
+      for (char& letter : word) letter = static_cast<char>('a' + random() % 26);
+      std::vector<TaskId> receivers;
+      takesLongPath ? out.notingReceivers(receivers).emit(word) : out.emit(word);
+    }
+    if (in.get<int>(0) % 97 == 0) throw std::runtime_error{"unlucky"};
+  };
+  static thread_local TaskId receiver = 0;
+  const auto note = [&](const Tuple& in, BasicCollector& /*out*/) {
+    const std::lock_guard lock{mutex};
+    outcome.arrivals.emplace(receiver, in.get<std::string>(0));
+  };
+  TopologyBuilder builder;
+  builder.setSpout("spout", ScriptedSpout{{.next = countTo(3'000),
+                                           .ack = [&](MessageId id) { outcome.acked.insert(id); },
+                                           .fail = [&](MessageId id) { outcome.failed.insert(id); }}});
+  builder.setBolt("split", basicBolt(split)).shuffleGrouping("spout");
+  const auto prepare = [](TaskContext& context) { receiver = context.taskId(); };
+  builder.setBolt("note", ScriptedBasicBolt{{.prepare = prepare, .execute = note}}, 3).fieldsGrouping("split", {"n"});
+  const TopologyStats stats = run(builder, config);
+  EXPECT_EQ(stats.components.at("split").executed, 3'000U);
+  EXPECT_EQ(stats.components.at("split").failed, 31U);
+  EXPECT_EQ(stats.components.at("split").emitted, outcome.arrivals.size());
+  EXPECT_EQ(stats.components.at("note").acked, outcome.arrivals.size());
+  return outcome;
+}
+
+TEST(Emit, TheShortPathGivesWhatTheLongOneDoes) {
+  for (const bool tracks : {true, false}) {
+    const Config config = tracks ? Config{} : Config{}.setNumAckers(0);
+    const SplitOutcome plain = splitIntoWords(config, false);
+    const SplitOutcome noted = splitIntoWords(config, true);
+    EXPECT_TRUE(plain.arrivals == noted.arrivals);
+    EXPECT_TRUE(plain.acked == noted.acked);
+    EXPECT_EQ(plain.failed, noted.failed);
+    EXPECT_EQ(plain.failed.size(), tracks ? 31U : 0U);
+    EXPECT_EQ(plain.acked.size() + plain.failed.size(), 3'000U);
+  }
+}
+
+TEST(Emit, TheShortPathRefusesWhatTheLongOneDoes) {
+  const auto failure = [](Callback<const Tuple&, BasicCollector&> execute) {
+    const Config config = Config{}.set("topology.max.tuple.bytes", 1'024);
+    return errorOf([&] { runBolt(basicBolt(std::move(execute)), {"n"}, {{1}}, config); });
+  };
+  EXPECT_THAT(failure([](auto&, auto& out) { out.emit(1, 2); }), HasSubstr("emitted 2 values"));
+  EXPECT_THAT(failure([](auto&, auto& out) { out.emit(std::string(1'024, 'x')); }), HasSubstr("over the size limit"));
+  EXPECT_THAT(failure([](auto&, auto& out) { std::jthread{[&] { out.emit(1); }}; }), HasSubstr("from another thread"));
 }
 
 TEST(Emit, MistakesStopTheRunWithOneSentence) {
