@@ -1,7 +1,7 @@
 """The word counts of the speed table, and what else their runs tell."""
 
 from collections.abc import Callable, Iterator
-from statistics import median
+from statistics import mean, median
 
 from harness import memory
 from harness.bench import Bench
@@ -41,8 +41,17 @@ def with_tasks(tasks: tuple[int, int, int]) -> Trial:
     return plain(f"Bora with parallelism {tasks}", lambda count: count.in_bolts(tasks=tasks))
 
 
-def run_a_tenth(bench: Bench) -> Record:
-    return WordCount(bench, bench.text, bench.sizes.words // 10).in_bolts()
+def seconds_a_word(one: Record) -> float:
+    return float((one["end"] - one["first"]) / one["words"])
+
+
+def run_tenths(bench: Bench) -> Record:
+    """Ten runs, which together last as long as the whole, and so meet as much of the machine's noise."""
+    runs = [WordCount(bench, bench.text, bench.sizes.words // 10).in_bolts() for _ in range(10)]
+    return {
+        "seconds_a_word": mean(map(seconds_a_word, runs)),
+        "peak_rss_kb": median(one["peak_rss_kb"] for one in runs),
+    }
 
 
 BORA = plain("Bora", WordCount.in_bolts)
@@ -111,13 +120,10 @@ def many_keys(bora: Runs, flink: Runs, managed: Runs) -> Iterator[Row]:
     yield beside_flink("  on managed state", managed, flink, 2)
 
 
-@measure(BORA, Trial(BORA.workload, "Bora on a tenth", run_a_tenth, has_own_input=True))
+@measure(BORA, Trial(BORA.workload, "Bora on tenths", run_tenths, has_own_input=True))
 def ten_times(whole: Runs, part: Runs) -> Iterator[Row]:
-    def seconds_a_word(one: Record) -> float:
-        return float((one["end"] - one["first"]) / one["words"])
-
     # By the word, since whole passes do not make exactly a tenth.
-    times = [10 * seconds_a_word(large) / seconds_a_word(small) for large, small in zip(whole, part)]
+    times = [10 * seconds_a_word(large) / small["seconds_a_word"] for large, small in zip(whole, part)]
     yield Row("Ten times the input: time", "times", times, (), Target("at most", 11))
     more = [large - small for large, small in zip(peaks_mb(whole), peaks_mb(part))]
     yield Row("  more peak memory", "MB", more, (), memory.FLAT)
