@@ -76,8 +76,8 @@ void ResidentTimers::cancel(std::string_view key, Time time) {
   if (moment->second.empty()) moments_.erase(moment);
 }
 
-std::optional<Time> ResidentTimers::next() {
-  return moments_.empty() ? std::nullopt : std::optional{moments_.begin()->first};
+const Time* ResidentTimers::earliest() {
+  return moments_.empty() ? nullptr : &moments_.begin()->first;
 }
 
 std::optional<Time> ResidentTimers::last() {

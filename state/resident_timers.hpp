@@ -18,7 +18,6 @@ class ResidentTimers final : public TimerQueue {
   ResidentTimers(KeyedContext& context, TableSpec spec, Prefetch prefetch);
 
   void cancel(std::string_view key, Time time) override;
-  std::optional<Time> next() override;
   Timer take() override;
   std::optional<Time> last() override;
   void save(RecordSink& sink) override;
@@ -66,6 +65,7 @@ class ResidentTimers final : public TimerQueue {
   };
 
   void add(std::string_view key, Time time) override;
+  const Time* earliest() override;
   void prefetchFrom(const Moment& moment);
 
   std::map<Time, Moment> moments_;  // none is empty

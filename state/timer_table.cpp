@@ -59,10 +59,11 @@ void StoredTimers::refill() {
   boundary_ = std::move(boundary);
 }
 
-std::optional<Time> StoredTimers::next() {
+const Time* StoredTimers::earliest() {
   if (earliest_.empty() && boundary_ != end_) refill();
-  if (earliest_.empty()) return std::nullopt;
-  return StoreKey::parse(*earliest_.begin()).time;
+  if (earliest_.empty()) return nullptr;
+  earliestTime_ = StoreKey::parse(*earliest_.begin()).time;
+  return &earliestTime_;
 }
 
 std::optional<Time> StoredTimers::last() {

@@ -15,7 +15,10 @@ class TimerQueue : public detail::TimerTable {
 
   void set(std::string_view key, Time time) final;
 
-  virtual std::optional<Time> next() = 0;
+  std::optional<Time> next() {
+    const Time* const time = earliest();
+    return time != nullptr ? std::optional{*time} : std::nullopt;
+  }
   /// Removes the earliest. `next` must have just found one.
   virtual Timer take() = 0;
   /// The latest. It may read them all.
@@ -28,6 +31,8 @@ class TimerQueue : public detail::TimerTable {
 
  protected:
   virtual void add(std::string_view key, Time time) = 0;
+  /// Null if there is no timer. GCC would return an optional by way of the stack, and stall on reading it.
+  virtual const Time* earliest() = 0;
 
   KeyedContext& context_;
   TableSpec spec_;
@@ -43,12 +48,12 @@ class StoredTimers final : public TimerQueue {
   StoredTimers(KeyedContext& context, TableSpec spec);
 
   void cancel(std::string_view key, Time time) override;
-  std::optional<Time> next() override;
   Timer take() override;
   std::optional<Time> last() override;
 
  private:
   void add(std::string_view key, Time time) override;
+  const Time* earliest() override;
   void refill();
 
   KeyBuilder storeKeys_;
@@ -57,6 +62,7 @@ class StoredTimers final : public TimerQueue {
   /// among the tombstones of timers that have fired.
   std::string boundary_;
   std::set<std::string, std::less<>> earliest_;
+  Time earliestTime_;
 };
 
 }  // namespace bora::internal
