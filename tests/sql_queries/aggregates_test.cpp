@@ -113,6 +113,18 @@ TEST_P(Aggregates, AreRightWhenKeysHardlyRepeat) {
       Lines{"2 50000 4999950000"});
 }
 
+TEST_P(Aggregates, CombineByKeysOfEachTypeAndSize) {
+  const std::string page(300'000, 'p');  // a few fill the table of a task
+  const Values texts{kNull, "", "a", "0123456789abcdefg", page + "1", page + "2"};
+  const Values reals{kNull, 0.0, -0.0, 1.5};
+  const Values integers{kNull, 0, -1};
+  Rows rows;
+  for (std::size_t n = 0; n < 144; ++n) rows.push_back({texts[n % 6], reals[n / 6 % 4], integers[n / 24 % 3]});
+  catalog_.add("mixed", {{"k", Type::Text}, {"x", Type::Double}, {"n", Type::Integer}}, std::move(rows));
+  EXPECT_EQ(sorted("SELECT c, count(*) FROM (SELECT count(*) c FROM mixed GROUP BY k, x, n) g GROUP BY c"),
+            (Lines{"2 36", "4 18"}));  // the zeros are one
+}
+
 class BoundedWindows : public QueryTest {
  protected:
   /// `other` runs backwards.
