@@ -76,7 +76,7 @@ void Aggregates::readValues(const Tuple& tuple, std::span<const std::size_t> pos
     if (column.function == Function::Count) continue;
     if (column.function == Function::Custom) {
       column.custom->read(tuple);
-      column.isPresent = true;
+      column.isPresent = column.givesValues();
       continue;
     }
     const std::string_view encoded = tuple.get<Encoded>(positions[column.firstInput]).bytes;
@@ -140,7 +140,7 @@ void Aggregates::merge(Partial& into, const Partial& from) {
   }
   into.tuples += from.tuples;
   for (const Column& column : columns_) {
-    if (column.function == Function::Count) continue;
+    if (column.function == Function::Count || !column.givesValues()) continue;
     AggregateCell& cell = into.cells[column.cell];
     const AggregateCell& other = from.cells[column.cell];
     switch (column.function) {
@@ -208,12 +208,11 @@ void Aggregates::writeTop(const Column& column, const TopRows& top, Encoder& out
 }
 
 void Aggregates::writeCustom(const Column& column, const CustomCell& cell, Encoder& out) {
-  const Values values = column.custom->result(cell.open(*column.custom));
-  if (values.size() != column.outputs.size()) {
-    throw TopologyError{fmt::format("an aggregator gave {} values for its fields ({})", values.size(),
+  const std::size_t values = column.custom->writeResult(cell.open(*column.custom), out);
+  if (values != column.outputs.size()) {
+    throw TopologyError{fmt::format("an aggregator gave {} values for its fields ({})", values,
                                     printable(fmt::to_string(fmt::join(column.outputs, ", "))))};
   }
-  for (const Value& value : values) out.writeEncoded(value.encoded().bytes);
 }
 
 void Aggregates::writeResults(const Partial& partial, Encoder& out) {
@@ -234,7 +233,7 @@ void Aggregates::writeResults(const Partial& partial, Encoder& out) {
       extreme->encoded.empty() ? out.writeNull() : out.writeEncoded(extreme->encoded);
     } else if (const auto* const top = std::get_if<TopRows>(&cell)) {
       writeTop(column, *top, out);
-    } else {
+    } else if (column.givesValues()) {
       writeCustom(column, std::get<CustomCell>(cell), out);
     }
   }

@@ -35,6 +35,9 @@ class Aggregates {
   using Function = detail::WindowQuery::Function;
 
   struct Column {
+    /// One that gives none, as for a `GROUP BY` with no calls, needs no accumulator.
+    [[nodiscard]] bool givesValues() const { return !outputs.empty(); }
+
     Function function = Function::Count;
     std::size_t cell = 0;
     Fields outputs;

@@ -99,13 +99,10 @@ std::vector<std::string_view> TopRows::bestFirst() const {
   return sorted;
 }
 
-detail::AnyAccumulator& CustomCell::open(const detail::AnyAggregator& aggregator) const {
-  if (!live_) {
-    Decoder in{saved_};
-    live_ = aggregator.make(saved_.empty() ? nullptr : &in);
-    std::string{}.swap(saved_);
-  }
-  return *live_;
+void CustomCell::revive(const detail::AnyAggregator& aggregator) const {
+  Decoder in{saved_};
+  live_ = aggregator.make(saved_.empty() ? nullptr : &in);
+  if (!saved_.empty()) std::string{}.swap(saved_);
 }
 
 std::string CustomCell::bytes() const {

@@ -81,11 +81,16 @@ class CustomCell {
   CustomCell& operator=(CustomCell&&) = default;
   ~CustomCell() = default;
 
-  detail::AnyAccumulator& open(const detail::AnyAggregator& aggregator) const;
+  detail::AnyAccumulator& open(const detail::AnyAggregator& aggregator) const {
+    if (!live_) revive(aggregator);
+    return *live_;
+  }
   /// Empty if it was never opened.
   [[nodiscard]] std::string bytes() const;
 
  private:
+  void revive(const detail::AnyAggregator& aggregator) const;
+
   mutable std::string saved_;
   mutable std::unique_ptr<detail::AnyAccumulator> live_;
 };

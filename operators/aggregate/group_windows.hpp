@@ -45,6 +45,8 @@ struct OpenWindow {
 struct GroupWindows {
   using OpenWindows = std::map<Window, OpenWindow, ByEnd>;
 
+  [[nodiscard]] bool hasWindows() const { return !slices.empty() || !open.empty(); }
+
   /// Windows that end at or before this are complete, and have given their panes. By count, it is the next ordinal.
   Time progress = Time::min();
   /// The time of the group's timer, which is at or before the next moment when a window completes or closes.

@@ -42,7 +42,7 @@ void Slices::makeRoomForSeveral() {
   recentSpan_ = {};
 }
 
-WideInt Slices::nextEnd(const Grid& grid, WideInt after) const {
+WideInt Slices::findNextEnd(const Grid& grid, WideInt after) const {
   if (several_ ? several_->stacks.has_value() : loneLimit_.has_value()) return grid.firstEndAfter(after);
   return grid.firstEndAfter(std::max<WideInt>(after, several_ ? several_->waiting.begin()->first : lone_.start));
 }

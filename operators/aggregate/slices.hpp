@@ -49,7 +49,10 @@ class Slices {
   /// Adds the tuple that `aggregates` has read. A window that is yet to be taken must hold `time`.
   void add(const Grid& grid, Aggregates& aggregates, Time time);
   /// The end of the first window after `after` that has tuples. There must be slices.
-  [[nodiscard]] WideInt nextEnd(const Grid& grid, WideInt after) const;
+  [[nodiscard]] WideInt nextEnd(const Grid& grid, WideInt after) const {
+    const bool followsTaken = after < INT64_MAX && loneLimit_ == after;
+    return followsTaken ? after + grid.slide() : findNextEnd(grid, after);
+  }
   /// Gives that window's tuples, and forgets the slices that no later one has. The result is `spare`, unless the same
   /// tuples are kept here anyway, and lasts until the next change.
   const Partial& take(const Grid& grid, Aggregates& aggregates, WideInt end, Partial& spare);
@@ -95,6 +98,7 @@ class Slices {
   };
 
   void makeRoomForSeveral();
+  [[nodiscard]] WideInt findNextEnd(const Grid& grid, WideInt after) const;
 
   Window recentSpan_{};
   std::unique_ptr<Several> several_;

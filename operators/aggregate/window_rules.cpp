@@ -145,19 +145,19 @@ void WindowRules::fire(GroupWindows& group, Place place, Timing timing) {
   }
 }
 
-std::optional<Time> WindowRules::deadline(const GroupWindows& group) const {
-  if (group.open.empty() && group.slices.empty()) return std::nullopt;
-  Time time = Time::max();
-  if (grid_ && !group.slices.empty()) time = clampedTime(group.slices.nextEnd(*grid_, nanosOf(group.progress)));
-  if (group.open.empty()) return time;
-  time = std::min(time, closingOf(group.open.begin()->first));
+Time WindowRules::deadlineOfOpen(const GroupWindows& group) const {
+  const Time time = closingOf(group.open.begin()->first);
   if (lateness_.count() == 0) return time;
   const auto incomplete = group.open.upper_bound(group.progress);
   return incomplete == group.open.end() ? time : std::min(time, incomplete->first.end);
 }
 
 void WindowRules::advance(GroupWindows& group, Time time) {
-  for (auto next = deadline(group); next && *next <= time; next = deadline(group)) step(group, *next);
+  while (group.hasWindows()) {
+    const Time next = deadline(group);
+    if (next > time) break;
+    step(group, next);
+  }
   group.progress = std::max(group.progress, time);
 }
 

@@ -21,8 +21,12 @@ class WindowRules {
 
   /// Adds the tuple that the aggregates have read, and gives the panes that it triggers.
   Outcome add(GroupWindows& group, const Tuple& tuple, Time time);
-  /// When a window of the group next completes or closes.
-  [[nodiscard]] std::optional<Time> deadline(const GroupWindows& group) const;
+  /// When a window of the group next completes or closes. It must have some.
+  [[nodiscard]] Time deadline(const GroupWindows& group) const {
+    const Time time = group.open.empty() ? Time::max() : deadlineOfOpen(group);
+    if (!grid_ || group.slices.empty()) return time;
+    return std::min(time, clampedTime(group.slices.nextEnd(*grid_, nanosOf(group.progress))));
+  }
   /// Gives the panes that are due by `time`, and closes windows.
   void advance(GroupWindows& group, Time time);
 
@@ -48,6 +52,8 @@ class WindowRules {
   void step(GroupWindows& group, Time time);
   /// May erase the window.
   void fire(GroupWindows& group, Place place, Timing timing);
+  /// There must be open windows.
+  [[nodiscard]] Time deadlineOfOpen(const GroupWindows& group) const;
   [[nodiscard]] Time closingOf(const Window& window) const { return clampedSum(window.end, lateness_); }
 
   Aggregates& aggregates_;

@@ -151,7 +151,7 @@ void WindowTask::execute(const Tuple& in, Collector& out) {
   const Time next = time + Time::duration{1};
   if (group.due && *group.due <= next) {
     rules_.advance(group, next);
-    group.due = rules_.deadline(group);
+    group.due = group.hasWindows() ? std::optional{rules_.deadline(group)} : std::nullopt;
   }
   group.progress = next;
 }
@@ -188,12 +188,14 @@ void WindowTask::addSlowly(GroupWindows& group, const Input& input, const Tuple&
 }
 
 void WindowTask::settle(const Key& key, GroupWindows& group) {
-  const std::optional<Time> deadline = rules_.deadline(group);
-  if (!deadline && measure_ != WindowMeasure::Count) return erase(key, group);  // by count, the ordinal must stay
+  if (!group.hasWindows()) {
+    if (measure_ != WindowMeasure::Count) erase(key, group);  // by count, the ordinal must stay
+    return;
+  }
   // A timer that is too early is left to fire for nothing, which spares a growing session one for each tuple.
-  if (deadline && (!group.due || *deadline < *group.due)) {
+  if (const Time deadline = rules_.deadline(group); !group.due || deadline < *group.due) {
     if (deadlines_ && group.due) deadlines_->cancel(key, *group.due);
-    if (deadlines_) deadlines_->set(key, *deadline);
+    if (deadlines_) deadlines_->set(key, deadline);
     group.due = deadline;
   }
   if (trigger_.earlyPeriod && !group.earlyDue && rules_.awaitsEarlyPeriod(group)) {
@@ -234,10 +236,9 @@ std::optional<Time> WindowTask::finishStep(const Key& key, Collector& out) {
   writer_.aim(key, &out);
   GroupWindows& group = groups_[key];
   const Time last = rules_.lastDeadline(group);
-  if (const std::optional<Time> deadline = rules_.deadline(group); deadline && *deadline <= last) {
-    rules_.advance(group, *deadline);
-  }
-  if (const std::optional<Time> deadline = rules_.deadline(group); deadline && *deadline <= last) return deadline;
+  const auto hasStep = [&] { return group.hasWindows() && rules_.deadline(group) <= last; };
+  if (hasStep()) rules_.advance(group, rules_.deadline(group));
+  if (hasStep()) return rules_.deadline(group);
   erase(key, group);
   return std::nullopt;
 }
@@ -282,7 +283,7 @@ void WindowTask::finish(Collector& out) {
   std::priority_queue<Next, std::vector<Next>, std::greater<>> queue;
   groups_.forEach([&](const Key& key, const GroupWindows& group) {
     if (keys.size() < kMostGroupsOrdered) {
-      queue.push({rules_.deadline(group).value_or(Time::min()), keys.size()});
+      queue.push({group.hasWindows() ? rules_.deadline(group) : Time::min(), keys.size()});
       keys.push_back(key);
     } else {
       while (finishStep(key, out)) {

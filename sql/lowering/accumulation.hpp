@@ -73,11 +73,19 @@ class Accumulation {
 
   /// Skips nulls.
   void add(Cell& cell, const Datum& value) {
-    if (!value.isNull) isDistinct_ ? remember(cell, value) : fold(cell, value);
+    if (value.isNull) return;
+    if (auto* const count = std::get_if<std::int64_t>(&cell.content)) {
+      ++*count;
+    } else {
+      isDistinct_ ? remember(cell, value) : fold(cell, value);
+    }
   }
   void merge(Cell& into, const Cell& from) const;
   /// Throws `QueryError` if it does not fit its type.
-  [[nodiscard]] Value result(const Cell& cell);
+  void writeResult(const Cell& cell, Encoder& out) {
+    const auto* const count = std::get_if<std::int64_t>(&cell.content);
+    count != nullptr ? out.writeInt(*count) : out.writeEncoded(result(cell).encoded().bytes);
+  }
 
  private:
   using Kind = AggregateCall::Kind;
@@ -86,6 +94,7 @@ class Accumulation {
   void fold(Cell& cell, const Datum& value);
   void offer(Cell& cell, const Datum& value) const;
   void sketch(Cell& cell, const Datum& value);
+  [[nodiscard]] Value result(const Cell& cell);
   [[nodiscard]] Value resultOf(const DistinctValues& values);
   [[nodiscard]] Value resultOf(const internal::RunningSum& sum) const;
   [[nodiscard]] Value resultOf(const internal::RunningVariance& variance) const;

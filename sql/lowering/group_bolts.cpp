@@ -22,7 +22,7 @@ Fields numberedFields(std::string_view stem, std::size_t count) {
 }
 
 /// All the calls of a query, as one `Aggregator`.
-class Calls {
+class Calls : public detail::WritesResults {
  public:
   /// Empty until it has had an input. Sliding windows copy these often, and many queries have a single call.
   using Accumulator = absl::InlinedVector<Cell, 1>;
@@ -62,18 +62,22 @@ class Calls {
     for (std::size_t call = 0; call < from.size(); ++call) plan_.calls[call].merge(into[call], from[call]);
   }
 
-  Values result(const Accumulator& cells) {
-    const Cell none;
-    Values values;
-    values.reserve(plan_.calls.size());
+  std::size_t writeResult(const Accumulator& cells, Encoder& out) {
+    static const Cell kNone;
     try {
       for (std::size_t call = 0; call < plan_.calls.size(); ++call) {
-        values.push_back(plan_.calls[call].result(cells.empty() ? none : cells[call]));
+        plan_.calls[call].writeResult(cells.empty() ? kNone : cells[call], out);
       }
     } catch (const QueryError& error) {
       failRun(error, plan_.script);
     }
-    return values;
+    return plan_.calls.size();
+  }
+
+  Values result(const Accumulator& cells) {
+    Encoder out;
+    writeResult(cells, out);
+    return Key::fromEncoded(out.bytes()).values();
   }
 
  private:
@@ -212,7 +216,7 @@ class TotalsBolt final : public Bolt {
       row.writeEncoded(key.encoded());
       row.writeNull();  // the bounds
       row.writeNull();
-      for (const Value& result : calls_.result(totals.cells)) row.writeEncoded(result.encoded().bytes);
+      calls_.writeResult(totals.cells, row);
       const Time time = std::max(totals.latest, watermark_);
       emitEncoded(time != Time::min() ? rows.at(time) : rows, row.bytes(), plan_.keys.size() + 2 + plan_.calls.size());
       if (isDurable_) groups_.erase(key);  // or else they go with the task, which is quicker

@@ -33,6 +33,9 @@ concept Aggregator =
 
 namespace detail {
 
+/// Marks an aggregator of Bora's own that spares `result` its allocation, with a `writeResult` like that below.
+struct WritesResults {};
+
 class AnyAccumulator {
  public:
   virtual ~AnyAccumulator() = default;
@@ -55,7 +58,8 @@ class AnyAggregator {
   /// Adds what was read last.
   virtual void add(AnyAccumulator& into) = 0;
   virtual void merge(AnyAccumulator& into, const AnyAccumulator& from) = 0;
-  virtual Values result(const AnyAccumulator& from) = 0;
+  /// Returns how many values it wrote.
+  virtual std::size_t writeResult(const AnyAccumulator& from, Encoder& out) = 0;
 };
 
 template <Aggregator A>
@@ -84,7 +88,16 @@ class AggregatorOf final : public AnyAggregator {
   void merge(AnyAccumulator& into, const AnyAccumulator& from) override {
     aggregator_.merge(static_cast<Box&>(into).value, static_cast<const Box&>(from).value);
   }
-  Values result(const AnyAccumulator& from) override { return aggregator_.result(static_cast<const Box&>(from).value); }
+  std::size_t writeResult(const AnyAccumulator& from, Encoder& out) override {
+    const Accumulator& accumulator = static_cast<const Box&>(from).value;
+    if constexpr (std::derived_from<A, WritesResults>) {
+      return aggregator_.writeResult(accumulator, out);
+    } else {
+      const Values values = aggregator_.result(accumulator);
+      for (const Value& value : values) out.writeEncoded(value.encoded().bytes);
+      return values.size();
+    }
+  }
 
  private:
   using Accumulator = typename A::Accumulator;
