@@ -105,14 +105,6 @@ void tellOfLateRows(const TopologyStats& stats) {
                    late == 1 ? "row was" : "rows were"));
 }
 
-/// Without a ledger the engine only counts a tuple that a bolt threw at, and the result would pass for right.
-std::optional<std::string> lossIn(const internal::LocalRun& run) {
-  for (const auto& [id, counts] : run.stats().components) {
-    if (counts.failed > 0) return fmt::format("the result is wrong, since {} lost rows", internal::quoted(id));
-  }
-  return std::nullopt;
-}
-
 /// Returns whether it was stopped.
 bool runQuery(const sql::Job& job, const sql::Query& query, const TopologyPointer& topology) {
   internal::LocalRun run{topology, {.name = "sql"}};
@@ -123,9 +115,7 @@ bool runQuery(const sql::Job& job, const sql::Query& query, const TopologyPointe
     run.kill();
     leaveFailedRun(run, "the query was interrupted");  // one step of a join may take hours
   }
-  std::optional<std::string> failure = run.failure();
-  if (!failure && topology->config().get<std::string>("topology.guarantee") == "at-most-once") failure = lossIn(run);
-  if (failure) leaveFailedRun(run, job.placed(*failure, {}, {}));
+  if (const std::optional<std::string> failure = run.failure()) leaveFailedRun(run, job.placed(*failure, {}, {}));
   query.target || run.takesCheckpoints() ? tell(summaryOf(run, stopped)) : tellOfLateRows(run.stats());
   return stopped;
 }

@@ -112,8 +112,8 @@ std::optional<QueryError> obstacleIn(Queries queries) {
   return std::nullopt;
 }
 
-/// Whether acks would tell nobody anything, in a run without checkpoints: files keep no offsets, and a file that cannot
-/// be written stops the run. A live query is left to the ledger, since it has no end at which a loss would be told.
+/// Whether acks would tell nobody anything, in a run without checkpoints: files keep no offsets, and any failed row
+/// stops the run. A live query is left to the ledger, whose replays let it outlast a passing failure.
 bool needsNoAcks(const Query& query) {
   if (!query.target) return true;
   const auto isFile = [](const Use& use) { return !use.traits().path.empty(); };
@@ -214,6 +214,8 @@ std::shared_ptr<const Topology> Job::buildTogether(Queries queries, const Config
 }
 
 Config Job::overridesFor(std::size_t query, Config overrides) const {
+  // Under at-most-once, a result with rows missing would otherwise pass for right.
+  overrides.set("topology.fail.on.loss", true);
   if (const fs::path state = overrides.get(kStateKey, ""); !state.empty()) {
     if (queries_.size() > 1) overrides.set(kStateKey, (state / std::to_string(query + 1)).native());
   } else if (needsNoAcks(queries_[query]) && !overrides.contains(kGuaranteeKey)) {

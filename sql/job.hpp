@@ -19,7 +19,7 @@ class Job final : public internal::TopologyCode {
   [[nodiscard]] const std::vector<Query>& queries() const { return queries_; }
 
   /// A topology for each query, to be run in order. A `SELECT` tracks no tuples, nor does an `INSERT` from files that
-  /// end into files, so their runner must see that none has failed.
+  /// end into files: they stop at the first that fails.
   [[nodiscard]] std::vector<std::shared_ptr<const internal::Topology>> buildEach(const Config& overrides,
                                                                                  ResultFormat format) const;
   /// One topology, which runs all the queries at once.

@@ -31,6 +31,7 @@ constexpr std::array kKeys{
     forWholeTopology(
         {"topology.guarantee", Choice, "at-least-once", 0, 0, "at-most-once, at-least-once, exactly-once"}),
     forWholeTopology({"topology.acker.executors", Integer, "1", 0, 10'000}),
+    forWholeTopology({"topology.fail.on.loss", Bool, "false"}),
     ConfigKey{"topology.tasks", Integer, "", 1, 65'535},
     ConfigKey{"topology.max.task.parallelism", Integer, "", 1, 65'535},
     ConfigKey{"topology.seed", Unsigned},

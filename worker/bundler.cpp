@@ -75,8 +75,7 @@ void Bundler::reject(std::size_t count, std::string_view what) {
     return;
   }
   task_.stats_.output(treeless_.stream).failed.increment();
-  if (task_.executor().guarantee() == Guarantee::AtMostOnce) return;
-  task_.executor().host().rollBack(task_.executor().component(), fmt::format("{} failed ({})", what, cause));
+  if (!toleratesLoss(task_.executor())) reportLoss(task_.executor(), fmt::format("{} failed ({})", what, cause));
 }
 
 void Bundler::sealTracked() {

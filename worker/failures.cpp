@@ -22,8 +22,17 @@ void reportCurrentException(Task& task, bool isTracked, bool collectsDeadLetters
     // It may be one bad tuple and not bad code, if the user has made a place for those.
     (isTracked && collectsDeadLetters) ? task.reportError(cause) : task.escalate(cause);
   } catch (...) {
-    if (isTracked || executor.guarantee() == Guarantee::AtMostOnce) task.reportError(cause);
+    if (isTracked || toleratesLoss(executor)) task.reportError(cause);
   }
+}
+
+bool toleratesLoss(const Executor& executor) {
+  return executor.guarantee() == Guarantee::AtMostOnce && !executor.config().get<bool>("topology.fail.on.loss");
+}
+
+void reportLoss(Executor& executor, std::string_view text) {
+  if (executor.guarantee() == Guarantee::AtMostOnce) return executor.host().fail(executor.component(), text);
+  executor.host().rollBack(executor.component(), text);
 }
 
 std::string describeTuple(const Tuple& tuple) {

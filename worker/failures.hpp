@@ -11,6 +11,11 @@ namespace bora::internal {
 /// tuple.
 void reportCurrentException(Task& task, bool isTracked, bool collectsDeadLetters);
 
+/// Whether the failure of a tuple that no tree tracks is only counted. If not, it goes to `reportLoss`.
+[[nodiscard]] bool toleratesLoss(const Executor& executor);
+/// Stops the worker, so that nothing which follows the lost tuple has any effect.
+void reportLoss(Executor& executor, std::string_view text);
+
 /// Its values, short enough for a message.
 std::string describeTuple(const Tuple& tuple);
 

@@ -180,10 +180,10 @@ void Task::emitAnchored(const EmitOptions& options, std::string_view payload, st
 
 void Task::failInput(const Tuple& input, std::string_view cause) {
   // Before the input counts as settled, or a barrier could pass and its loss be committed.
-  if (rootsOf(input).empty() && executor_.guarantee() != Guarantee::AtMostOnce) {
-    executor_.host().rollBack(executor_.component(), fmt::format("the tuple {} from {} failed{}", describeTuple(input),
-                                                                 internal::quoted(input.sourceComponent()),
-                                                                 cause.empty() ? "" : fmt::format(" ({})", cause)));
+  if (rootsOf(input).empty() && !toleratesLoss(executor_)) {
+    reportLoss(executor_, fmt::format("the tuple {} from {} failed{}", describeTuple(input),
+                                      internal::quoted(input.sourceComponent()),
+                                      cause.empty() ? "" : fmt::format(" ({})", cause)));
   }
   const BiasedLock::Guard guard{outbox_.lock()};
   settledInputs_.meterOf(input).failed.increment();

@@ -8,7 +8,6 @@
 #include "connectors/source.hpp"
 #include "sql/tables/connectors.hpp"
 #include "sql/tables/pipe_sample.hpp"
-#include "topology-api/config_keys.hpp"
 
 namespace bora::sql {
 namespace {
@@ -21,17 +20,10 @@ class FolderWriter final : public Bolt {
   explicit FolderWriter(FileSink sink) : sink_(std::move(sink)) {}
 
   void declareOutputFields(OutputDeclarer& out) override { sink_.declareOutputFields(out); }
-  void prepare(TaskContext& context) override {
-    stopsAtFailure_ = internal::guaranteeOf(context.config()) == internal::Guarantee::AtMostOnce;
-    sink_.prepare(context);
-  }
-  void execute(const Tuple& in, Collector& out) override try {
+  void prepare(TaskContext& context) override { sink_.prepare(context); }
+  void execute(const Tuple& in, Collector& out) override {
     sink_.execute(in, nowhere_);
     out.ack(in);
-  } catch (const Error& error) {
-    // The engine would only count the row, and the files would have a gap.
-    if (stopsAtFailure_) throw InputError{error.what()};
-    throw;
   }
   void idle(Collector& /*out*/) override { sink_.idle(nowhere_); }
   void snapshot(const Checkpoint& checkpoint) override { sink_.snapshot(checkpoint); }
@@ -40,7 +32,6 @@ class FolderWriter final : public Bolt {
 
  private:
   FileSink sink_;
-  bool stopsAtFailure_ = false;
   BasicCollector nowhere_{nullptr};  // a sink emits nothing
 };
 

@@ -1,6 +1,8 @@
 // Trees from end to end: acks, failures, timeouts and replays.
 #include <map>
 
+#include <bora/streams/stage.hpp>
+
 #include "tests/support/scripted.hpp"
 
 namespace bora::test {
@@ -152,6 +154,50 @@ TEST(Reliability, AtMostOnceOnlyCountsFailures) {
     EXPECT_EQ(stats.spouts.acked, 5U);
     EXPECT_EQ(stats.spouts.failed, 0U);
     EXPECT_EQ(stats.components.at("sink").failed, 1U);
+  }
+}
+
+/// Passes on all numbers but one.
+class ChokingStage final : public detail::Stage {
+ public:
+  static constexpr int kPoison = 100'000;  // by when tuples are executed in long runs
+
+  static std::unique_ptr<Stage> make() { return std::make_unique<ChokingStage>(); }
+  void declare(const Fields& input, OutputDeclarer& out) override { out.declare(input); }
+  void push(const Tuple& in, BasicCollector& out) override {
+    if (in.get<int>(0) == kPoison) throw std::runtime_error{"cannot digest it"};
+    out.emitValues(in);
+  }
+};
+
+TEST(Reliability, FailOnLossLetsNothingPastTheGap) {
+  constexpr int kPoison = ChokingStage::kPoison;
+  for (const std::string_view culprit : {"spout", "relay", "refuser", "sink"}) {
+    SCOPED_TRACE(culprit);
+    int highest = -1;
+    bool finished = false;
+    const auto refuse = [&](const Tuple& in, Collector& out) {
+      culprit == "refuser" && in.get<int>(0) == kPoison ? out.fail(in) : out.emitValues(in);
+    };
+    const auto take = [&](const Tuple& in, BasicCollector&) {
+      if (in.get<int>(0) == kPoison) throw std::runtime_error{"cannot digest it"};
+      highest = in.get<int>(0);
+    };
+    const auto source = detail::toFactory<Spout>(numbers(2 * std::uint64_t{kPoison}));
+    TopologyBuilder builder;
+    builder.setSpout("spout", culprit == "spout" ? detail::fuseIntoSpout(source, ChokingStage::make) : source);
+    (culprit == "relay" ? builder.setBolt("relay", detail::hostInBolt(ChokingStage::make))
+                        : builder.setBolt("relay", relay()))
+        .shuffleGrouping("spout");
+    builder.setBolt("refuser", manualBolt(refuse)).shuffleGrouping("relay");
+    builder.setBolt("sink", ScriptedBasicBolt{{.execute = take, .finish = [&](BasicCollector&) { finished = true; }}})
+        .shuffleGrouping("refuser");
+
+    const std::string failure = failureOf(builder, Config{}.setNumAckers(0).set("topology.fail.on.loss", true));
+    EXPECT_THAT(failure, HasSubstr(std::string{culprit} + R"(': the tuple {"n":100000})"));
+    EXPECT_THAT(failure, testing::EndsWith(culprit == "refuser" ? "failed" : "failed (cannot digest it)"));
+    EXPECT_LT(highest, kPoison);
+    EXPECT_FALSE(finished);
   }
 }
 
