@@ -23,14 +23,16 @@ constexpr auto kPowersOfFive = [] {
   return powers;
 }();
 
-/// The digits of a number below 10^8, one in each byte and the first in the lowest. Each step halves all groups at
-/// once.
+constexpr auto kFourDigits = [] {
+  std::array<std::uint32_t, 10'000> digits{};
+  for (std::uint32_t n = 1; n < digits.size(); ++n) digits[n] = digits[n / 10] >> 8U | (n % 10) << 24U;
+  return digits;
+}();
+
+/// The digits of a number below 10^8, one in each byte and the first in the lowest.
 std::uint64_t eightDigits(std::uint64_t number) {
-  const std::uint64_t fours = (number / 10'000) | (number % 10'000) << 32U;
-  const std::uint64_t hundreds = (fours * 10'486) >> 20U & 0x0000'007f'0000'007f;
-  const std::uint64_t twos = hundreds | (fours - (100 * hundreds)) << 16U;
-  const std::uint64_t tens = (twos * 103) >> 10U & 0x000f'000f'000f'000f;
-  return tens | (twos - (10 * tens)) << 8U;
+  const auto narrow = static_cast<std::uint32_t>(number);  // which is divided faster
+  return kFourDigits[narrow / 10'000] | std::uint64_t{kFourDigits[narrow % 10'000]} << 32U;
 }
 
 /// Stores all eight, and keeps `count`.
