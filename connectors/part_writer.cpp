@@ -6,6 +6,8 @@
 namespace bora::internal {
 namespace {
 
+/// The kernel caches an aligned block as one large page, which spares it a third of its work.
+constexpr std::uint64_t kAlignment = std::uint64_t{128} << 10;
 constexpr std::uint64_t kWriteBehindBytes = std::uint64_t{2} << 20;
 /// So much of a file's end stays in the page cache.
 constexpr std::uint64_t kCachedBytes = std::uint64_t{8} << 20;
@@ -13,9 +15,14 @@ constexpr std::uint64_t kCachedBytes = std::uint64_t{8} << 20;
 }  // namespace
 
 void PartWriter::write() {
+  const std::uint64_t boundary = bytes() / kAlignment * kAlignment;
+  writeUpTo(boundary > written_ ? boundary : bytes());
+}
+
+void PartWriter::writeUpTo(std::uint64_t end) {
   if (!file_) file_ = openFile(path_, O_WRONLY | O_CREAT | O_EXCL, 0666);
-  while (!unwritten_.empty()) {
-    const ssize_t count = ::pwrite(file_.get(), unwritten_.data(), unwritten_.size(), static_cast<off_t>(written_));
+  while (written_ < end) {
+    const ssize_t count = ::pwrite(file_.get(), unwritten_.data(), end - written_, static_cast<off_t>(written_));
     if (count < 0 && errno != EINTR) throwErrno("write", path_);
     if (count <= 0) continue;
     written_ += static_cast<std::uint64_t>(count);
@@ -37,7 +44,7 @@ void PartWriter::writeBehind() {
 }
 
 const Part& PartWriter::sync() {
-  write();
+  writeUpTo(bytes());
   if (part_.bytes == written_) return part_;
   syncFile(file_, path_);
   if (part_.bytes == 0) syncFolder(part_.folder);

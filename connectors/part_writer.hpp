@@ -12,6 +12,7 @@ class PartWriter {
   explicit PartWriter(Part part) : part_(std::move(part)), path_(part_.hiddenPath()) {}
 
   void add(std::string_view lines) { unwritten_ += lines; }
+  /// May keep back the start of a block, for a later call or `sync`.
   void write();
   /// Makes all that was added durable, and returns the part as it then is: still open.
   const Part& sync();
@@ -24,6 +25,7 @@ class PartWriter {
   [[nodiscard]] std::chrono::nanoseconds age() const { return std::chrono::steady_clock::now() - begunAt_; }
 
  private:
+  void writeUpTo(std::uint64_t end);
   void writeBehind();
 
   Part part_;
