@@ -1,5 +1,7 @@
 #include "sql/expression/evaluator.hpp"
 
+#include <utility>
+
 #include "sql/expression/arithmetic.hpp"
 
 namespace bora::sql {
@@ -27,7 +29,8 @@ class Node {
     } else {
       for (const Expression& argument : expression.arguments) arguments_.push_back(std::make_unique<Node>(argument));
       kernel_ = expression.function->kernel;
-      step_ = stepOf(expression.function->form, arguments_.size());
+      step_ = stepOf(expression.function->form);
+      if (expression.function->form == Form::Strict) linkArguments();
       if (expression.function->form == Form::In) sortConstantList();
     }
   }
@@ -43,18 +46,24 @@ class Node {
   using Step = const Datum& (*)(Node&, Row);
   static constexpr std::size_t kNoColumn = SIZE_MAX;
 
+  /// A strict call whose arguments are ready; or, with a `user`, any other node, as that call's argument `index`.
+  struct Link {
+    Node* node;
+    Call* user = nullptr;
+    std::size_t index = 0;
+  };
+
   template <auto Method>
   static const Datum& run(Node& node, Row row) {
     return (node.*Method)(row);
   }
 
-  static Step stepOf(Form form, std::size_t arity) {
+  static Step stepOf(Form form) {
     switch (form) {
       case Form::Strict:
-        if (arity == 1) return run<&Node::callKernel<true, 1>>;
-        return arity == 2 ? run<&Node::callKernel<true, 2>> : run<&Node::callKernel<true>>;
+        return run<&Node::followChain>;
       case Form::Lenient:
-        return run<&Node::callKernel<false>>;
+        return run<&Node::callLeniently>;
       case Form::And:
         return run<&Node::connect<false>>;
       case Form::Or:
@@ -69,17 +78,40 @@ class Node {
     return run<&Node::scanList>;
   }
 
-  /// An `Arity` other than 0 lets the compiler unroll the loop.
-  template <bool IsStrict, std::size_t Arity = 0>
-  const Datum& callKernel(Row row) {
-    for (std::size_t i = 0; i < (Arity != 0 ? Arity : arguments_.size()); ++i) {
-      const Datum& value = arguments_[i]->evaluate(row);
-      if (IsStrict && value.isNull) return kNull;
-      call_.set(i, value);
-    }
-    // In place: an assignment would copy it with wide loads, which stall behind the kernel's narrow stores.
-    return *new (&result_) Datum(kernel_(call_));
+  /// In place: an assignment would copy the result with wide loads, which stall behind the kernel's narrow stores.
+  const Datum& callKernel() { return *new (&result_) Datum(kernel_(call_)); }
+
+  const Datum& callLeniently(Row row) {
+    for (std::size_t i = 0; i < arguments_.size(); ++i) call_.set(i, arguments_[i]->evaluate(row));
+    return callKernel();
   }
+
+  /// A null anywhere in a tree of strict calls is its result. So the tree is one loop, in the order of a recursion.
+  const Datum& followChain(Row row) {
+    for (const Link& link : chain_) {
+      const Datum& value = link.user == nullptr ? link.node->callKernel() : link.node->evaluate(row);
+      if (value.isNull) return kNull;
+      if (link.user != nullptr) link.user->set(link.index, value);
+    }
+    return result_;
+  }
+
+  /// Takes over the chains of strict arguments. Their results, like constants, are always at the same address.
+  void linkArguments() {
+    for (std::size_t i = 0; i < arguments_.size(); ++i) {
+      Node& argument = *arguments_[i];
+      call_.set(i, argument.result_);
+      if (!argument.chain_.empty()) {
+        std::ranges::copy(std::exchange(argument.chain_, {}), std::back_inserter(chain_));
+      } else if (!argument.isConstant()) {
+        chain_.push_back({&argument, &call_, i});
+      }
+    }
+    chain_.push_back({this});
+  }
+
+  /// And not null. Ask before the first row, when only a literal has a result.
+  [[nodiscard]] bool isConstant() const { return !result_.isNull; }
 
   /// The first argument that is `Decisive` settles an AND or an OR.
   template <bool Decisive>
@@ -128,9 +160,8 @@ class Node {
 
   void sortConstantList() {
     const Type type = arguments_[0]->type_;
-    // Before the first row, only a literal has a result.
-    const auto isConstant = [&](const auto& item) { return item->type_ == type && !item->result_.isNull; };
-    if (!std::ranges::all_of(list(), isConstant)) return;
+    const auto isSortable = [&](const auto& item) { return item->type_ == type && item->isConstant(); };
+    if (!std::ranges::all_of(list(), isSortable)) return;
     std::ranges::sort(list(), Less{type}, &Node::result_);
     step_ = run<&Node::searchList>;
   }
@@ -148,6 +179,8 @@ class Node {
   Step step_ = nullptr;
   Kernel kernel_ = nullptr;
   std::vector<std::unique_ptr<Node>> arguments_;
+  /// Only at the top of a tree of strict calls.
+  std::vector<Link> chain_;
   Datum result_;
   Call call_;
   Type type_;

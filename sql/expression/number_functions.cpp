@@ -18,6 +18,14 @@ Datum checked(const Call& call, double result) {
   return ofReal(result);
 }
 
+/// As `std::round`, which is a call into the library. With a full half, the double just below 0.5 would be rounded up.
+Datum roundReal(Call& call) {
+  constexpr double kAlmostHalf = 0x1.fffffffffffffp-2;
+  const double magnitude = std::abs(call.real(0));
+  if (std::isnan(magnitude) || magnitude >= 0x1p52) return call[0];
+  return ofReal(std::copysign(static_cast<double>(static_cast<std::int64_t>(magnitude + kAlmostHalf)), call.real(0)));
+}
+
 double divisorOf(const Call& call) {
   if (call.real(1) == 0) divisionByZero(call);
   return call.real(1);
@@ -182,7 +190,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"sign", {Double}, Double, signOfReal},
     {"floor", {Double}, Double, [](Call& call) { return ofReal(std::floor(call.real(0))); }},
     {"ceil", {Double}, Double, [](Call& call) { return ofReal(std::ceil(call.real(0))); }},
-    {"round", {Double}, Double, [](Call& call) { return ofReal(std::round(call.real(0))); }},
+    {"round", {Double}, Double, roundReal},
     {"trunc", {Double}, Double, [](Call& call) { return ofReal(std::trunc(call.real(0))); }},
     {"round", {Double, Integer}, Double, realToPlaces<Rounding::Nearest>, risky},
     {"trunc", {Double, Integer}, Double, realToPlaces<Rounding::TowardZero>},

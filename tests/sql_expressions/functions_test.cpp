@@ -63,6 +63,10 @@ TEST(SqlFunctions, WhatIsNotNeededIsNotComputed) {
       {"zero = 0 OR i / zero > 1", "true"},
       {"coalesce(i, 1 / zero)", "7"},
       {"CASE WHEN b THEN 1 / 0 END", "failed: division by zero"},
+      // A null spares what stands to its right, at any depth, and nothing to its left.
+      {"abs(nullif(i, 7) + 1) * (2 + i / zero)", "NULL"},
+      {"(2 + i / zero) * abs(nullif(i, 7) + 1)", "failed: division by zero"},
+      {"1 + coalesce(2 * (nullif(i, 7) + 1), 3 * (i - 1)) * (i + 1)", "145"},
   });
 }
 

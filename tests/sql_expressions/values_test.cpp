@@ -1,6 +1,7 @@
 // Encodings, and properties that hold for any value.
 #include <fnmatch.h>
 
+#include <bit>
 #include <cmath>
 #include <ctime>
 #include <random>
@@ -108,6 +109,23 @@ TEST(SqlValues, BytesThatAreNotUtf8CountAsCharactersAndAreKept) {
   const auto of = [](std::string_view name) { return Evaluator{call(name, {column(0, Type::Text, 0)}, 0)}; };
   EXPECT_EQ(of("length").evaluate(row).integer, 6);
   EXPECT_EQ(of("upper").evaluate(row).text, "A\xff\xc3É\xe2\x82");
+}
+
+TEST(SqlValues, RoundingAgreesWithTheLibraryAroundEveryHalf) {
+  Evaluator round{call("round", {column(0, Type::Double, 0)}, 0)};
+  const auto agrees = [&](double value) {
+    const std::array row{Datum{.isNull = false, .real = value}};
+    return std::bit_cast<std::uint64_t>(round.evaluate(row).real) == std::bit_cast<std::uint64_t>(std::round(value));
+  };
+  for (const double value : {0.0, -0.0, 0x1p52, 0x1p63, -1e300, HUGE_VAL, std::nan("")}) EXPECT_TRUE(agrees(value));
+  std::mt19937_64 random{1};
+  for (int i = 0; i < 100'000; ++i) {
+    const auto whole = static_cast<double>(static_cast<std::int64_t>(random()) >> (random() % 64));
+    for (const double value : {whole, whole + 0.5}) {
+      ASSERT_TRUE(agrees(value) && agrees(std::nextafter(value, 1e300)) && agrees(std::nextafter(value, -1e300)))
+          << value;
+    }
+  }
 }
 
 TEST(Epoch, IsTheSameWithAndWithoutTheWiderType) {
