@@ -120,6 +120,12 @@ bool needsNoAcks(const Query& query) {
   return !isLive(query) && std::ranges::all_of(usesOf({&query, 1}), isFile);
 }
 
+/// For a statement that runs by itself. The engine logs only rows that it carries.
+bool mayChainSink(const Query& query, const Config& overrides) {
+  return query.target && needsNoAcks(query) && overrides.get(kGuaranteeKey, "") == "at-most-once" &&
+         overrides.get(kStateKey, "").empty() && !overrides.contains("topology.debug");
+}
+
 /// It comes from the target and not from the statement's place, so that state outlasts a change to the other
 /// statements.
 std::string prefixOf(const Query& query, std::map<std::string, int>& counts) {
@@ -173,7 +179,8 @@ std::vector<std::shared_ptr<const Topology>> Job::buildEach(const Config& overri
     std::vector<std::shared_ptr<const Topology>> topologies;
     topologies.reserve(queries_.size());
     for (const Query& query : queries_) {
-      topologies.push_back(buildTogether({&query, 1}, overridesFor(topologies.size(), overrides), {}, format));
+      const Config config = overridesFor(topologies.size(), overrides);
+      topologies.push_back(buildTogether({&query, 1}, config, {}, format, mayChainSink(query, config)));
     }
     checkFilesAreThere(queries_);
     return topologies;
@@ -187,17 +194,19 @@ std::shared_ptr<const Topology> Job::build(const std::vector<std::string>& args,
   if (!args.empty()) throw Error{"a SQL script takes no arguments"};
   try {
     checkCanRunAtOnce(queries_);
-    return buildTogether(queries_, overrides, deployment, usualResultFormat());
+    return buildTogether(queries_, overrides, deployment, usualResultFormat(), false);
   } catch (const QueryError& error) {
     throwPlaced(error);
   }
 }
 
 std::shared_ptr<const Topology> Job::buildTogether(Queries queries, const Config& overrides,
-                                                   const internal::Deployment& deployment, ResultFormat format) const {
+                                                   const internal::Deployment& deployment, ResultFormat format,
+                                                   bool chainsSink) const {
   const int cores = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, kMaxParallelism);
   LoweringOptions options{.parallelism = parallelismFor(overrides, cores),
-                          .script = std::make_shared<const std::string>(source_.script)};
+                          .script = std::make_shared<const std::string>(source_.script),
+                          .mayChainSink = chainsSink};
   TopologyBuilder builder;
   std::map<std::string, int> prefixes;
   std::vector<std::string> sinks;

@@ -39,7 +39,7 @@ class Job final : public internal::TopologyCode {
   [[nodiscard]] std::shared_ptr<const internal::Topology> buildTogether(std::span<const Query> queries,
                                                                         const Config& overrides,
                                                                         const internal::Deployment& deployment,
-                                                                        ResultFormat format) const;
+                                                                        ResultFormat format, bool chainsSink) const;
   [[nodiscard]] Config overridesFor(std::size_t query, Config overrides) const;
   [[nodiscard]] int parallelismFor(const Config& overrides, int otherwise) const;
   [[nodiscard]] Config configFor(std::span<const Query> queries, const Config& overrides) const;

@@ -6,6 +6,7 @@ list(APPEND off_data_path
 bora_cluster_module(sql_lowering
   SOURCES ${off_data_path} accumulation.cpp combining_stage.cpp fork.cpp group_bolts.cpp group_keys.cpp limit.cpp
     pair_condition.cpp partner_filter.cpp sort.cpp sorted_row.cpp steered_spout.cpp steps.cpp
+    chained_sink.cpp
   USES sql_plan
   LINKS absl::flat_hash_set absl::inlined_vector fmt::fmt)
 set_source_files_properties(${off_data_path} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)

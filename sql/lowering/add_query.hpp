@@ -12,6 +12,8 @@ struct LoweringOptions {
   std::string prefix{};
   /// Errors during the run point into it.
   std::shared_ptr<const std::string> script{};
+  /// The run and the sink are as `ChainedSink` needs them.
+  bool mayChainSink = false;
 };
 
 /// Adds the components that compute `relation` and give it to `sink`. The sink gets a field for each column, by its

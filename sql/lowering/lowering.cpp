@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "sql/lowering/chained_sink.hpp"
 #include "sql/lowering/limit.hpp"
 #include "topology-api/text.hpp"
 
@@ -44,6 +45,25 @@ Flow lowerUnion(Lowering& lowering, const Relation& relation) {
   flows.reserve(relation.inputs.size());
   for (const Relation& input : relation.inputs) flows.push_back(lowering.lower(input));
   return Flow::merge(std::move(flows), relation.schema);
+}
+
+/// Whether it is a single spout, with steps fused into it.
+bool isRowByRow(const Relation& relation) {
+  const auto& operation = relation.operation;
+  if (std::holds_alternative<Filter>(operation) || std::holds_alternative<Project>(operation)) {
+    return isRowByRow(relation.inputs.at(0));
+  }
+  return std::holds_alternative<Scan>(operation);
+}
+
+void addChained(Lowering& lowering, Flow flow, const ChainedSink& sink) {
+  const Flow::Ending writing = [sink, output = typesOf(flow.schema()), names = flow.fields()](const Steps& steps) {
+    return sink.after(emittingStage(steps, output, names));
+  };
+  const std::string spout = std::move(flow).addAsOne(lowering, writing);
+  lowering.builder()
+      .setBolt(lowering.newId("write"), sink.bolt(), lowering.parallelism())
+      .localOrShuffleGrouping(spout);
 }
 
 }  // namespace
@@ -113,6 +133,8 @@ void addQuery(TopologyBuilder& builder, const Relation& relation, const Table::S
               const LoweringOptions& options) {
   Lowering lowering{builder, options, findRepeats(relation)};
   Flow flow = lowering.lower(relation);
+  if (options.mayChainSink && isRowByRow(relation))
+    return addChained(lowering, std::move(flow), ChainedSink{sink.bolt});
   // A retraction must not overtake the row that it takes back.
   const bool isSingle = !sink.isParallel || flow.traits().isOrdered || flow.traits().isUpdating;
   const std::vector<std::string> inputs = std::move(flow).add(lowering);

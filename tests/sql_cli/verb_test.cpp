@@ -230,6 +230,45 @@ TEST_F(SqlVerb, AnInsertThatTheDiskRefusesFailsAndCommitsNothing) {
   }
 }
 
+TEST_F(SqlVerb, AnInsertCommitsNothingThatFollowsAFailedRow) {
+  folder.write("n.csv", numbers(9'000));
+  for (const std::string failing :
+       {"CAST(1 / (n - 5000) AS TEXT)", "repeat('x', CASE n WHEN 5000 THEN 999 ELSE 1 END)"}) {
+    for (const std::string order : {"", " ORDER BY n"}) {
+      fs::remove_all(folder.path() / "out");
+      folder.write("copy.sql",
+                   "CREATE TABLE out (x TEXT, n BIGINT) WITH (path = 'out', format = 'csv', roll_at = 250);"
+                   "INSERT INTO out SELECT " +
+                       failing + ", n FROM t WHERE n > 4500" + order);
+      const ProcessResult result =
+          shell("$bora sql --table t=n.csv -f copy.sql --parallelism 1 -c topology.max.tuple.bytes=500");
+      EXPECT_EQ(result.status, 1);
+      EXPECT_THAT(result.err, testing::AnyOf(HasSubstr("division by zero"), HasSubstr("topology.max.tuple.bytes")));
+      const std::string committed = committedText(folder.path() / "out");
+      EXPECT_EQ(committed.find(",50"), std::string::npos);
+      EXPECT_TRUE(!order.empty() || committed.find(",4501\n") != std::string::npos);
+    }
+  }
+}
+
+TEST_F(SqlVerb, AnInsertWritesTheSameWithAndWithoutALedger) {
+  folder.write("n.csv", numbers(60'000));
+  const auto written = [&](const std::string& options) {
+    fs::remove_all(folder.path() / "out");
+    folder.write("copy.sql", "CREATE TABLE t (n BIGINT) WITH (path = 'n.csv', split_bytes = 20000);" + kOut +
+                                 "INSERT INTO out SELECT repeat('a,', n % 9), n FROM t WHERE n % 3 > 0");
+    EXPECT_THAT(shell("$bora sql -f copy.sql --parallelism 3 " + options).err, HasSubstr(": 40000 emitted"));
+    std::vector<std::string> lines = linesOf(committedText(folder.path() / "out"));
+    std::erase(lines, "carrier,delay");
+    std::ranges::sort(lines);
+    return lines;
+  };
+  const std::vector<std::string> tracked = written("-c topology.guarantee=at-least-once");
+  EXPECT_EQ(tracked.size(), 40'000U);
+  EXPECT_TRUE(written("") == tracked);
+  EXPECT_TRUE(written("-c topology.tasks=5") == tracked);
+}
+
 TEST_F(SqlVerb, RunsStatementsInOrder) {
   EXPECT_EQ(printed(kOut + "INSERT INTO out SELECT carrier, delay FROM flights WHERE delay > 0;"
                            "INSERT INTO out SELECT 'UA', -4;"
