@@ -116,11 +116,7 @@ class IntervalJoinBolt final : public JoinBolt {
     width_ = std::max(upper_ - lower_ + nanoseconds{1}, kNarrowestBucket);
     buckets_ = state.value<Bucket>("bora.buckets");
     timers_ = state.timers("bora.deadlines", TimeDomain::Event);
-    if (!table_) return;
-    tableEnd_.open(context, buckets_, [this](const Key& key) -> std::optional<Encoded> {
-      if (key.get<Side>(keySize()) != table_) return std::nullopt;
-      return Encoded{Decoder{key.encoded()}.readEncoded(keySize())};
-    });
+    if (table_) tableEnd_.open(context, isRestored());
   }
 
   [[nodiscard]] Inputs sidesAmong(Inputs inputs) const override {

@@ -48,7 +48,7 @@ void JoinBolt::prepare(TaskContext& context) {
   keySize_ = std::max({layout_.keys.size(), groupedBy.size(), std::size_t{1}});
   keyTypes_.resize(layout_.keys.size());
   rightValues_.resize(layout_.streams[kRight].fields.size());
-  keepSettings(context, layout_.describe() + " " + describeSettings());
+  isRestored_ = keepSettings(context, layout_.describe() + " " + describeSettings());
   openState(context);
 }
 

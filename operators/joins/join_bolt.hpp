@@ -60,6 +60,7 @@ class JoinBolt : public Bolt {
 
   [[nodiscard]] bool isOuter(Side side) const { return isOuterIn(query_.kind, side); }
   [[nodiscard]] Time watermark() const { return context_->watermark(); }
+  [[nodiscard]] bool isRestored() const { return isRestored_; }
   /// How many values an arrival's key has.
   [[nodiscard]] std::size_t keySize() const { return keySize_; }
 
@@ -87,6 +88,7 @@ class JoinBolt : public Bolt {
   /// Of each side's last tuple, so that no names need be compared.
   std::array<std::shared_ptr<const StreamSchema>, 2> lastSchemas_;
   TaskContext* context_ = nullptr;
+  bool isRestored_ = false;
   std::size_t keySize_ = 0;
   std::string key_;
   StoredTuple stored_;

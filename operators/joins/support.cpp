@@ -18,13 +18,13 @@ std::string listOf(const Fields& fields) {
   return printable(fmt::format("({})", fmt::join(fields, ", ")));
 }
 
-void keepSettings(TaskContext& context, const std::string& settings) {
+bool keepSettings(TaskContext& context, const std::string& settings) {
   std::string& saved = *context.state().broadcast<std::string>("bora.settings");
   if (!saved.empty() && saved != settings) {
     throw StateError{fmt::format("the state of {} was saved for {}, and does not fit {}",
                                  internal::quoted(context.componentId()), printable(saved), printable(settings))};
   }
-  saved = settings;
+  return !std::exchange(saved, settings).empty();
 }
 
 Time eventTimeOf(const Tuple& tuple, std::chrono::nanoseconds margin) {

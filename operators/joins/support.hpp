@@ -13,8 +13,9 @@ std::string originOf(std::string_view component, std::string_view stream);
 /// For messages and settings: "(a, b)".
 std::string listOf(const Fields& fields);
 
-/// Saves `settings` with the task's state. Throws `StateError` if that was saved under other settings.
-void keepSettings(TaskContext& context, const std::string& settings);
+/// Saves `settings` with the task's state, and tells whether that was restored. Throws `StateError` if it was saved
+/// under other settings.
+bool keepSettings(TaskContext& context, const std::string& settings);
 
 /// Throws `TopologyError` if the tuple has no event time, and `ValueError` if that is within `margin` of the first or
 /// last `Time`. So the margin can be added and subtracted.

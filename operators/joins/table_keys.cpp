@@ -19,8 +19,8 @@ Hash hashOf(Encoded key) {
 }  // namespace
 
 void TableKeys::add(Encoded key) {
-  if (hasTooMany()) return;
-  if (note_.size() / sizeof(Hash) == kMostKeys) return std::string{}.swap(note_);
+  if (note_.empty()) return;
+  if (note_.size() / sizeof(Hash) == kMostKeys) return giveUp();
   const Hash hash = hashOf(key);
   for (unsigned shift = 0; shift < 32; shift += 8) note_ += static_cast<char>(hash >> shift);
 }

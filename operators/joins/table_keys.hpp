@@ -13,7 +13,8 @@ class TableKeys {
 
   /// A key may come more than once, and counts each time.
   void add(Encoded key);
-  [[nodiscard]] bool hasTooMany() const { return note_.empty(); }
+  /// The note is empty from now on.
+  void giveUp() { std::string{}.swap(note_); }
   [[nodiscard]] const std::string& note() const { return note_; }
 
  private:

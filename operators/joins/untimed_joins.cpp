@@ -52,7 +52,7 @@ class LookupJoin final : public JoinBolt {
   void openState(TaskContext& context) override {
     table_ = context.state().value<PackedTuples>("bora.table");
     waiting_ = context.state().list<StoredTuple>("bora.waiting");
-    tableEnd_.open(context, table_, [](const Key& key) { return Encoded{key.encoded()}; });
+    tableEnd_.open(context, isRestored());
   }
 
   bool absorb(const Arrival& arrival, const BasicCollector& out) override {
@@ -148,7 +148,8 @@ Inputs TableEnd::sidesAmong(Inputs inputs) {
   return inputs;
 }
 
-void TableEnd::open(TaskContext& context) {
+void TableEnd::open(TaskContext& context, bool isRestored) {
+  if (isRestored) keys_.giveUp();
   board_ = &context.board();
   for (const Subscription& input : context.inputs()) {
     if (input.stream.name == kTableEndStream) feeder_ = input.stream.component;

@@ -44,19 +44,8 @@ class TableEnd {
   /// Without the subscription to `kTableEndStream`.
   [[nodiscard]] static Inputs sidesAmong(Inputs inputs);
 
-  /// `table` is the state that has the table's keys, which `keyIn` finds in its own. It is read if it was restored.
-  template <class T, class KeyIn>
-  void open(TaskContext& context, const ValueState<T>& table, const KeyIn& keyIn) {
-    struct Enough : std::exception {};  // there is no other way out of `forEach`
-    try {
-      table.forEach([&](const Key& own, const T& /*tuples*/) {
-        if (const std::optional<Encoded> key = keyIn(own)) noteKey(*key);
-        if (keys_.hasTooMany()) throw Enough{};
-      });
-    } catch (const Enough&) {  // NOLINT(bugprone-empty-catch)
-    }
-    open(context);
-  }
+  /// A task that was restored tells no keys: even a table that had ended may then gain rows, if its spouts find some.
+  void open(TaskContext& context, bool isRestored);
   /// For each key that the table gains.
   void noteKey(Encoded key) { keys_.add(key); }
   /// For the tuple on `kTableEndStream`.
@@ -64,8 +53,6 @@ class TableEnd {
   [[nodiscard]] bool hasCome() const { return *hasCome_; }
 
  private:
-  void open(TaskContext& context);
-
   Board* board_ = nullptr;
   std::string feeder_;
   TableKeys keys_;

@@ -292,6 +292,35 @@ TEST(SqlJoin, IsSentFewRowsThatItsTableHasNoKeyFor) {
   }
 }
 
+TEST(SqlJoin, FindsKeysThatItsTableGainsAfterARestore) {
+  const bora::test::TempDir folder;
+  const std::string query = joinOf(JoinKind::Inner, "a.k = b.k");
+  Events a{{0, 1, 0, {}}};
+  Events b{{0, 1, 0, {}}};
+  Output output;
+  const auto run = [&](Tables tables) {
+    LocalCluster{tables.build(query, output), bora::test::exactlyOnce(folder)}.wait();
+    return linesOf(output.rows);
+  };
+  EXPECT_EQ(run(Tables{}.add("a", Kind::Stream, a).add("b", Kind::Plain, b)), Lines{"0 0"});
+
+  // The stream has a row before the table's new one, and another once the join has had that.
+  a.insert(a.end(), {{1, 1, 0, {}}, {2, 2, 0, {}}});
+  b.push_back({1, 2, 0, {}});
+  std::atomic<std::size_t> readOfB{0};
+  std::atomic<std::size_t> readOfA{0};
+  std::optional<int> commitsBefore;
+  const auto mayReadA = [&] {
+    if (readOfB == 0) return readOfA == 0;
+    if (!commitsBefore) commitsBefore = output.commits;
+    return output.commits >= *commitsBefore + 2;
+  };
+  Tables tables;
+  tables.add("a", Kind::Stream, a, {.mayStart = mayReadA, .emitted = &readOfA});
+  tables.add("b", Kind::Plain, b, {.mayStart = [&] { return readOfA > 0; }, .emitted = &readOfB});
+  EXPECT_EQ(run(tables), (Lines{"0 0", "1 0", "2 1"}));
+}
+
 TEST(SqlJoin, IsSentLateRowsThoughTheyHaveNoPartner) {
   const auto sentAfter = [](Time time) {
     Tables tables;
