@@ -1,6 +1,56 @@
 #include "state/resident_timers.hpp"
 
+#include <algorithm>
+
 namespace bora::internal {
+namespace {
+
+/// Among fewer timers, the tree is as quick, and tells at once which are set twice.
+constexpr std::size_t kFewestToSortInBulk = 64;
+/// A merge moves the whole run, so that may be at most this many times as long as what joins it.
+constexpr std::size_t kMostMovedPerMerged = 8;
+
+}  // namespace
+
+bool ResidentTimers::Moment::insert(Entry entry) {
+  if (others_.size() + leftInRun() < kFewestToSortInBulk) return others_.insert(std::move(entry)).second;
+  unsorted_.push_back(std::move(entry));
+  if (unsorted_.size() >= others_.size() + leftInRun()) settle();  // or repeats would pile up
+  return true;
+}
+
+void ResidentTimers::Moment::settle() {
+  if (unsorted_.empty()) return;
+  if (unsorted_.size() * kMostMovedPerMerged >= leftInRun()) {
+    mergeIntoRun();
+  } else {
+    others_.insert(std::move_iterator{unsorted_.begin()}, std::move_iterator{unsorted_.end()});
+  }
+  unsorted_.clear();
+}
+
+void ResidentTimers::Moment::mergeIntoRun() {
+  std::vector<std::pair<std::uint64_t, Entry*>> ranked;  // so that sorting moves no keys
+  ranked.reserve(unsorted_.size());
+  for (Entry& entry : unsorted_) ranked.emplace_back(entry.rank, &entry);
+  std::ranges::sort(ranked, [](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first < b.first : *a.second < *b.second;
+  });
+
+  std::vector<Place> merged;
+  merged.reserve(leftInRun() + ranked.size());
+  const auto keep = [&](Entry& entry) {
+    if (merged.empty() || merged.back().entry != entry) merged.push_back({std::move(entry)});
+  };
+  auto next = ranked.begin();
+  for (auto& [entry, isErased] : std::span{run_}.subspan(head_)) {
+    for (; next != ranked.end() && *next->second < entry; ++next) keep(*next->second);
+    if (!isErased) keep(entry);
+  }
+  for (; next != ranked.end(); ++next) keep(*next->second);
+  run_ = std::move(merged);
+  head_ = 0;
+}
 
 bool ResidentTimers::Moment::append(const Entry& entry) {
   if (!run_.empty() && entry.rank <= run_.back().entry.rank) return insert(entry);
@@ -9,6 +59,7 @@ bool ResidentTimers::Moment::append(const Entry& entry) {
 }
 
 bool ResidentTimers::Moment::erase(const Entry& entry) {
+  settle();
   const bool wasAmongOthers = others_.erase(entry) > 0;
   const std::span<Place> rest = std::span{run_}.subspan(head_);
   const auto place = std::ranges::lower_bound(rest, entry, std::less{}, &Place::entry);
@@ -23,6 +74,7 @@ void ResidentTimers::Moment::skipErased() {
 }
 
 ResidentTimers::Entry ResidentTimers::Moment::takeFirst() {
+  settle();
   if (!others_.empty()) {
     if (head_ == run_.size() || *others_.begin() < run_[head_].entry) {
       return std::move(others_.extract(others_.begin()).value());
@@ -34,7 +86,8 @@ ResidentTimers::Entry ResidentTimers::Moment::takeFirst() {
   return first;
 }
 
-void ResidentTimers::Moment::forEach(absl::FunctionRef<bool(const Entry&)> visit) const {
+void ResidentTimers::Moment::forEach(absl::FunctionRef<bool(const Entry&)> visit) {
+  settle();
   auto other = others_.begin();
   for (const auto& [entry, isErased] : std::span{run_}.subspan(head_)) {
     for (; other != others_.end() && *other < entry; ++other) {
@@ -84,7 +137,7 @@ std::optional<Time> ResidentTimers::last() {
   return moments_.empty() ? std::nullopt : std::optional{moments_.rbegin()->first};
 }
 
-void ResidentTimers::prefetchFrom(const Moment& moment) {
+void ResidentTimers::prefetchFrom(Moment& moment) {
   std::array<std::string_view, ManagedState::kMaxPrefetched> keys;
   moment.forEach([&](const Entry& entry) {
     keys[untilPrefetch_++] = entry.key.encoded();
@@ -108,7 +161,7 @@ void ResidentTimers::save(RecordSink& sink) {
   KeyBuilder storeKeys{spec_.prefix};
   Encoder value;
   StoreValue::begin(value, kNoExpiry);
-  for (const auto& [time, moment] : moments_) {
+  for (auto& [time, moment] : moments_) {
     moment.forEach([&](const Entry& entry) {
       const auto group = static_cast<KeyGroup>(entry.rank >> kGroupShiftInRank);
       sink.put(storeKeys.timer(time, group, entry.key.encoded()), value.bytes());

@@ -38,18 +38,19 @@ class ResidentTimers final : public TimerQueue {
     Key key;
   };
 
-  /// The timers of one time. Those that are set again as they fire come in order, and so need only be appended.
+  /// The timers of one time. Those that are set again as they fire come in order, and so need only be appended. When
+  /// there are many others, they are sorted in bulk, which is far cheaper than a place in a tree for each.
   class Moment {
    public:
-    [[nodiscard]] bool empty() const { return head_ == run_.size() && others_.empty(); }
+    [[nodiscard]] bool empty() const { return head_ == run_.size() && others_.empty() && unsorted_.empty(); }
     /// Both return false only if nothing has changed.
-    bool insert(Entry entry) { return others_.insert(std::move(entry)).second; }
+    bool insert(Entry entry);
     bool erase(const Entry& entry);
     /// Like `insert`, for an entry that is likely to follow the one that was appended last.
     bool append(const Entry& entry);
     Entry takeFirst();
     /// In order, for as long as `visit` returns true.
-    void forEach(absl::FunctionRef<bool(const Entry&)> visit) const;
+    void forEach(absl::FunctionRef<bool(const Entry&)> visit);
 
    private:
     struct Place {
@@ -57,16 +58,21 @@ class ResidentTimers final : public TimerQueue {
       bool isErased = false;
     };
 
+    [[nodiscard]] std::size_t leftInRun() const { return run_.size() - head_; }
     void skipErased();
+    /// Empties `unsorted_`.
+    void settle();
+    void mergeIntoRun();
 
     std::vector<Place> run_;  // ascending, from `head_` on, where there is none that is erased
     std::size_t head_ = 0;
     absl::btree_set<Entry> others_;  // which may be in the run too
+    std::vector<Entry> unsorted_;    // which may be anywhere else too, and here twice
   };
 
   void add(std::string_view key, Time time) override;
   const Time* earliest() override;
-  void prefetchFrom(const Moment& moment);
+  void prefetchFrom(Moment& moment);
 
   std::map<Time, Moment> moments_;  // none is empty
   std::optional<Entry> taken_;

@@ -117,14 +117,18 @@ TEST_P(Tables, FireTimersThatAreSetAgainInTheOrderOfTheStore) {
     job_.start(shape());
     const Timers timers = job_.task().timers("t");
     job_.seal();
+    const bool isCrowded = run % 2 == 1;  // so that the timers of one time are sorted in bulk
     const auto change = [&](const Key& key, bool sets) {
       const Time time = now + std::chrono::seconds{below(4)};
       sets ? timers.set(key, time) : timers.cancel(key, time);
       sets ? (void)model.insert(entryOf(key, time)) : (void)model.erase(entryOf(key, time));
     };
     for (int step = 0; step < 2'000; ++step) {
-      for (int left = model.size() < 100 ? 4 : 1; left > 0; --left) {
-        change(Key{below(20), "a long front " + std::to_string(9 * below(3))}, below(3) > 0);
+      const bool isBurst = isCrowded && below(400) == 0;
+      const int usual = model.size() < 100 ? 4 : 1;
+      for (int left = isBurst ? below(3'000) : usual; left > 0; --left) {
+        const Key key{below(isCrowded ? 200 : 20), "a long front " + std::to_string(9 * below(3))};
+        change(key, below(isBurst ? 500 : 3) > 0);
       }
       const std::optional<Timer> timer = job_.task().takeTimer(TimeDomain::Processing, Time::max());
       ASSERT_EQ(timer.has_value(), !model.empty());
