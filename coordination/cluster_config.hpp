@@ -1,4 +1,4 @@
-// bora.yaml: what daemons, workers and the command line know of their cluster. docs/cluster.md lists the keys.
+// bora.yaml: what daemons, workers and the command line know of their cluster. docs/configuration.md has the keys.
 #pragma once
 
 #include <chrono>

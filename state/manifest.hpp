@@ -1,4 +1,4 @@
-// The list of all that is in a checkpoint. docs/state-format.md has its stored form.
+// The list of all that is in a checkpoint. docs/formats.md has its stored form.
 #pragma once
 
 #include <bora/component.hpp>

@@ -1,4 +1,4 @@
-// The folder that holds one run's checkpoints, each in a folder of its own. docs/state-format.md has the layout.
+// The folder that holds one run's checkpoints, each in a folder of its own. docs/formats.md has the layout.
 #pragma once
 
 #include <atomic>

@@ -1,4 +1,4 @@
-// The keys and values of a `Store`, which are also those in checkpoints. docs/state-format.md describes them.
+// The keys and values of a `Store`, which are also those in checkpoints. docs/formats.md describes them.
 #pragma once
 
 #include <cstdint>

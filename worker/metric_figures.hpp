@@ -1,4 +1,4 @@
-// A worker's reading as the rows that a `MetricsSpout` emits. docs/metrics-stream.md lists them.
+// A worker's reading as the rows that a `MetricsSpout` emits. docs/metrics.md lists them.
 #pragma once
 
 #include <functional>

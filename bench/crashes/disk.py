@@ -1,4 +1,4 @@
-"""What a run is doing, as far as its files show. docs/state-format.md has their layout."""
+"""What a run is doing, as far as its files show. docs/formats.md has their layout."""
 
 import time
 from enum import Enum

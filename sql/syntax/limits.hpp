@@ -1,4 +1,4 @@
-// How large a script may be. docs/sql-queries.md states these too.
+// How large a script may be. docs/limits.md states these too.
 #pragma once
 
 #include <cstddef>

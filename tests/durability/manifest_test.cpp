@@ -32,7 +32,7 @@ Manifest sample() {
           .parts = {std::move(part), {.component = "stateless", .taskCount = 1}}};
 }
 
-/// Gives `body` a first line as docs/state-format.md describes it.
+/// Gives `body` a first line as docs/formats.md describes it.
 std::string sealed(const std::string& body) {
   const std::string before = R"({"format": 1, "checksum": ")";
   internal::Fingerprinter fingerprinter;

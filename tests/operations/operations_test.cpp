@@ -115,7 +115,7 @@ TEST(ClusterConfiguration, ShowsEveryKeyOfTheManualThatIsNotWithheld) {
     EXPECT_THAT([&] { configOf(key + ": {}"); }, ThrowsMessage<Error>(HasSubstr(key + " takes ")));
   }
 
-  std::string section = readFile(paths().source + "/docs/cluster.md");
+  std::string section = readFile(paths().source + "/docs/configuration.md");
   section.erase(0, section.find("## `bora.yaml`"));
   std::set<std::string> documented;
   for (const std::string& line : linesOf(section.substr(0, section.find("\n## ")))) {
