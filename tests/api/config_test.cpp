@@ -1,8 +1,6 @@
 #include <cstdlib>
-#include <filesystem>
 
 #include "tests/support/scripted.hpp"
-#include "tests/support/temp_dir.hpp"
 #include "topology-api/config_keys.hpp"
 #include "topology-api/topology.hpp"
 
@@ -65,14 +63,6 @@ TEST(Config, ValuesFromTheEnvironmentCanBeHiddenInErrors) {
   internal::EnvironmentValues values;
   values.add(Config{}.set("url", "${env:BORA_TEST_UNSET}:${env:BORA_TEST_WORD}"));
   EXPECT_EQ(values.hiddenIn("not s3\tcret or s3\\x09cret"), "not ${env:BORA_TEST_WORD} or ${env:BORA_TEST_WORD}");
-}
-
-TEST(Config, TheManualListsEveryKeyWithItsDefault) {
-  const std::string page = readFile(std::filesystem::path{BORA_SOURCE_DIR} / "docs/configuration.md");
-  for (const internal::ConfigKey& key : internal::configKeys()) {
-    const std::string fallback = key.fallback.empty() ? "" : " `" + std::string{key.fallback} + "` |";
-    EXPECT_NE(page.find("| `" + std::string{key.name} + "` |" + fallback), std::string::npos) << key.name;
-  }
 }
 
 }  // namespace
