@@ -126,6 +126,13 @@ bool mayChainSink(const Query& query, const Config& overrides) {
          overrides.get(kStateKey, "").empty() && !overrides.contains("topology.debug");
 }
 
+/// Whether a local run neither saves nor replays anything, and has no store but memory.
+bool runsOnceInMemory(const Config& overrides) {
+  const std::string guarantee = overrides.get(kGuaranteeKey, "");
+  const std::string store = overrides.get("topology.state.provider", "memory");
+  return overrides.get(kStateKey, "").empty() && guarantee == "at-most-once" && store == "memory";
+}
+
 /// It comes from the target and not from the statement's place, so that state outlasts a change to the other
 /// statements.
 std::string prefixOf(const Query& query, std::map<std::string, int>& counts) {
@@ -206,7 +213,8 @@ std::shared_ptr<const Topology> Job::buildTogether(Queries queries, const Config
   const int cores = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, kMaxParallelism);
   LoweringOptions options{.parallelism = parallelismFor(overrides, cores),
                           .script = std::make_shared<const std::string>(source_.script),
-                          .mayChainSink = chainsSink};
+                          .mayChainSink = chainsSink,
+                          .sharesMemory = !source_.frozen && runsOnceInMemory(overrides)};
   TopologyBuilder builder;
   std::map<std::string, int> prefixes;
   std::vector<std::string> sinks;

@@ -4,9 +4,9 @@ set(off_data_path aggregate.cpp flow.cpp lowering.cpp repeats.cpp window_placeme
 list(APPEND off_data_path
   bare_spout.cpp estimate.cpp estimated_call.cpp join.cpp join_terms.cpp sample.cpp sampled_inputs.cpp)
 bora_cluster_module(sql_lowering
-  SOURCES ${off_data_path} accumulation.cpp combining_stage.cpp fork.cpp group_bolts.cpp group_keys.cpp limit.cpp
-    pair_condition.cpp partner_filter.cpp sort.cpp sorted_row.cpp steered_spout.cpp steps.cpp
-    chained_sink.cpp
+  SOURCES ${off_data_path} accumulation.cpp chained_sink.cpp combining_stage.cpp fork.cpp group_bolts.cpp group_keys.cpp
+    limit.cpp lookup_in_place.cpp pair_condition.cpp partner_filter.cpp shared_table.cpp sort.cpp sorted_row.cpp
+    steered_spout.cpp steps.cpp
   USES sql_plan
   LINKS absl::flat_hash_set absl::inlined_vector fmt::fmt)
 set_source_files_properties(${off_data_path} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)

@@ -14,6 +14,8 @@ struct LoweringOptions {
   std::shared_ptr<const std::string> script{};
   /// The run and the sink are as `ChainedSink` needs them.
   bool mayChainSink = false;
+  /// The topology will run once, in one process, with neither checkpoints nor replays, and may keep tables in memory.
+  bool sharesMemory = false;
 };
 
 /// Adds the components that compute `relation` and give it to `sink`. The sink gets a field for each column, by its

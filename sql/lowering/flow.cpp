@@ -47,13 +47,15 @@ Flow::Flow(Branch branch, Schema schema, Traits traits) : Flow(std::move(schema)
   branches_.push_back(std::move(branch));
 }
 
-Flow Flow::ofSpout(std::string id, Table::Source source, int executors, Schema schema, Traits traits) {
+Flow Flow::ofSpout(std::string id, Table::Source source, int executors, Schema schema, Traits traits,
+                   std::shared_ptr<Steering> steering) {
   auto add = [id, source = std::move(source), executors](TopologyBuilder& builder, StageFactory stage) {
     const detail::Factory<Spout> fused = stage ? detail::fuseIntoSpout(source.spout, std::move(stage)) : source.spout;
     SpoutDeclarer spout = builder.setSpout(id, fused, source.isParallel ? executors : 1);
     if (source.configure) source.configure(spout);
   };
-  return {Branch{std::move(add), std::move(id), {}}, std::move(schema), traits};
+  return {Branch{.add = std::move(add), .id = std::move(id), .steps = {}, .steering = std::move(steering)},
+          std::move(schema), traits};
 }
 
 Flow Flow::ofBolt(std::string id, detail::Factory<Bolt> bolt, int executors,
@@ -188,6 +190,23 @@ void Flow::refuseUpdates(Position position, std::string_view user) const {
   throw QueryError{position, fmt::format("{} cannot take the updates that an aggregate with no window gives on an "
                                          "unbounded table; group that by tumble, hop or session",
                                          user)};
+}
+
+bool Flow::canWait() const {
+  return std::ranges::all_of(branches_, [](const Branch& branch) { return branch.steering != nullptr; });
+}
+
+void Flow::linkAfter(Lowering& lowering, const std::string& topic, const Link& link, Schema schema) {
+  schema_ = std::move(schema);
+  timings_.assign(schema_.size(), std::nullopt);
+  for (Branch& branch : branches_) {
+    branch.steering->needs.push_back(topic);
+    branch.steps.script = lowering.script();
+    branch.add = [add = std::move(branch.add), link, steps = std::exchange(branch.steps, Steps{types()})](
+                     TopologyBuilder& builder, StageFactory rest) {
+      add(builder, [link, steps, rest = std::move(rest)] { return link(steps, rest()); });
+    };
+  }
 }
 
 void Flow::share(Lowering& lowering) {

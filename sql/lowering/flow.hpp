@@ -9,6 +9,7 @@ namespace bora::sql {
 
 class Fork;
 class Lowering;
+struct Steering;
 
 /// The field that ends each row of a flow of updates.
 inline constexpr std::string_view kRetract = "retract";
@@ -52,9 +53,12 @@ class Flow {
 
   /// Makes the stage that runs a component's steps and then does something with their rows. Called for each task.
   using Ending = std::function<std::unique_ptr<detail::Stage>(const Steps&)>;
+  /// The same, for a stage that gives its rows to `rest`.
+  using Link = std::function<std::unique_ptr<detail::Stage>(const Steps&, std::unique_ptr<detail::Stage> rest)>;
 
   /// `schema` describes the first fields of the default stream. `id` comes from `Lowering::newId`.
-  static Flow ofSpout(std::string id, Table::Source source, int executors, Schema schema, Traits traits);
+  static Flow ofSpout(std::string id, Table::Source source, int executors, Schema schema, Traits traits,
+                      std::shared_ptr<Steering> steering = {});
   /// `subscribe` gives the bolt its inputs and settings.
   static Flow ofBolt(std::string id, detail::Factory<Bolt> bolt, int executors,
                      std::function<void(BoltDeclarer&)> subscribe, Schema schema, Traits traits);
@@ -87,6 +91,12 @@ class Flow {
   /// If the rows are updates, throws a `QueryError` that says why `user` cannot take them.
   void refuseUpdates(Position position, std::string_view user) const;
 
+  /// Whether its components are all spouts that can be kept from starting.
+  [[nodiscard]] bool canWait() const;
+  /// For such a flow: nothing is read before `topic` has a note on the board. Then `link` runs the steps so far, and
+  /// makes rows of `schema`, which have no timings yet.
+  void linkAfter(Lowering& lowering, const std::string& topic, const Link& link, Schema schema);
+
   /// For the flow of a single bolt, which is added now. From then on, each of several consumers may take a copy.
   void share(Lowering& lowering);
 
@@ -108,8 +118,9 @@ class Flow {
     std::function<void(TopologyBuilder&, detail::Factory<detail::Stage>)> add;
     std::string id;
     Steps steps;
-    std::vector<std::string> above{};  // only of `below`
-    std::shared_ptr<Fork> fork{};      // once it is shared
+    std::vector<std::string> above{};      // only of `below`
+    std::shared_ptr<Fork> fork{};          // once it is shared
+    std::shared_ptr<Steering> steering{};  // only of a table's spout
   };
 
   Flow(Schema schema, Traits traits);

@@ -3,10 +3,12 @@
 
 #include "operators/joins/untimed_joins.hpp"
 #include "sql/lowering/join_terms.hpp"
+#include "sql/lowering/lookup_in_place.hpp"
 #include "sql/lowering/lowering.hpp"
 #include "sql/lowering/pair_condition.hpp"
 #include "sql/lowering/partner_filter.hpp"
 #include "sql/lowering/sampled_inputs.hpp"
+#include "sql/lowering/shared_table.hpp"
 #include "sql/lowering/window_placement.hpp"
 #include "sql/tables/connector_table.hpp"
 
@@ -102,7 +104,8 @@ class JoinLowering {
         timings.push_back(timingAfter(method, side, index));
       }
     }
-    Flow joined = addBolt(method, std::move(query), std::move(schema));
+    Flow joined = mayLookUpInPlace(method, query) ? lookUpInPlace(*method.table, query, std::move(schema))
+                                                  : addBolt(method, std::move(query), std::move(schema));
     for (std::size_t index = 0; index < timings.size(); ++index) joined.setTiming(index, timings[index]);
     joined.project(std::move(columns), relation_.schema);
     if (!conditions_.empty() && filtersBelow) joined.filter(allOf(conditions_, relation_.position));
@@ -241,6 +244,45 @@ class JoinLowering {
     return keys;
   }
 
+  [[nodiscard]] std::vector<std::size_t> positionsOf(Side side, const Fields& keys) const {
+    const Fields fields = inputs_[side].fields();
+    std::vector<std::size_t> positions;
+    for (const std::string& key : keys) {
+      positions.push_back(static_cast<std::size_t>(std::ranges::find(fields, key) - fields.begin()));
+    }
+    return positions;
+  }
+
+  [[nodiscard]] bool mayLookUpInPlace(const Method& method, const detail::JoinQuery& query) const {
+    const bool goesByKeysAlone = method.table && !method.tableKeepsTimes && !keys_[kLeft].empty() && !query.condition;
+    return goesByKeysAlone && lowering_.sharesMemory() && mayReadInTurn() &&
+           inputs_[otherThan(*method.table)].canWait();
+  }
+
+  Flow lookUpInPlace(Side table, const detail::JoinQuery& query, Schema schema) {
+    const Side stream = otherThan(table);
+    const auto inputOf = [&](Side side) {
+      return LookupInPlace::Input{typesOf(inputs_[side].schema()), positionsOf(side, query.inputs[side].keys)};
+    };
+    const LookupInPlace lookup{.stream = inputOf(stream),
+                               .table = inputOf(table),
+                               .isTableLeft = table == kLeft,
+                               .keepsUnmatched = isOuter(stream),
+                               .fields = fieldsOf(schema),
+                               .rows = std::make_shared<SharedTable>()};
+    const std::string id = lowering_.newId("join-table");
+    const std::string topic = internal::tableEndTopic(id);
+    const std::vector<std::string> parts = std::move(inputs_[table]).add(lowering_);
+    BoltDeclarer builder = lowering_.builder().setBolt(id, tableBuilder(lookup, topic)).setNumTasks(1);
+    for (const std::string& part : parts) builder.globalGrouping(part);
+
+    const Flow::Link link = [lookup](const Steps& steps, std::unique_ptr<detail::Stage> rest) {
+      return lookupStage(steps, lookup, std::move(rest));
+    };
+    inputs_[stream].linkAfter(lowering_, topic, link, std::move(schema));
+    return std::move(inputs_[stream]);
+  }
+
   Flow addBolt(const Method& method, detail::JoinQuery query, Schema schema) {
     Flow::Traits traits{.isBounded = isBounded(kLeft) && isBounded(kRight)};
     const std::string id = lowering_.newId(method.name);
@@ -251,7 +293,7 @@ class JoinLowering {
       if (method.table != side) {
         const Fields& keys = query.inputs[side].keys;
         const bool needsPartner = method.table && !isOuter(side) && !keys.empty();
-        source = needsPartner ? addFiltered(side, keys, {id, feederId, {}, method.tableKeepsTimes})
+        source = needsPartner ? addFiltered(side, {id, feederId, positionsOf(side, keys), method.tableKeepsTimes})
                               : std::move(inputs_[side]).addAsOne(lowering_);
         continue;
       }
@@ -272,11 +314,8 @@ class JoinLowering {
         subscribe, std::move(schema), traits);
   }
 
-  std::string addFiltered(Side side, const Fields& keys, PartnerFilter filter) {
+  std::string addFiltered(Side side, const PartnerFilter& filter) {
     const Fields fields = inputs_[side].fields();
-    for (const std::string& key : keys) {
-      filter.keys.push_back(static_cast<std::size_t>(std::ranges::find(fields, key) - fields.begin()));
-    }
     const Flow::Ending ending = [filter, fields, types = typesOf(inputs_[side].schema())](const Steps& steps) {
       return partnerFilterStage(steps, types, fields, filter);
     };

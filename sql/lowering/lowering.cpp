@@ -116,7 +116,8 @@ Flow Lowering::lowerScan(const Relation& relation) {
   steerings_[&relation] = std::make_shared<Steering>(Steering{.endsAt = endings_});
   source.spout = steered(std::move(source.spout), steerings_[&relation]);
   Flow flow = Flow::ofSpout(newId("read-" + table.name), std::move(source), parallelism(), relation.schema,
-                            {.isBounded = table.isBounded, .hasWatermarks = table.eventTime.has_value()});
+                            {.isBounded = table.isBounded, .hasWatermarks = table.eventTime.has_value()},
+                            steerings_[&relation]);
   for (std::size_t index = 0; index < scan.columns.size(); ++index) {
     if (scan.columns[index] == table.eventTime) flow.setTiming(index, Timing{});
   }

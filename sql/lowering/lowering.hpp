@@ -19,6 +19,7 @@ class Lowering {
   [[nodiscard]] TopologyBuilder& builder() const { return builder_; }
   [[nodiscard]] int parallelism() const { return options_.parallelism; }
   [[nodiscard]] const Script& script() const { return options_.script; }
+  [[nodiscard]] bool sharesMemory() const { return options_.sharesMemory; }
 
   /// The prefix and `stem`, with a number if that is taken. The same query gets the same ids each time.
   [[nodiscard]] std::string newId(std::string_view stem);

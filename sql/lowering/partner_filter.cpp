@@ -3,6 +3,7 @@
 #include <bora/streams/event_clock.hpp>
 
 #include "operators/joins/untimed_joins.hpp"
+#include "sql/lowering/row_key.hpp"
 #include "streams/stages/plumbing.hpp"
 
 namespace bora::sql {
@@ -18,7 +19,7 @@ constexpr int kRowsPassed = 32 * kRowsOfRound;
 class PartnerFilterStage final : public detail::ClockedStage, private detail::Output {
  public:
   PartnerFilterStage(std::unique_ptr<Stage> stage, bool hasSteps, PartnerFilter plan)
-      : stage_(std::move(stage)), hasSteps_(hasSteps), plan_(std::move(plan)) {}
+      : stage_(std::move(stage)), hasSteps_(hasSteps), plan_(std::move(plan)), key_(plan_.keys) {}
 
   void declare(const Fields& input, OutputDeclarer& out) override { stage_->declare(input, out); }
 
@@ -65,27 +66,15 @@ class PartnerFilterStage final : public detail::ClockedStage, private detail::Ou
   }
 
   bool passes(std::string_view row) {
-    if (filter_->mayHave(keyOf(row))) return true;
+    if (filter_->mayHave({key_.of(row)})) return true;
     ++dropped_;
     return false;
-  }
-
-  /// Lasts until the next call.
-  Encoded keyOf(std::string_view payload) {
-    const auto valueAt = [payload](std::size_t position) {
-      Decoder values{payload};
-      if (position > 0) values.readEncoded(position);
-      return values.readEncoded();
-    };
-    if (plan_.keys.size() == 1) return {valueAt(plan_.keys.front())};
-    key_.clear();
-    for (const std::size_t position : plan_.keys) key_ += valueAt(position);
-    return {key_};
   }
 
   std::unique_ptr<Stage> stage_;
   bool hasSteps_;  // or else a row can be tried as it comes
   PartnerFilter plan_;
+  RowKey key_;
   TaskContext* context_ = nullptr;
   const detail::EventClock* clock_ = nullptr;  // only in a spout
 
@@ -96,7 +85,6 @@ class PartnerFilterStage final : public detail::ClockedStage, private detail::Ou
 
   BasicCollector filtered_{this};
   detail::Output* target_ = nullptr;
-  std::string key_;
 };
 
 }  // namespace

@@ -20,14 +20,17 @@ class SteeredSpout final : public Spout {
     board_ = &context.board();
     startBy_ = Clock::now() + kLongestWait;
     // A task that waited would count as idle, and its rows could then be late.
-    if (context.config().contains("topology.watermark.idle.ms")) steering_.startsAfter.clear();
+    mayGoIdle_ = context.config().contains("topology.watermark.idle.ms");
+    if (mayGoIdle_) steering_.startsAfter.clear();
     spout_->open(context);
   }
 
   void nextTuple(SpoutCollector& out) override {
     look();
     if (isUnwanted_) return out.finish();
-    steering_.startsAfter.empty() ? spout_->nextTuple(out) : out.wakeAfter(kLookPeriod);
+    if (steering_.startsAfter.empty() && steering_.needs.empty()) return spout_->nextTuple(out);
+    if (mayGoIdle_) out.watermark(Time::min());  // a sign of life
+    out.wakeAfter(kLookPeriod);
   }
 
   void declareOutputFields(OutputDeclarer& out) override { spout_->declareOutputFields(out); }
@@ -50,13 +53,15 @@ class SteeredSpout final : public Spout {
     const auto hasNote = [&](const std::string& topic) { return !board_->read(topic).empty(); };
     isUnwanted_ = std::ranges::any_of(steering_.endsAt, hasNote);
     std::erase_if(steering_.startsAfter, [&](const std::string& topic) { return now >= startBy_ || hasNote(topic); });
+    std::erase_if(steering_.needs, hasNote);
   }
 
   std::unique_ptr<Spout> spout_;
-  Steering steering_;  // `startsAfter` has only those that are still awaited
+  Steering steering_;  // `startsAfter` and `needs` have only those that are still awaited
   Board* board_ = nullptr;
   Clock::time_point nextLook_;
   Clock::time_point startBy_;
+  bool mayGoIdle_ = false;
   bool isUnwanted_ = false;
 };
 
@@ -64,7 +69,7 @@ class SteeredSpout final : public Spout {
 
 detail::Factory<Spout> steered(detail::Factory<Spout> spout, std::shared_ptr<const Steering> steering) {
   return [spout = std::move(spout), steering = std::move(steering)]() -> std::unique_ptr<Spout> {
-    if (steering->endsAt.empty() && steering->startsAfter.empty()) return spout();
+    if (steering->endsAt.empty() && steering->startsAfter.empty() && steering->needs.empty()) return spout();
     return std::make_unique<SteeredSpout>(spout(), *steering);
   };
 }

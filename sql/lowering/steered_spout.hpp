@@ -5,12 +5,14 @@
 
 namespace bora::sql {
 
-/// Topics of the board. Both only save work: no result may depend on them.
+/// Topics of the board. The first two kinds only save work: no result may depend on them.
 struct Steering {
   /// The spout finishes once any of these has a note.
   std::vector<std::string> endsAt;
   /// It starts once each of these has.
   std::vector<std::string> startsAfter{};
+  /// The same, and it waits however long that takes. Only for a run that cannot forget a note.
+  std::vector<std::string> needs{};
 };
 
 /// `steering` may change until the topology is built. While it is empty, the spouts are left as they are.

@@ -321,6 +321,31 @@ TEST(SqlJoin, FindsKeysThatItsTableGainsAfterARestore) {
   EXPECT_EQ(run(tables), (Lines{"0 0", "1 0", "2 1"}));
 }
 
+TEST(SqlJoin, InPlaceGivesWhatABoltDoes) {
+  const std::string chain = " FROM a JOIN b ON a.k = b.k LEFT JOIN b c ON c.id = a.id AND c.v = b.v";
+  const std::vector<std::string> queries{
+      joinOf(JoinKind::Inner, "b.k = a.k AND a.v < b.v"),
+      joinOf(JoinKind::Left, "a.k = b.k AND b.v < 2"),
+      joinOf(JoinKind::Right, "a.v = b.v AND a.k = b.k"),
+      joinOf(JoinKind::Inner, "a.k = b.v / 2.0 AND a.v > 4"),
+      joinOf(JoinKind::Inner, "repeat('long', a.k) = repeat('long', b.v)"),
+      joinOf(JoinKind::Left, "a.k = b.k AND b.id < 0"),
+      "SELECT a.id, b.id, c.k" + chain,
+      "SELECT c.k, window_end, count(*), max(b.v)" + chain + " GROUP BY c.k, tumble(a.ts, INTERVAL '10 s')",
+      "SELECT window_end, count(*)" + chain + " GROUP BY tumble(b.ts, INTERVAL '10 s')",
+      "SELECT u.id, b.id FROM (SELECT id, k FROM a UNION ALL SELECT id, v FROM b) u JOIN b ON u.k = b.k"};
+  for (const Kind kind : {Kind::Plain, Kind::Timed}) {
+    for (const std::string& query : queries) {
+      const Lines expected = linesOf(tablesOf(kind, kind).run(query));
+      EXPECT_GT(expected.size(), 5U) << query;
+      Tables tables = tablesOf(kind, kind).shareMemory();
+      EXPECT_EQ(linesOf(tables.run(query, 3)), expected) << query;
+      EXPECT_EQ(lateIn(tables.stats()), 0U) << query;
+      EXPECT_FALSE(tables.stats().components.contains("table-join")) << query;
+    }
+  }
+}
+
 TEST(SqlJoin, IsSentLateRowsThoughTheyHaveNoPartner) {
   const auto sentAfter = [](Time time) {
     Tables tables;

@@ -190,7 +190,8 @@ std::vector<Values> Tables::run(const std::string& query, int parallelism) {
 
 std::vector<Values> Tables::run(const Relation& relation, int parallelism) {
   Output output;
-  stats_ = LocalCluster{topologyOf(relation, output, {.parallelism = parallelism})}.wait();
+  stats_ =
+      LocalCluster{topologyOf(relation, output, {.parallelism = parallelism, .sharesMemory = sharesMemory_})}.wait();
   return std::move(output.rows);
 }
 

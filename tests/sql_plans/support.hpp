@@ -65,6 +65,12 @@ class Tables final : public Catalog {
   /// Splits are small, so that several tasks share even a short file. It is paced, so that a goal has time to act.
   Tables& addCsv(Table::Description description, const std::string& path);
 
+  /// See `LoweringOptions::sharesMemory`. Only for `run`.
+  Tables& shareMemory() {
+    sharesMemory_ = true;
+    return *this;
+  }
+
   [[nodiscard]] std::shared_ptr<const Table> find(std::string_view name) const override;
   [[nodiscard]] std::vector<std::string> names() const override;
   void create(const TableDefinition& definition) override;
@@ -83,6 +89,7 @@ class Tables final : public Catalog {
 
  private:
   std::map<std::string, std::shared_ptr<const Table>, std::less<>> tables_;
+  bool sharesMemory_ = false;
   TopologyStats stats_;
 };
 

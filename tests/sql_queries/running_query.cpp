@@ -80,7 +80,9 @@ RunningQuery::RunningQuery(sql::Catalog& catalog, std::string_view script, const
   schema_ = plan.schema;
   const sql::Table::Sink sink{[store = store_] { return std::make_unique<ResultSink>(store); }};
   sql::addQuery(builder_, plan, sink,
-                {.parallelism = options.parallelism, .script = std::make_shared<const std::string>(script)});
+                {.parallelism = options.parallelism,
+                 .script = std::make_shared<const std::string>(script),
+                 .sharesMemory = config_.get("topology.guarantee", "") == "at-most-once"});
   cluster_.emplace(builder_, config_);
 }
 
