@@ -83,7 +83,8 @@ class BoundedFeed final : public Feed {
     if (source.seekable) {
       reader = RecordReader::open(source, options_.reading.maxLineBytes, options_.reading.rows);
       first = FirstRecord::of(*reader).time;
-      source.plain&& sources_.size() <= SplitReader::kMaxOpenFiles ? reader->rewind() : reader.reset();
+      const bool staysOpen = source.plain && sources_.size() <= reader_.maxOpenFiles();
+      staysOpen ? reader->rewind() : reader.reset();
     }
     if (first != Time::min()) origin_ = std::min(origin_, first);
     previews_.push_back({first, std::move(reader)});

@@ -1,5 +1,7 @@
 #include "connectors/split_reader.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <ranges>
 #include <utility>
@@ -36,6 +38,14 @@ SplitReader::SplitReader(std::span<const Source> sources, Options options) : opt
   }
 }
 
+std::size_t SplitReader::maxOpenFiles() const {
+  constexpr std::size_t kMost = 32;
+  constexpr std::size_t kSharesOfAllowance = 8;
+  rlimit allowance{};
+  if (::getrlimit(RLIMIT_NOFILE, &allowance) != 0) return 1;
+  return std::clamp<std::size_t>(allowance.rlim_cur / kSharesOfAllowance / options_.taskCount, 1, kMost);
+}
+
 void SplitReader::followTime(std::span<Preview> previews) {
   for (std::size_t index = 0; index < queued_.size(); ++index) {
     const Source& source = *queued_[index].source;
@@ -45,7 +55,7 @@ void SplitReader::followTime(std::span<Preview> previews) {
   }
   if (std::ranges::none_of(queued_, [](const Queued& queued) { return queued.source->consumable; })) {
     std::ranges::stable_sort(queued_, {}, &Queued::first);
-    maxLanes_ = kMaxOpenFiles;
+    maxLanes_ = maxOpenFiles();
   }
   Time front = Time::max();
   for (Queued& queued : queued_ | std::views::reverse) queued.front = front = std::min(front, queued.first);

@@ -34,8 +34,8 @@ class SplitReader {
     /// At its first record, or null. It spares the source a second survey.
     std::unique_ptr<RecordReader> reader{};
   };
-  /// The most sources that it has open at a time.
-  static constexpr std::size_t kMaxOpenFiles = 32;
+  /// The most sources that it has open at a time: 32, unless the tasks would take much of the process's allowance.
+  [[nodiscard]] std::size_t maxOpenFiles() const;
 
   /// Before the first `next`, with a preview of each source. Unless there is a pipe, each split is then taken from the
   /// source that is furthest behind. So `front` moves on through files that overlap in time, and windows need not stay

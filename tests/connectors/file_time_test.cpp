@@ -1,5 +1,6 @@
 // The watermarks that FileSpout gives.
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <numeric>
@@ -125,6 +126,21 @@ TEST_F(FileTime, MoreFilesOverlapThanCanBeOpen) {
   for (int file = 0; file < 40; ++file) folder.write(fmt::format("{}.csv", file), timed({40 - file, 50, 60, 70}));
   run(topology(spout().delay(0s).splitBytes(11)), config);
   EXPECT_EQ(observer.notes->rows, 160);
+  EXPECT_THAT(observer.notes->late, IsEmpty());
+}
+
+TEST_F(FileTime, ManyTasksKeepWithinTheDescriptorsThatAreAllowed) {
+  std::vector<std::int64_t> seconds(200);
+  std::iota(seconds.begin(), seconds.end(), 0);
+  for (int file = 0; file < 30; ++file) folder.write(fmt::format("{}.csv", file), timed(seconds));
+  rlimit usual{};
+  ASSERT_EQ(::getrlimit(RLIMIT_NOFILE, &usual), 0);
+  const rlimit few{128, usual.rlim_max};
+  ASSERT_EQ(::setrlimit(RLIMIT_NOFILE, &few), 0);
+  // The rate keeps all the tasks at work at once.
+  EXPECT_NO_THROW(run(topology(spout().delay(0s).splitBytes(110).rate(30'000), 8), config));
+  ASSERT_EQ(::setrlimit(RLIMIT_NOFILE, &usual), 0);
+  EXPECT_EQ(observer.notes->rows, 6000);
   EXPECT_THAT(observer.notes->late, IsEmpty());
 }
 
