@@ -242,28 +242,38 @@ void ReadingTask::emitNext(SpoutCollector& out) {
   giveWatermark(out);
 }
 
+bool ReadingTask::runHasLateRow() const {
+  if (!delay_) return false;
+  const Time front = feed_->front();
+  Time latest = Time::min();
+  for (const Run::Record& record : next_.records) {
+    if (isLate(record.time, latest) && isLate(record.time, front)) return true;
+    latest = std::max(latest, record.time);
+  }
+  return false;
+}
+
+// One watermark follows the run. Only a late row needs that of the rows before it.
 void ReadingTask::emitRun(SpoutCollector& out) {
-  MessageId id = tracksTuples_ ? pending_.add(next_) : kUnkept;
-  const MessageId idStep = tracksTuples_ ? 1 : 0;
-  state_ = ReadResult::Waiting;
+  const Run run{next_.records, next_.row.values, next_.numbers};
   const std::size_t fields = settings_.rows ? settings_.rows->records.columns.size() : 1;
   const bool isTimed = next_.row.time.has_value();
-  // One watermark follows the run. Only a row that it would make late needs that of the rows before it.
+  state_ = ReadResult::Waiting;
+  if (!tracksTuples_ && !runHasLateRow() && out_->emitRun(run, fields, isTimed)) return;
+
+  MessageId id = tracksTuples_ ? pending_.add(next_) : kUnkept;
+  const MessageId idStep = tracksTuples_ ? 1 : 0;
   const Time front = feed_->front();
-  const Time lateBefore = delay_ && front >= Time::min() + *delay_ ? front - *delay_ : Time::min();
-  Time latest = Time::min();
+  Time reached = Time::min();
   LinePosition position = next_.position;
-  std::size_t valuesStart = 0;
-  for (const Run::Record& record : next_.records) {
-    if (record.time < lateBefore) [[unlikely]] {
-      giveWatermark(std::min(latest, front), out);
+  for (std::size_t index = 0; index < run.records.size(); ++index, id += idStep) {
+    const Run::Record& record = run.records[index];
+    if (isLate(record.time, reached)) [[unlikely]] {
+      giveWatermark(reached, out);
     }
-    latest = std::max(latest, record.time);
-    out_->emitEncoded(id, isTimed ? &record.time : nullptr, identityOf(position), 1,
-                      {next_.row.values.data() + valuesStart, record.valuesEnd - valuesStart}, fields);
-    id += idStep;
+    reached = std::max(reached, std::min(record.time, front));
+    out_->emitEncoded(id, isTimed ? &record.time : nullptr, identityOf(position), 1, run.valuesOf(index), fields);
     position.offset = next_.position.offset + record.textEnd;
-    valuesStart = record.valuesEnd;
   }
 }
 

@@ -35,6 +35,11 @@ class RecordCollector : public SpoutCollector {
  public:
   explicit RecordCollector(const SpoutCollector& out) : SpoutCollector(out) {}
 
+  /// As `RunOutput::emitRun`.
+  [[nodiscard]] bool emitRun(const Run& run, std::size_t fields, bool isTimed) {
+    return runs_ != nullptr && runs_->emitRun(run, fields, isTimed);
+  }
+
   /// `time` is null for a record that has none.
   void emitEncoded(MessageId id, const Time* time, std::uint64_t unit, double weight, std::string_view values,
                    std::size_t count) {
@@ -50,6 +55,7 @@ class RecordCollector : public SpoutCollector {
 
  private:
   detail::EmitOptions reused_;
+  RunOutput* runs_ = dynamic_cast<RunOutput*>(&output());
 };
 
 class ReadingTask {
@@ -100,6 +106,12 @@ class ReadingTask {
   [[nodiscard]] bool isDue(SpoutCollector& out);
   void emitNext(SpoutCollector& out);
   void emitRun(SpoutCollector& out);
+  /// Whether a row of the next run is behind the watermark that the rows before it there would give.
+  [[nodiscard]] bool runHasLateRow() const;
+  /// By the watermark of `front`.
+  [[nodiscard]] bool isLate(Time time, Time front) const {
+    return time < front && delay_ && front >= Time::min() + *delay_ && time < front - *delay_;
+  }
   void keepAndEmitNext(SpoutCollector& out);
   void emit(MessageId id, const PendingLines::Entry& entry, const SpoutCollector& out);
   void replay(const Replays::Due& due, SpoutCollector& out);

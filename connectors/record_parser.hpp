@@ -6,6 +6,8 @@
 
 #include <bora/file_format.hpp>
 
+#include "topology-api/record_run.hpp"
+
 namespace bora::internal {
 
 /// One record, as the values of the wanted columns. It lasts until the parser's next call, or its text goes.
@@ -13,25 +15,6 @@ struct Row {
   /// MessagePack, one value after the other.
   std::string_view values;
   std::optional<Time> time{};
-};
-
-/// Good records that follow each other. They are parsed, passed on and kept together, which spares each most of that
-/// work. It lasts as long as a `Row`.
-struct Run {
-  static constexpr std::size_t kMaxRecords = 64;
-  /// Of their text.
-  static constexpr std::size_t kMaxBytes = std::size_t{16} * 1024;
-
-  struct Record {
-    /// From the start of the run's text, and of its values.
-    std::uint32_t textEnd = 0;
-    std::uint32_t valuesEnd = 0;
-    /// If the records have times.
-    Time time{};
-  };
-
-  std::span<const Record> records{};
-  std::string_view values{};
 };
 
 /// A record that cannot be read, although those after it may be.
@@ -69,7 +52,7 @@ class RecordParser {
   [[nodiscard]] virtual std::size_t firstRecord() const = 0;
   virtual Step next(std::string_view text, bool atEnd, Row& row, BadRow& bad) = 0;
   /// The good rows that calls of `next` would give first, or some of them, or none. `text` and `most` are within the
-  /// limits of a `Run`.
+  /// limits of a `Run`. It lasts as long as a `Row`.
   virtual Run nextRun(std::string_view /*text*/, std::size_t /*most*/) { return {}; }
   /// Much faster than `next`, and agrees with it on any input: the first boundary that is `least` bytes or more into
   /// `text`, or else the last one in it.

@@ -118,6 +118,7 @@ bool RecordReader::takeRun(const Run& run, Line& line) {
   line.row = {run.values};
   line.fault = nullptr;
   line.records = run.records;
+  line.numbers = run.numbers;
   consume(line.text.size());
   return true;
 }

@@ -53,6 +53,8 @@ struct Line {
   /// Those of such a line, or else empty. It has the text of all, line ends included, the values of all, the position
   /// of the first and the latest time. The one value of a line of plain text is that text.
   std::span<const Run::Record> records{};
+  /// As those of a `Run`.
+  std::span<const Run::Numbers> numbers{};
 };
 
 enum class ReadResult : std::uint8_t {

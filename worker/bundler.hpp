@@ -31,6 +31,15 @@ class Bundler final : public detail::Output {
     ++task_.admitted_;
     isReliable_ = isReplayed_ = false;
   }
+  /// Whether a reliable message is complete at once, and its heritage is no more than its time.
+  [[nodiscard]] bool needsNoIds() const { return !tracksTuples_ && addsNothing_ && !task_.acksAwaitCheckpoint_; }
+  /// If so, this adds such messages and counts them as acked, without a word to the spout.
+  void admitComplete(std::size_t count) {
+    task_.admitted_ += count;
+    task_.stats_.output(treeless_.stream).acked.increment(count);
+    isReliable_ = true;
+    isReplayed_ = false;
+  }
   /// Keeps the watermark at `time` for as long as the open bundle is pending, or awaits a replay.
   void holdAt(Time time) {
     if (isTracked()) earliest_ = std::min(earliest_, time);

@@ -18,7 +18,7 @@ namespace bora::internal {
 /// A count with one writer at a time, which makes adding as cheap as for a plain integer.
 class Tally {
  public:
-  void increment() { value_.store(value() + 1, std::memory_order_relaxed); }
+  void increment(std::uint64_t by = 1) { value_.store(value() + by, std::memory_order_relaxed); }
   [[nodiscard]] std::uint64_t value() const { return value_.load(std::memory_order_relaxed); }
 
  private:

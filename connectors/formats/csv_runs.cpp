@@ -1,22 +1,14 @@
 #include "connectors/formats/csv_runs.hpp"
 
 namespace bora::internal {
-namespace {
-
-/// With null it packs no value.
-void packTime(const Time* time, PackedValue& packed) {
-  char* const bytes = reinterpret_cast<char*>(&packed);
-  UncheckedEncoder out{bytes};
-  if (time != nullptr) out.writeTime(*time);
-  bytes[sizeof packed - 1] = static_cast<char>(out.end() - bytes);
-}
-
-}  // namespace
 
 CsvRuns::CsvRuns(Parts parts)
     : parts_(std::move(parts)),
       values_(std::make_unique_for_overwrite<char[]>(kMaxValueBytes + Run::kMaxBytes + UncheckedEncoder::kSlack)) {
-  for (const CsvField& field : parts_.fields) columns_.push_back({&field.reader});
+  for (const CsvField& field : parts_.fields) {
+    columns_.push_back({&field.reader});
+    numbers_.emplace_back().fill(Run::kUnknown);
+  }
 }
 
 Run CsvRuns::next(std::string_view text, std::size_t most) {
@@ -28,7 +20,7 @@ Run CsvRuns::next(std::string_view text, std::size_t most) {
     others = size_ > before ? 1 : 4 * others;
     if (!addAnyRows(text, std::min(most, size_ + others))) break;
   }
-  return {{records_.data(), size_}, {values_.get(), last().valuesEnd}};
+  return {{records_.data(), size_}, {values_.get(), last().valuesEnd}, numbers_};
 }
 
 bool CsvRuns::addAnyRows(std::string_view text, std::size_t size) {
@@ -39,6 +31,7 @@ bool CsvRuns::addAnyRows(std::string_view text, std::size_t size) {
     const auto [outcome, length] = parts_.parser.next(text.substr(before.textEnd), false, row, bad);
     if (outcome != RecordParser::Outcome::Row || before.valuesEnd + row.values.size() > kMaxValueBytes) return false;
     row.values.copy(values_.get() + before.valuesEnd, row.values.size());
+    for (Run::Numbers& numbers : numbers_) numbers[size_] = Run::kUnknown;
     records_[size_++] = {static_cast<std::uint32_t>(before.textEnd + length),
                          static_cast<std::uint32_t>(before.valuesEnd + row.values.size()), row.time.value_or(Time{})};
   }
@@ -81,20 +74,25 @@ std::size_t CsvRuns::readTimes(const CellReader& reader, IndexedColumn cells, st
   return row;
 }
 
-std::size_t CsvRuns::pack(Column& column, bool isEventTime, std::size_t rows) {
+std::size_t CsvRuns::pack(std::size_t field, std::size_t rows) {
+  Column& column = columns_[field];
   const CellReader& reader = *column.reader;
-  const bool isTime = reader.column().type == ColumnType::Time;
-  if (isTime && isEventTime) {
-    const Run::Record* const records = records_.data() + size_;
-    for (std::size_t row = 0; row < rows; ++row) packTime(&records[row].time, column.packed[row]);
-  } else if (isTime) {
-    return readTimes(reader, column.cells, rows, [&](std::size_t row, const Time* time) {
-      packTime(time, column.packed[row]);
-      return true;
-    });
-  } else if (reader.keepsPlainIntegers()) {
+  std::int64_t* const numbers = numbers_[field].data() + size_;
+  if (reader.keepsPlainIntegers()) {
     integers_.read(column.cells, rows, column.packed.data());
+    std::copy_n(integers_.begin(), rows, numbers);
   }
+  if (reader.column().type != ColumnType::Time) return rows;
+  const auto take = [&](std::size_t row, const Time* time) {
+    numbers[row] = time != nullptr ? time->time_since_epoch().count() : Run::kUnknown;
+    column.packed[row] = PackedValue::ofTime(numbers[row]);
+    return true;
+  };
+  if (parts_.eventTime == nullptr || parts_.eventTime->position != parts_.fields[field].position) {
+    return readTimes(reader, column.cells, rows, take);
+  }
+  const Run::Record* const records = records_.data() + size_;
+  for (std::size_t row = 0; row < rows; ++row) take(row, &records[row].time);
   return rows;
 }
 
@@ -111,9 +109,8 @@ void CsvRuns::addPlainRows(std::string_view text, std::size_t most) {
     rows = readTimes(eventTime->reader, cellsOf(*eventTime, text), rows, note);
   }
   for (std::size_t index = 0; index < columns_.size() && rows > 0; ++index) {
-    const CsvField& field = parts_.fields[index];
-    columns_[index].cells = cellsOf(field, text);
-    rows = pack(columns_[index], eventTime != nullptr && eventTime->position == field.position, rows);
+    columns_[index].cells = cellsOf(parts_.fields[index], text);
+    rows = pack(index, rows);
   }
   assemble(rows);
 }

@@ -56,7 +56,7 @@ class CsvRuns {
   [[nodiscard]] std::size_t countPlainRows(std::string_view text) const;
   template <class Take>
   std::size_t readTimes(const CellReader& reader, IndexedColumn cells, std::size_t rows, const Take& take);
-  std::size_t pack(Column& column, bool isEventTime, std::size_t rows);
+  std::size_t pack(std::size_t field, std::size_t rows);
   /// It stops short at a bad cell, or if the run has no room.
   void assemble(std::size_t rows);
   /// Returns the end of the value, or null if it is bad or there is no room.
@@ -67,6 +67,7 @@ class CsvRuns {
   CellIndex index_{parts_.delimiter, bestInstructions()};
   IntegerColumn integers_{bestInstructions()};
   std::vector<Column> columns_;
+  std::vector<Run::Numbers> numbers_;
   std::array<Run::Record, Run::kMaxRecords> records_;
   std::size_t size_ = 0;
   std::unique_ptr<char[]> values_;

@@ -9,7 +9,7 @@ namespace bora::internal {
 class IntegerColumn {
  public:
   /// For a cell that `parsePlainInteger` would not take, or that is longer than 16 bytes.
-  static constexpr std::int64_t kOther = INT64_MIN;
+  static constexpr std::int64_t kOther = Run::kUnknown;
 
   explicit IntegerColumn(Instructions instructions) : instructions_(instructions) {}
 
@@ -17,6 +17,7 @@ class IntegerColumn {
   /// each integer.
   void read(IndexedColumn cells, std::size_t rows, PackedValue* packed);
   [[nodiscard]] std::int64_t operator[](std::size_t row) const { return values_[row]; }
+  [[nodiscard]] const std::int64_t* begin() const { return values_.data(); }
 
  private:
   template <class Value>

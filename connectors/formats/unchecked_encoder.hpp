@@ -32,6 +32,15 @@ struct PackedValue {
     return {((tag | (body << 8U)) & hasTag) | (bits & ~hasTag), (body >> 56U) | ((1 + (bytes & hasTag)) << 56U)};
   }
 
+  /// No value for a time before 1970, which has a longer form.
+  static PackedValue ofTime(std::int64_t nanos) {
+    constexpr std::uint64_t kNanosPerSecond = 1'000'000'000;
+    if (nanos < 0) return {};
+    const auto count = static_cast<std::uint64_t>(nanos);
+    const std::uint64_t body = __builtin_bswap64(((count % kNanosPerSecond) << 34U) | (count / kNanosPerSecond));
+    return {0xffd7U | (body << 16U), (body >> 48U) | (std::uint64_t{10} << 56U)};
+  }
+
   [[nodiscard]] std::size_t size() const { return high >> 56U; }
 
   std::uint64_t low;
@@ -56,7 +65,8 @@ class UncheckedEncoder {
 
   void writeDouble(double value) {
     next_[0] = '\xcb';
-    storeBigEndian(next_ + 1, std::bit_cast<std::uint64_t>(value));
+    const std::uint64_t body = __builtin_bswap64(std::bit_cast<std::uint64_t>(value));
+    std::memcpy(next_ + 1, &body, sizeof body);
     next_ += 9;
   }
 
@@ -72,31 +82,10 @@ class UncheckedEncoder {
     *next_++ = size <= UINT8_MAX ? '\xd9' : '\xda';
     if (size > UINT8_MAX) *next_++ = static_cast<char>(size >> 8U);
     *next_++ = static_cast<char>(size);
-    writeEncoded(text);
+    next_ += text.copy(next_, size);
   }
-
-  void writeTime(Time time) {
-    constexpr std::uint64_t kNanosPerSecond = 1'000'000'000;
-    if (time < Time{}) [[unlikely]] {
-      Encoder general;
-      general.writeTime(time);
-      return writeEncoded(general.bytes());
-    }
-    const auto nanos = static_cast<std::uint64_t>(time.time_since_epoch().count());
-    next_[0] = '\xd7';
-    next_[1] = '\xff';
-    storeBigEndian(next_ + 2, ((nanos % kNanosPerSecond) << 34U) | (nanos / kNanosPerSecond));
-    next_ += 10;
-  }
-
-  void writeEncoded(std::string_view bytes) { next_ += bytes.copy(next_, bytes.size()); }
 
  private:
-  static void storeBigEndian(char* at, std::uint64_t word) {
-    word = __builtin_bswap64(word);
-    std::memcpy(at, &word, sizeof word);
-  }
-
   char* next_;
 };
 

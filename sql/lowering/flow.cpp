@@ -4,9 +4,11 @@
 
 #include <fmt/format.h>
 
+#include "sql/expression/sieve.hpp"
 #include "sql/lowering/fork.hpp"
 #include "sql/lowering/lowering.hpp"
 #include "sql/lowering/window_placement.hpp"
+#include "streams/stages/fused_spout.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::sql {
@@ -30,6 +32,16 @@ using StageFactory = detail::Factory<detail::Stage>;
                                          user, advice)};
 }
 
+std::vector<Expression> leadingConditions(const Steps& steps) {
+  std::vector<Expression> conditions;
+  for (const auto& step : steps.list) {
+    const auto* const keep = std::get_if<Steps::Keep>(&step);
+    if (keep == nullptr) break;
+    conditions.push_back(keep->condition);
+  }
+  return conditions;
+}
+
 }  // namespace
 
 std::optional<Timing> sharedTiming(const std::optional<Timing>& left, const std::optional<Timing>& right) {
@@ -49,8 +61,11 @@ Flow::Flow(Branch branch, Schema schema, Traits traits) : Flow(std::move(schema)
 
 Flow Flow::ofSpout(std::string id, Table::Source source, int executors, Schema schema, Traits traits,
                    std::shared_ptr<Steering> steering) {
-  auto add = [id, source = std::move(source), executors](TopologyBuilder& builder, StageFactory stage) {
-    const detail::Factory<Spout> fused = stage ? detail::fuseIntoSpout(source.spout, std::move(stage)) : source.spout;
+  auto add = [id, source = std::move(source), executors](TopologyBuilder& builder, StageFactory stage,
+                                                         const Steps& steps) {
+    const detail::Factory<Spout> fused =
+        stage ? internal::fuseIntoSpout(source.spout, std::move(stage), sieveOf(leadingConditions(steps)))
+              : source.spout;
     SpoutDeclarer spout = builder.setSpout(id, fused, source.isParallel ? executors : 1);
     if (source.configure) source.configure(spout);
   };
@@ -60,8 +75,8 @@ Flow Flow::ofSpout(std::string id, Table::Source source, int executors, Schema s
 
 Flow Flow::ofBolt(std::string id, detail::Factory<Bolt> bolt, int executors,
                   std::function<void(BoltDeclarer&)> subscribe, Schema schema, Traits traits) {
-  auto add = [id, bolt = std::move(bolt), executors, subscribe = std::move(subscribe)](TopologyBuilder& builder,
-                                                                                       StageFactory stage) {
+  auto add = [id, bolt = std::move(bolt), executors, subscribe = std::move(subscribe)](
+                 TopologyBuilder& builder, StageFactory stage, const Steps& /*steps*/) {
     BoltDeclarer declarer = builder.setBolt(id, detail::fuseIntoBolt(bolt, std::move(stage)), executors);
     subscribe(declarer);
   };
@@ -70,7 +85,8 @@ Flow Flow::ofBolt(std::string id, detail::Factory<Bolt> bolt, int executors,
 
 Flow Flow::below(std::string id, std::vector<std::string> components, int executors, Schema schema, Traits traits) {
   const bool keepsOrder = traits.isOrdered || traits.isUpdating;
-  auto add = [id, components, executors, keepsOrder](TopologyBuilder& builder, StageFactory stage) {
+  auto add = [id, components, executors, keepsOrder](TopologyBuilder& builder, StageFactory stage,
+                                                     const Steps& /*steps*/) {
     BoltDeclarer bolt = builder.setBolt(id, detail::hostInBolt(std::move(stage)), keepsOrder ? 1 : executors);
     for (const std::string& input : components) {
       keepsOrder ? bolt.globalGrouping(input) : bolt.localOrShuffleGrouping(input);
@@ -203,8 +219,8 @@ void Flow::linkAfter(Lowering& lowering, const std::string& topic, const Link& l
     branch.steering->needs.push_back(topic);
     branch.steps.script = lowering.script();
     branch.add = [add = std::move(branch.add), link, steps = std::exchange(branch.steps, Steps{types()})](
-                     TopologyBuilder& builder, StageFactory rest) {
-      add(builder, [link, steps, rest = std::move(rest)] { return link(steps, rest()); });
+                     TopologyBuilder& builder, StageFactory rest, const Steps& /*later*/) {
+      add(builder, [link, steps, rest = std::move(rest)] { return link(steps, rest()); }, steps);
     };
   }
 }
@@ -212,7 +228,7 @@ void Flow::linkAfter(Lowering& lowering, const std::string& topic, const Link& l
 void Flow::share(Lowering& lowering) {
   Branch& bolt = branches_.at(0);
   bolt.fork = std::make_shared<Fork>();
-  bolt.add(lowering.builder(), [fork = bolt.fork] { return fork->makeStage(); });
+  bolt.add(lowering.builder(), [fork = bolt.fork] { return fork->makeStage(); }, {});
 }
 
 std::string Flow::addToFork(Lowering& lowering, const Branch& branch, StageFactory stage) const {
@@ -230,11 +246,11 @@ std::vector<std::string> Flow::add(Lowering& lowering, const Ending& ending) && 
   std::vector<std::string> ids;
   for (Branch& branch : branches_) {
     branch.steps.script = lowering.script();
-    StageFactory stage = [ending, steps = std::move(branch.steps)] { return ending(steps); };
+    StageFactory stage = [ending, steps = branch.steps] { return ending(steps); };
     if (branch.fork) {
       ids.push_back(addToFork(lowering, branch, std::move(stage)));
     } else {
-      branch.add(lowering.builder(), std::move(stage));
+      branch.add(lowering.builder(), std::move(stage), branch.steps);
       ids.push_back(std::move(branch.id));
     }
   }
@@ -255,7 +271,7 @@ std::vector<std::string> Flow::untouchedSources() const {
 
 std::string Flow::addBare(Lowering& lowering) && {
   Branch spout = std::move(std::exchange(branches_, {}).at(0));
-  spout.add(lowering.builder(), {});
+  spout.add(lowering.builder(), {}, {});
   return std::move(spout.id);
 }
 

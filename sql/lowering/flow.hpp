@@ -115,7 +115,8 @@ class Flow {
  private:
   struct Branch {
     /// Puts the component into the topology, with the stage fused into it. A spout may be given none.
-    std::function<void(TopologyBuilder&, detail::Factory<detail::Stage>)> add;
+    /// The stage begins with the steps, if any.
+    std::function<void(TopologyBuilder&, detail::Factory<detail::Stage>, const Steps&)> add;
     std::string id;
     Steps steps;
     std::vector<std::string> above{};      // only of `below`

@@ -1,4 +1,7 @@
-// A spout, and a stage that takes its default stream.
+#include "streams/stages/fused_spout.hpp"
+
+#include <bit>
+
 #include <bora/metrics_spout.hpp>
 #include <bora/streams/event_clock.hpp>
 
@@ -22,10 +25,10 @@ constexpr std::chrono::milliseconds kLongestGathering{100};
 /// the drain. That goes for those of a delay too, which is why they are worked out here and not by the engine.
 ///
 /// It is no `GatedSource`, whatever its spout is: a sampler below it draws from what the stage emits.
-class FusedSpout final : public Spout, private detail::SpoutOutput, private detail::EventClock {
+class FusedSpout final : public Spout, public RunOutput, public detail::SpoutOutput, private detail::EventClock {
  public:
-  FusedSpout(std::unique_ptr<Spout> spout, Factory<Stage> makeStage, std::shared_ptr<Seam> seam)
-      : makeStage_(std::move(makeStage)), seam_(std::move(seam)), spout_(std::move(spout)) {}
+  FusedSpout(std::unique_ptr<Spout> spout, Factory<Stage> makeStage, RunSieve sieve, std::shared_ptr<Seam> seam)
+      : makeStage_(std::move(makeStage)), sieve_(std::move(sieve)), seam_(std::move(seam)), spout_(std::move(spout)) {}
 
   void declareOutputFields(OutputDeclarer& out) override {
     if (dynamic_cast<MetricsSpout*>(spout_.get()) != nullptr || dynamic_cast<FusedSpout*>(spout_.get()) != nullptr) {
@@ -124,6 +127,26 @@ class FusedSpout final : public Spout, private detail::SpoutOutput, private deta
     push(in, isAlone);
   }
 
+  bool emitRun(const Run& run, std::size_t fields, bool isTimed) override {
+    // A delay trails each record, whether or not the stage has a use for it.
+    if (delay_ || !bundler_->needsNoIds()) return false;
+    if (!gathers_) settle();
+    bundler_->admitComplete(run.records.size());
+    inputs_ += std::ssize(run.records);
+    EmitOptions options;
+    options.overrides.flags = isTimed ? Heritage::kTimed : 0;
+    Heritage& heritage = view_->heritage() = options.overrides;
+    join(Kind::Reliable, {});
+    for (std::uint64_t rows = sieve_ ? sieve_(run) : run.all(); rows != 0; rows &= rows - 1) {
+      const auto index = static_cast<std::size_t>(std::countr_zero(rows));
+      heritage.time = options.overrides.time = run.records[index].time;
+      join(Kind::Reliable, options);
+      if (!tryPush(view_->show(run.valuesOf(index), fields))) settle();
+    }
+    if (!gathers_) settle();
+    return true;
+  }
+
   void finish() override {
     hasFinished_ = true;
     out_->finish();
@@ -167,15 +190,19 @@ class FusedSpout final : public Spout, private detail::SpoutOutput, private deta
 
   void push(const Tuple& in, bool isAlone) {
     ++inputs_;
+    if (!tryPush(in) || isAlone) settle();
+  }
+
+  [[gnu::always_inline]] bool tryPush(const Tuple& in) {
     bundler_->descendFrom(in);
     try {
       stage_->push(in, *stageOut_);
+      return true;
     } catch (...) {
       context_->noteStageError(currentExceptionText());
       bundler_->rejectLast(in);
-      isAlone = true;
+      return false;
     }
-    if (isAlone) settle();
   }
 
   /// Drains the stage, closes the bundle, and lets the watermark follow.
@@ -210,6 +237,7 @@ class FusedSpout final : public Spout, private detail::SpoutOutput, private deta
   }
 
   Factory<Stage> makeStage_;
+  RunSieve sieve_;
   std::shared_ptr<Seam> seam_;
   Bundler* bundler_ = nullptr;
   detail::SpoutOutput* out_ = nullptr;
@@ -240,14 +268,18 @@ class FusedSpout final : public Spout, private detail::SpoutOutput, private deta
 };
 
 }  // namespace
+
+Factory<Spout> fuseIntoSpout(Factory<Spout> spout, Factory<Stage> stage, RunSieve sieve) {
+  return [spout = std::move(spout), stage = std::move(stage), sieve = std::move(sieve),
+          seam = std::make_shared<Seam>()] { return std::make_unique<FusedSpout>(spout(), stage, sieve, seam); };
+}
+
 }  // namespace bora::internal
 
 namespace bora::detail {
 
 Factory<Spout> fuseIntoSpout(Factory<Spout> spout, Factory<Stage> stage) {
-  return [spout = std::move(spout), stage = std::move(stage), seam = std::make_shared<internal::Seam>()] {
-    return std::make_unique<internal::FusedSpout>(spout(), stage, seam);
-  };
+  return internal::fuseIntoSpout(std::move(spout), std::move(stage), nullptr);
 }
 
 }  // namespace bora::detail

@@ -24,7 +24,6 @@ TEST(UncheckedEncoder, WritesWhatAnEncoderDoes) {
   const auto write = [&](auto& out, std::int64_t number) {
     out.writeInt(number);
     out.writeDouble(static_cast<double>(number) / 3);
-    out.writeTime(Time{Time::duration{number}});
     out.writeString({letters.data(), static_cast<std::uint64_t>(number) % 1000});
   };
   for (unsigned bits = 0; bits < 64; ++bits) {
@@ -35,6 +34,8 @@ TEST(UncheckedEncoder, WritesWhatAnEncoderDoes) {
       Encoder checked;
       write(unchecked, static_cast<std::int64_t>(number));
       write(checked, static_cast<std::int64_t>(number));
+      unchecked.write(internal::PackedValue::ofTime(static_cast<std::int64_t>(number)));
+      if (number <= INT64_MAX) checked.writeTime(Time{Time::duration{number}});
       ASSERT_EQ((std::string_view{bytes.data(), unchecked.end()}), checked.bytes()) << number;
     }
   }
@@ -149,8 +150,26 @@ RecordPlan randomPlan(std::mt19937_64& random) {
   return plan;
 }
 
+/// Checks those that it has against its values, and returns how many that is.
+std::size_t checkNumbers(const internal::Run& run, const RecordPlan& plan) {
+  std::size_t known = 0;
+  for (std::size_t row = 0; row < run.records.size(); ++row) {
+    Decoder values{run.valuesOf(row)};
+    for (std::size_t field = 0; field < plan.columns.size(); ++field) {
+      Decoder value{values.readEncoded()};
+      const std::int64_t number = run.numbers[field][row];
+      if (number == internal::Run::kUnknown) continue;
+      const bool isTime = plan.columns[field].type == ColumnType::Time;
+      EXPECT_EQ(number, isTime ? value.readTime().time_since_epoch().count() : value.readInt());
+      ++known;
+    }
+  }
+  return known;
+}
+
 TEST(CsvRuns, HaveTheRowsThatComeOneByOne) {
   std::size_t inRuns = 0;
+  std::size_t numbers = 0;
   for (unsigned seed = 0; seed < 200; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937_64 random{seed};
@@ -177,10 +196,12 @@ TEST(CsvRuns, HaveTheRowsThatComeOneByOne) {
         last = record;
       }
       inRuns += run.records.size();
+      numbers += checkNumbers(run, plan);
       if (run.records.empty()) rest.remove_prefix(byRows->next(rest, true, row, bad).length);
     }
   }
   EXPECT_GT(inRuns, 20'000U);
+  EXPECT_GT(numbers, 5'000U);
 }
 
 }  // namespace

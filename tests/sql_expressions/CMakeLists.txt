@@ -1,4 +1,5 @@
-bora_test(sql_expression_test checking_test.cpp functions_test.cpp values_test.cpp written.cpp SANITIZERS address)
+bora_test(sql_expression_test checking_test.cpp functions_test.cpp sieve_test.cpp values_test.cpp written.cpp
+  SANITIZERS address)
 target_link_libraries(sql_expression_test PRIVATE bora_sql_expression bora_sql_syntax)
 
 # It replaces operator new, as the sanitizers do.

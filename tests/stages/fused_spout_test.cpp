@@ -1,4 +1,5 @@
 // A stage in a spout's task: its acks, errors, watermarks and sampling.
+#include <random>
 #include <set>
 #include <thread>
 
@@ -195,6 +196,40 @@ TEST(FusedSpoutTest, JustTheTuplesBehindTheWatermarkAreLate) {
     builder.setBolt("out", lateWatcher(late)).shuffleGrouping("in");
     run(builder);
     EXPECT_THAT(late.sorted(), ElementsAre(150, 289));
+  }
+}
+
+TEST(FusedSpoutTest, RowsInRunsAreCountedAndLateAsTheyAreOneByOne) {
+  const TempDir folder;
+  std::mt19937 random{1};
+  std::string text = "n,t\n";
+  Numbers behind;
+  for (std::int64_t n = 0, latest = 0; n < 3000; ++n) {
+    const std::int64_t time = 100 + n - (random() % 150 == 0 ? static_cast<std::int64_t>(random() % 30) : 0);
+    if (time < latest - 10) behind.push_back(n);
+    latest = std::max(latest, time);
+    text += std::to_string(n) + "," + std::to_string(1'700'000'000'000 + time) + "\n";
+  }
+  ASSERT_GT(behind.size(), 5);
+  const FileSpout rows = FileSpout{folder.write("in.csv", text)}.columns({"n"}).eventTime("t").delay(10ms);
+  for (const std::string guarantee : {"at-most-once", "at-least-once"}) {
+    for (const auto slice : {0ms, 1ms}) {
+      SCOPED_TRACE(guarantee + (slice > 0ms ? ", gathering" : ""));
+      Notes late;
+      const CaptureBolt output;
+      TopologyBuilder builder;
+      builder.setSpout("in", fusedSpout(rows, listing(slice)));
+      builder.setBolt("late", lateWatcher(late)).shuffleGrouping("in");
+      builder.setBolt("out", output).shuffleGrouping("in");
+      const TopologyStats stats = run(builder, Config{}.set("topology.guarantee", guarantee));
+      EXPECT_EQ(allIn(output), upTo(3000));
+      EXPECT_EQ(stats.spouts.acked, 3000);
+      EXPECT_EQ(stats.components.at("in").metrics.at("fused_inputs"), 3000);
+      // A pending tree holds the watermark back.
+      if (guarantee == "at-most-once") {
+        EXPECT_EQ(late.sorted(), behind);
+      }
+    }
   }
 }
 
