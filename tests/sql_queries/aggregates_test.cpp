@@ -1,4 +1,6 @@
 // Queries on bounded tables.
+#include <cmath>
+
 #include "tests/sql_queries/support.hpp"
 
 namespace bora::test {
@@ -116,13 +118,13 @@ TEST_P(Aggregates, AreRightWhenKeysHardlyRepeat) {
 TEST_P(Aggregates, CombineByKeysOfEachTypeAndSize) {
   const std::string page(300'000, 'p');  // a few fill the table of a task
   const Values texts{kNull, "", "a", "0123456789abcdefg", page + "1", page + "2"};
-  const Values reals{kNull, 0.0, -0.0, 1.5};
+  const Values reals{kNull, 0.0, -0.0, 1.5, std::nan("1"), -std::nan("2")};
   const Values integers{kNull, 0, -1};
   Rows rows;
-  for (std::size_t n = 0; n < 144; ++n) rows.push_back({texts[n % 6], reals[n / 6 % 4], integers[n / 24 % 3]});
+  for (std::size_t n = 0; n < 216; ++n) rows.push_back({texts[n % 6], reals[n / 6 % 6], integers[n / 36 % 3]});
   catalog_.add("mixed", {{"k", Type::Text}, {"x", Type::Double}, {"n", Type::Integer}}, std::move(rows));
   EXPECT_EQ(sorted("SELECT c, count(*) FROM (SELECT count(*) c FROM mixed GROUP BY k, x, n) g GROUP BY c"),
-            (Lines{"2 36", "4 18"}));  // the zeros are one
+            (Lines{"2 36", "4 36"}));  // the zeros are one, and so are the NaNs
 }
 
 class BoundedWindows : public QueryTest {
