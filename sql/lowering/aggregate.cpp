@@ -102,6 +102,7 @@ class AggregateLowering {
     plan_.windows = placement.windows();
     plan_.lead = timing.lead;
     plan_.needsTime = true;
+    plan_.mayMixWindows = !lowering_.showsOrderOf(relation_);
 
     Flow flow = shuffleInto("window", groupBolt(plan_), relation_.schema);
     const std::size_t start = plan_.keys.size();

@@ -163,6 +163,14 @@ class GroupBolt final : public WindowAggregate {
     WindowAggregate::execute(in, out);
   }
 
+  // When the watermark leaps, as over a backlog, a group gives several windows while its state is at hand.
+  void onTimer(const Timer& timer, Collector& out) override {
+    const auto* const hop = plan_.mayMixWindows ? std::get_if<Sliding>(&plan_.windows) : nullptr;
+    if (hop == nullptr) return WindowAggregate::onTimer(timer, out);
+    const Time reach = std::min(context_->watermark(), internal::clampedSum(timer.time, hop->size));
+    WindowAggregate::onTimer({timer.name, timer.key, reach}, out);
+  }
+
   void finish(Collector& out) override {
     WindowAggregate::finish(out);
     if (!hasRow_ || context_->taskIndex() != 0 || std::exchange((*hasRow_)[Key{}], true)) return;

@@ -22,6 +22,8 @@ struct GroupPlan {
   std::optional<std::chrono::nanoseconds> lead{};
   /// A row whose time is null is dropped, as it is in no window. Otherwise it counts as at the end of time.
   bool needsTime = false;
+  /// Or else a task gives its windows in the order of their ends, across all groups.
+  bool mayMixWindows = false;
   /// Tells this aggregate's state from that of another.
   std::string description{};
   Script script{};

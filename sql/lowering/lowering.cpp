@@ -66,6 +66,13 @@ void addChained(Lowering& lowering, Flow flow, const ChainedSink& sink) {
       .localOrShuffleGrouping(spout);
 }
 
+bool passesRowsInOrder(const Relation& relation) {
+  const auto& operation = relation.operation;
+  if (const auto* sort = std::get_if<Sort>(&operation)) return sort->keys.empty();
+  if (const auto* distinct = std::get_if<Aggregate>(&operation)) return distinct->calls.empty() && !distinct->windowing;
+  return std::holds_alternative<Filter>(operation) || std::holds_alternative<Project>(operation);
+}
+
 }  // namespace
 
 std::string Lowering::newId(std::string_view stem) {
@@ -73,6 +80,12 @@ std::string Lowering::newId(std::string_view stem) {
   std::string id = first;
   for (int number = 2; !ids_.insert(id).second; ++number) id = fmt::format("{}-{}", first, number);
   return id;
+}
+
+bool Lowering::showsOrderOf(const Relation& relation) const {
+  const Relation* shown = &query_;
+  while (shown != &relation && passesRowsInOrder(*shown)) shown = &shown->inputs.front();
+  return shown == &relation;
 }
 
 Flow Lowering::lower(const Relation& relation) {
@@ -132,7 +145,7 @@ Flow Lowering::lowerShared(const Relation& aggregate) {
 
 void addQuery(TopologyBuilder& builder, const Relation& relation, const Table::Sink& sink,
               const LoweringOptions& options) {
-  Lowering lowering{builder, options, findRepeats(relation)};
+  Lowering lowering{builder, options, relation};
   Flow flow = lowering.lower(relation);
   if (options.mayChainSink && isRowByRow(relation))
     return addChained(lowering, std::move(flow), ChainedSink{sink.bolt});

@@ -13,8 +13,8 @@ namespace bora::sql {
 
 class Lowering {
  public:
-  Lowering(TopologyBuilder& builder, LoweringOptions options, Repeats repeats)
-      : builder_(builder), options_(std::move(options)), repeats_(std::move(repeats)) {}
+  Lowering(TopologyBuilder& builder, LoweringOptions options, const Relation& query)
+      : builder_(builder), options_(std::move(options)), query_(query), repeats_(findRepeats(query)) {}
 
   [[nodiscard]] TopologyBuilder& builder() const { return builder_; }
   [[nodiscard]] int parallelism() const { return options_.parallelism; }
@@ -23,6 +23,9 @@ class Lowering {
 
   /// The prefix and `stem`, with a number if that is taken. The same query gets the same ids each time.
   [[nodiscard]] std::string newId(std::string_view stem);
+
+  /// Whether the rows of `relation` reach the query's result one by one, in the order in which they are made.
+  [[nodiscard]] bool showsOrderOf(const Relation& relation) const;
 
   /// The flow has the schema of `relation`. Throws `QueryError`.
   [[nodiscard]] Flow lower(const Relation& relation);
@@ -38,6 +41,7 @@ class Lowering {
 
   TopologyBuilder& builder_;
   LoweringOptions options_;
+  const Relation& query_;
   Repeats repeats_;
   std::map<const Relation*, Flow> shared_;  // each use of such an aggregate gets a copy
   std::set<std::string> ids_;

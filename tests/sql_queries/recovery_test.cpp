@@ -74,6 +74,14 @@ TEST_P(Recovery, OfOrderedWindows) {
       false);
 }
 
+TEST_P(Recovery, OfARepeatedAggregate) {
+  const std::string sums =
+      "(SELECT k, window_end AS b, sum(n) AS s FROM e GROUP BY k, hop(ts, INTERVAL '1 minute', INTERVAL '7 minutes'))";
+  expectNoDifference("SELECT k, w.b, s FROM " + sums + " w JOIN (SELECT b, max(s) AS most FROM " + sums +
+                         " v GROUP BY b) m ON w.b = m.b AND s = most",
+                     false);
+}
+
 TEST_P(Recovery, OfASortADistinctAndASingleRow) {
   expectNoDifference("SELECT DISTINCT n FROM e UNION ALL SELECT 1 UNION ALL (SELECT n FROM e ORDER BY ts LIMIT 900)",
                      true);

@@ -1,4 +1,5 @@
 // Queries on unbounded tables. Results that are awaited before the table is closed prove that they do not need its end.
+#include <random>
 #include <set>
 
 #include "tests/sql_queries/support.hpp"
@@ -108,6 +109,49 @@ TEST_P(Streams, WindowsOfEitherBoundAreThoseOfABoundedTable) {
       }
     }
   }
+}
+
+TEST_P(Streams, HopsAreMixedOnlyWhereNobodySeesTheirOrder) {
+  std::mt19937 random{3};
+  Rows rows;
+  for (std::int64_t n = 0, time = 0; n < 2'000; ++n, time += random() % 40 == 0 ? 25 : random() % 2) {
+    rows.push_back({second(time), std::to_string(random() % 30), n});
+  }
+  catalog_.add("all_at_once", events_.description().schema, rows);
+  events_.append(rows);
+  events_.close();
+  for (const std::string table : {"e", "all_at_once"}) {
+    const std::string hops = "(SELECT window_end AS b, k, sum(n) AS s FROM " + table +
+                             " GROUP BY k, hop(ts, INTERVAL '3 seconds', INTERVAL '10 seconds')) w";
+    const Rows seen = run("SELECT b, k, s FROM " + hops + " WHERE s >= 0 LIMIT 1000000").rows;
+    EXPECT_TRUE(GetParam() > 1 ||
+                std::ranges::is_sorted(seen, {}, [](const Values& row) { return row[0].as<Time>(); }));
+    const QueryResult unseen = run("SELECT b, k, sum(s) FROM " + hops + " GROUP BY b, k");
+    EXPECT_EQ(sortedLinesOf(unseen.rows), sortedLinesOf(seen));
+    EXPECT_EQ(lateRows(unseen.stats), 0U);
+  }
+}
+
+TEST_P(Streams, EachUseOfARepeatedAggregateMayCombineItsRows) {
+  const std::string counts = "(SELECT window_end AS b, count(*) AS c FROM e GROUP BY k, session(ts, INTERVAL '5 s')) w";
+  RunningQuery query{
+      catalog_, "SELECT max(c) FROM " + counts + " GROUP BY b UNION ALL SELECT sum(c) FROM " + counts + " GROUP BY b",
+      options()};
+  for (const char* key : {"a", "b", "b"}) add(1, key);
+  add(20, "a");
+  ASSERT_TRUE(comesTo(query, {{2}, {3}}));
+  EXPECT_TRUE(query.cluster().stats().components.contains("relay-2"));
+}
+
+TEST_P(Streams, EachUseOfARepeatedAggregateGetsItsUpdatesInOrder) {
+  const std::string counts = "(SELECT k, count(*) AS c FROM e GROUP BY k) g";
+  RunningQuery query{catalog_, "SELECT k, c FROM " + counts + " UNION ALL SELECT k, -c FROM " + counts, options()};
+  for (std::int64_t count = 1; count <= 3; ++count) {
+    for (const char* key : {"a", "b"}) add(1, key);
+    const Lines expected = sortedLinesOf({{"a", count}, {"a", -count}, {"b", count}, {"b", -count}});
+    ASSERT_TRUE(eventually([&] { return applied(query.rows()) == expected; }));
+  }
+  EXPECT_TRUE(query.cluster().stats().components.contains("relay"));
 }
 
 TEST_P(Streams, GroupingByABoundGivesFinalRows) {
