@@ -1,8 +1,8 @@
 // Each side of a key keeps its tuples in buckets of time that are at least as wide as the interval, sorted within each.
 // So an arrival looks into two buckets at most, and touches only the tuples that it matches. A bucket has one timer.
-#include <absl/container/btree_map.h>
 #include <fmt/core.h>
 
+#include "operators/joins/by_time.hpp"
 #include "operators/joins/join_bolt.hpp"
 #include "operators/joins/untimed_joins.hpp"
 #include "operators/window_shapes.hpp"
@@ -26,7 +26,7 @@ struct Bucket {
 
   /// The time of its timer.
   std::optional<Time> due;
-  absl::btree_multimap<Time, Entry> entries;
+  ByTime<Entry> entries;
   /// Also those whose entries have gone, until the whole bucket does.
   PackedTuples tuples;
 };
@@ -42,11 +42,12 @@ struct Codec<internal::Bucket> {
     out.beginList(2);
     Codec<std::optional<Time>>::encode(out, bucket.due);
     out.beginList(bucket.entries.size());
-    for (const auto& [time, entry] : bucket.entries) {
+    bucket.entries.visitFrom(Time::min(), [&](Time /*time*/, const internal::Bucket::Entry& entry) {
       out.beginList(2);
       bucket.tuples.encode(entry.place, out);
       out.writeBool(entry.isOwedRow);
-    }
+      return true;
+    });
   }
 
   static internal::Bucket decode(Decoder& in) {
@@ -56,7 +57,7 @@ struct Codec<internal::Bucket> {
     for (std::size_t left = in.readListSize(); left > 0; --left) {
       internal::expectList(in, 2);
       const internal::StoredTuple tuple = Codec<internal::StoredTuple>::decode(in);
-      bucket.entries.insert(bucket.entries.end(), {tuple.heritage.time, {bucket.tuples.add(tuple), in.readBool()}});
+      bucket.entries.add(tuple.heritage.time, {bucket.tuples.add(tuple), in.readBool()});
     }
     return bucket;
   }
@@ -74,20 +75,25 @@ class IntervalJoinBolt final : public JoinBolt {
     const auto side = timer.key.get<Side>(keySize());
     const BasicCollector rows = unanchored(out);
     Bucket& bucket = buckets_[timer.key];
-    auto& entries = bucket.entries;
     const Time now = watermark();
-    auto live = entries.begin();
-    for (; live != entries.end() && deadlineOf(side, live->first) < now; ++live) {
-      const auto& [time, entry] = *live;
-      if (!entry.isOwedRow) continue;
-      emitUnmatched(side, bucket.tuples.show(entry.place, viewer(side)), rows.at(deadlineOf(side, time)));
-    }
-    if (live == entries.end()) return buckets_.erase(timer.key);
-    entries.erase(entries.begin(), live);
+    std::size_t expired = 0;
+    bucket.entries.visitFrom(Time::min(), [&](Time time, const Bucket::Entry& entry) {
+      const Time deadline = deadlineOf(side, time);
+      if (deadline >= now) return false;
+      if (entry.isOwedRow) emitUnmatched(side, bucket.tuples.show(entry.place, viewer(side)), rows.at(deadline));
+      ++expired;
+      return true;
+    });
+    if (expired == bucket.entries.size()) return buckets_.erase(timer.key);
+    bucket.entries.dropFirst(static_cast<std::ptrdiff_t>(expired));
     // What this search passes over goes at the next timer, so no entry is passed twice.
-    const auto owed = std::ranges::find_if(entries, [](const auto& entry) { return entry.second.isOwedRow; });
+    Time next = lastInBucketOf(bucket.entries.firstTime());
+    bucket.entries.visitFrom(Time::min(), [&](Time time, const Bucket::Entry& entry) {
+      if (entry.isOwedRow) next = time;
+      return !entry.isOwedRow;
+    });
     bucket.due.reset();
-    wakeAfter(timer.key, bucket, side, owed != entries.end() ? owed->first : lastInBucketOf(entries.begin()->first));
+    wakeAfter(timer.key, bucket, side, next);
   }
 
  private:
@@ -140,8 +146,8 @@ class IntervalJoinBolt final : public JoinBolt {
     }
     const KeyArgument key{*arrival.key, side, bucketOf(time)};
     Bucket& bucket = buckets_[key];
-    if (side == table_ && bucket.entries.empty()) tableEnd_.noteKey(*arrival.key);
-    bucket.entries.insert(bucket.entries.end(), {time, {bucket.tuples.add(arrival.tuple), isOwedRow}});
+    if (side == table_ && bucket.entries.size() == 0) tableEnd_.noteKey(*arrival.key);
+    bucket.entries.add(time, {bucket.tuples.add(arrival.tuple), isOwedRow});
     wakeAfter(key, bucket, side, isOwedRow ? time : lastInBucketOf(time));
     return true;
   }
@@ -157,19 +163,21 @@ class IntervalJoinBolt final : public JoinBolt {
       const Bucket* const bucket = buckets_.find(key);
       if (bucket == nullptr) continue;
       settled_.clear();
-      for (auto next = bucket->entries.lower_bound(from); next != bucket->entries.end() && next->first <= to; ++next) {
-        const Tuple& partner = bucket->tuples.show(next->second.place, viewer(other));
-        const bool isPair = emitPair(arrival.side, arrival.tuple, partner, out, std::max(time, next->first));
-        if (isOuter(other)) settled_.push_back(isPair && next->second.isOwedRow);
+      bucket->entries.visitFrom(from, [&](Time partnerTime, const Bucket::Entry& entry) {
+        if (partnerTime > to) return false;
+        const Tuple& partner = bucket->tuples.show(entry.place, viewer(other));
+        const bool isPair = emitPair(arrival.side, arrival.tuple, partner, out, std::max(time, partnerTime));
+        if (isOuter(other)) settled_.push_back(isPair && entry.isOwedRow);
         matched = matched || isPair;
-      }
+        return true;
+      });
       // A write would make the store save the bucket again.
       if (std::find(settled_.begin(), settled_.end(), true) == settled_.end()) continue;
-      auto next = buckets_[key].entries.lower_bound(from);
-      for (const bool isSettled : settled_) {
-        if (isSettled) next->second.isOwedRow = false;
-        ++next;
-      }
+      auto isSettled = settled_.begin();
+      buckets_[key].entries.visitFrom(from, [&](Time /*time*/, Bucket::Entry& entry) {
+        if (*isSettled) entry.isOwedRow = false;
+        return ++isSettled != settled_.end();
+      });
     }
     return matched;
   }
