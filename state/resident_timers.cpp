@@ -111,7 +111,7 @@ ResidentTimers::ResidentTimers(KeyedContext& context, TableSpec spec, Prefetch p
 
 void ResidentTimers::add(std::string_view key, Time time) {
   bool isNew = false;
-  if (taken_ && taken_->key.encoded() == key) {
+  if (taken_ && taken_->key() == key) {
     isNew = moments_[time].append(*taken_);
   } else {
     Entry entry = Entry::of(context_.keys.require(key, spec_.title), key);
@@ -140,7 +140,7 @@ std::optional<Time> ResidentTimers::last() {
 void ResidentTimers::prefetchFrom(Moment& moment) {
   std::array<std::string_view, ManagedState::kMaxPrefetched> keys;
   moment.forEach([&](const Entry& entry) {
-    keys[untilPrefetch_++] = entry.key.encoded();
+    keys[untilPrefetch_++] = entry.key();
     return untilPrefetch_ < keys.size();
   });
   if (untilPrefetch_ > 1) prefetch_(std::span{keys}.first(untilPrefetch_));
@@ -154,7 +154,7 @@ Timer ResidentTimers::take() {
   taken_ = moment->second.takeFirst();
   if (moment->second.empty()) moments_.erase(moment);
   context_.saved.markChanged();
-  return {spec_.name, taken_->key, time};
+  return {spec_.name, Key::fromEncoded(taken_->key()), time};
 }
 
 void ResidentTimers::save(RecordSink& sink) {
@@ -164,7 +164,7 @@ void ResidentTimers::save(RecordSink& sink) {
   for (auto& [time, moment] : moments_) {
     moment.forEach([&](const Entry& entry) {
       const auto group = static_cast<KeyGroup>(entry.rank >> kGroupShiftInRank);
-      sink.put(storeKeys.timer(time, group, entry.key.encoded()), value.bytes());
+      sink.put(storeKeys.timer(time, group, entry.key()), value.bytes());
       return true;
     });
   }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include <absl/container/btree_set.h>
+#include <absl/container/inlined_vector.h>
 
 #include "state/timer_table.hpp"
 
@@ -24,18 +25,17 @@ class ResidentTimers final : public TimerQueue {
 
  private:
   struct Entry {
-    static Entry of(KeyGroup group, std::string_view key) { return {rankOf(group, key), Key::fromEncoded(key)}; }
+    static Entry of(KeyGroup group, std::string_view key) { return {rankOf(group, key), {key.begin(), key.end()}}; }
 
+    [[nodiscard]] std::string_view key() const { return {bytes.data(), bytes.size()}; }
     bool operator==(const Entry&) const = default;
     bool operator<(const Entry& other) const {
       if (rank != other.rank) return rank < other.rank;
-      const std::string_view mine = key.encoded();
-      const std::string_view theirs = other.key.encoded();
-      return std::pair{mine.size(), mine} < std::pair{theirs.size(), theirs};
+      return std::pair{bytes.size(), key()} < std::pair{other.bytes.size(), other.key()};
     }
 
     std::uint64_t rank = 0;
-    Key key;
+    absl::InlinedVector<char, 24> bytes;  // as small as a `Key`, and an id with a time or two needs no allocation
   };
 
   /// The timers of one time. Those that are set again as they fire come in order, and so need only be appended. When
