@@ -138,6 +138,39 @@ TEST(SqlCluster, JoinsAndSamplesThroughAKilledWorker) {
   }
 }
 
+TEST(SqlCluster, DropsRowsThatNoWorkerHasAPartnerFor) {
+  constexpr int kPartnerEvery = 50;
+  const TestCluster cluster;
+  const auto append = [&](const std::string& text) { std::ofstream{cluster.file("in.csv"), std::ios::app} << text; };
+  const auto counted = [&](const std::string& name) { return cluster.describe("job").at("counts").at(name); };
+  const auto joinsUpTo = [&](int end) {
+    Words lines;
+    for (int n = 0; n < end; n += kPartnerEvery) lines.push_back("{\"n\":" + std::to_string(n) + '}');
+    return eventually([&] { return committedLines(cluster.file("out")) == sorted(lines); });
+  };
+  std::string keys = "k\n";
+  for (int key = 0; key < 2 * kRows; key += kPartnerEvery) keys += std::to_string(key) + '\n';
+  cluster.folder().write("keys.csv", keys);
+  append("n,ts\n" + rowsFrom(0, 1));
+  cluster.require({"sql", "--submit", "job", "-c", "topology.workers=2", "-c",
+                   "topology.state.checkpoint.interval.ms=200",
+                   "CREATE TABLE t () WITH (path = 'in.csv', follow = true, rate = 40000);"
+                   "CREATE TABLE keys () WITH (path = 'keys.csv');"
+                   "CREATE TABLE out (n INT) WITH (path = 'out');"
+                   "INSERT INTO out SELECT n FROM t JOIN keys ON k = n"});
+  ASSERT_TRUE(joinsUpTo(1)) << cluster.run({"errors", "job"}).out;
+
+  append(rowsFrom(1, kRows));
+  ASSERT_TRUE(joinsUpTo(kRows));
+  ASSERT_TRUE(eventually([&] { return counted("acked") >= kRows; }));
+  EXPECT_LT(counted("emitted"), kRows / 2);
+
+  append(rowsFrom(kRows, 2 * kRows));
+  ASSERT_EQ(kill(cluster.workerPids("job").at(1), SIGKILL), 0);
+  EXPECT_TRUE(joinsUpTo(2 * kRows));
+  cluster.require({"kill", "job"});
+}
+
 TEST(SqlCluster, FreezesWhatWasInferredAndKeepsProgressThroughAReplacement) {
   const TestCluster cluster{1};
   const auto committed = [&] { return committedLines(cluster.file("out")); };
