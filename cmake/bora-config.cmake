@@ -1,2 +1,6 @@
 # find_package(bora) gives bora::bora, the library, and bora::cli, the `bora` command.
-include(${CMAKE_CURRENT_LIST_DIR}/bora-targets.cmake)
+
+# With /bin on PATH, CMake finds /usr/lib through the link /lib, and would then look for the headers in /include.
+get_filename_component(_bora_targets ${CMAKE_CURRENT_LIST_DIR}/bora-targets.cmake REALPATH)
+include(${_bora_targets})
+unset(_bora_targets)
