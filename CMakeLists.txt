@@ -50,8 +50,12 @@ add_subdirectory(web/api)
 add_subdirectory(nimbus)
 add_subdirectory(supervisor)
 add_subdirectory(cli)
-add_subdirectory(examples)
-add_subdirectory(bench)
+
+# A project that fetches Bora gets the library and the command, and keeps these targets' names for itself.
+if(PROJECT_IS_TOP_LEVEL OR BORA_TESTS)
+  add_subdirectory(examples)
+  add_subdirectory(bench)
+endif()
 
 if(BORA_TESTS)
   enable_testing()

@@ -9,12 +9,25 @@ add_library(bora_cli_parts STATIC
 target_link_libraries(bora_cli_parts PUBLIC bora_cluster_worker bora_coordination bora_transport
   PRIVATE bora_build_options fmt::fmt)
 
+# What `bora new` writes. A name that would mean something to tools here ends in ".in".
+set(project_files "")
+foreach(file IN ITEMS .gitignore.in CMakeLists.txt.in README.md.in sample.txt split.hpp split_test.cpp topology.cpp)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS project/${file})
+  file(READ project/${file} text)
+  string(REPLACE "@VERSION@" ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} text "${text}")
+  string(REGEX REPLACE "\\.in$" "" name ${file})
+  string(APPEND project_files "      {\"${name}\", R\"file(${text})file\"},\n")
+endforeach()
+configure_file(project_files.cpp.in project_files.cpp @ONLY)
+
 add_executable(bora_cli
-  changes.cpp cluster_control.cpp cluster_home.cpp cluster_verb.cpp command_line.cpp daemon_verbs.cpp explain_verb.cpp
-  full_screen.cpp goal_report.cpp goal_verb.cpp graph_reader.cpp held_signals.cpp help.cpp json_reports.cpp
-  listings.cpp local_operations.cpp local_ui.cpp local_watch.cpp log_level_verb.cpp logs.cpp main.cpp peek_verb.cpp
-  reports.cpp run.cpp savepoint.cpp signals.cpp sketch_verb.cpp sql_verb.cpp state_verb.cpp status_line.cpp submit.cpp
-  top_verb.cpp topology_arguments.cpp topology_code.cpp topology_watch.cpp ui_verb.cpp verbs.cpp)
+  changes.cpp cluster_control.cpp cluster_home.cpp cluster_verb.cpp command_line.cpp completion.cpp daemon_verbs.cpp
+  explain_verb.cpp full_screen.cpp goal_report.cpp goal_verb.cpp graph_reader.cpp held_signals.cpp help.cpp
+  json_reports.cpp listings.cpp local_operations.cpp local_ui.cpp local_watch.cpp log_level_verb.cpp logs.cpp main.cpp
+  man_page.cpp new_verb.cpp peek_verb.cpp reports.cpp run.cpp savepoint.cpp signals.cpp sketch_verb.cpp sql_verb.cpp
+  state_verb.cpp status_line.cpp submit.cpp top_verb.cpp topology_arguments.cpp topology_code.cpp topology_watch.cpp
+  ui_verb.cpp verbs.cpp ${CMAKE_CURRENT_BINARY_DIR}/project_files.cpp)
+add_executable(bora::cli ALIAS bora_cli)
 target_link_libraries(bora_cli PRIVATE
   bora bora_build_options bora_cli_parts bora_cluster_worker bora_coordination bora_monitor bora_nimbus bora_sql
   bora_supervisor bora_transport bora_web bora_web_api bora_yaml_topology
@@ -28,3 +41,4 @@ set_target_properties(bora_cli PROPERTIES
   INSTALL_RPATH $ORIGIN/${BORA_LIBDIR_FROM_BINDIR})
 install(TARGETS bora_cli EXPORT bora)
 set_target_properties(bora_cli PROPERTIES EXPORT_NAME cli)
+install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME bora)

@@ -5,11 +5,13 @@
 
 #include "cli/cluster_operations.hpp"
 #include "cli/daemon.hpp"
+#include "cli/messages.hpp"
 #include "cli/signals.hpp"
 #include "cli/topology_code.hpp"
 #include "cli/verbs.hpp"
 #include "nimbus/nimbus.hpp"
 #include "supervisor/supervisor.hpp"
+#include "supervisor/worker_slot.hpp"
 #include "transport/secret.hpp"
 #include "web/api/api.hpp"
 #include "web/server.hpp"
@@ -23,6 +25,8 @@ using internal::ClusterConfig;
 
 constexpr Option kFileOption{
     .name = "config", .value = "FILE", .help = "The cluster's settings; by default bora.yaml in BORA_HOME"};
+constexpr Option kStopWorkersOption{.name = "stop-workers",
+                                    .help = "Only stop the workers that a stopped supervisor has left running"};
 
 std::optional<fs::path> configFileOf(const Arguments& arguments) {
   if (arguments.has(kFileOption.name)) return arguments.values(kFileOption.name).front();
@@ -72,10 +76,20 @@ ExitStatus nimbus(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
+ExitStatus stopLeftWorkers(const ClusterConfig& config) {
+  std::vector<internal::LocalFolder> folders;
+  // Its lock refuses this while the supervisor runs.
+  if (fs::exists(config.localDir / "supervisor")) folders.emplace_back(config.localDir);
+  const std::size_t count = internal::stopWorkers(folders, config.workerShutdownGrace);
+  tell(fmt::format("stopped {} worker{}", count, count == 1 ? "" : "s"));
+  return ExitStatus::Done;
+}
+
 ExitStatus supervisor(const Arguments& arguments) {
   handleStopSignals();
   const std::optional<fs::path> file = configFileOf(arguments);
   const ClusterConfig config = ClusterConfig::load(file);
+  if (arguments.has(kStopWorkersOption.name)) return stopLeftWorkers(config);
   internal::Secret::load(config.secretFile);  // before anything is written
   announce("supervisor", config);
   internal::runSupervisor(config, file.value_or(""), stopRequested);
@@ -112,7 +126,7 @@ Verb nimbusVerb() {
 Verb supervisorVerb() {
   return {.name = "supervisor",
           .summary = "Run the daemon that keeps a machine's workers",
-          .options = {kFileOption},
+          .options = {kFileOption, kStopWorkersOption},
           .details = supervisorDetails,
           .run = supervisor};
 }

@@ -24,6 +24,17 @@ std::string withValue(const std::string& spelling, const Option& option) {
   return option.value.empty() ? spelling : fmt::format("{} {}", spelling, option.value);
 }
 
+Rows::value_type describe(const Option& option) {
+  return {(option.letter != 0 ? "" : "    ") + spellings(option), option.help};
+}
+
+ExitStatus showHelp(const Arguments& arguments) {
+  fmt::print("{}", arguments.operands.empty() ? overview() : helpFor(findVerb(arguments.operands[0])));
+  return ExitStatus::Done;
+}
+
+}  // namespace
+
 std::string synopsis(const Verb& verb) {
   std::string text = fmt::format("bora {}", verb.name);
   for (const std::string_view operand : verb.operands) text += fmt::format(" {}", operand);
@@ -36,17 +47,10 @@ std::string synopsis(const Verb& verb) {
   return text;
 }
 
-Rows::value_type describe(const Option& option) {
-  const std::string letter = option.letter != 0 ? fmt::format("-{},", option.letter) : "";
-  return {withValue(fmt::format("{:3} --{}", letter, option.name), option), option.help};
+std::string spellings(const Option& option) {
+  const std::string letter = option.letter != 0 ? fmt::format("-{}, ", option.letter) : "";
+  return withValue(fmt::format("{}--{}", letter, option.name), option);
 }
-
-ExitStatus showHelp(const Arguments& arguments) {
-  fmt::print("{}", arguments.operands.empty() ? overview() : helpFor(findVerb(arguments.operands[0])));
-  return ExitStatus::Done;
-}
-
-}  // namespace
 
 std::string overview() {
   Rows verbs;
@@ -59,8 +63,8 @@ std::string overview() {
       "       bora --help | --version\n\n"
       "Commands:\n{}\n"
       "Try: bora run exclamation\n"
-      "Exit status: 0 done, 1 failed, 2 wrong usage, 3 no such topology.\n",
-      table(verbs));
+      "Exit status: {}.\n",
+      table(verbs), kExitStatuses);
 }
 
 std::string helpFor(const Verb& verb) {

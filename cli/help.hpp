@@ -5,6 +5,14 @@
 
 namespace bora::cli {
 
+inline constexpr std::string_view kExitStatuses = "0 done, 1 failed, 2 wrong usage, 3 no such topology";
+
+/// "bora kill NAME [-w SECONDS] [--config FILE]"
+std::string synopsis(const Verb& verb);
+
+/// "-w, --wait-time SECONDS"
+std::string spellings(const Option& option);
+
 /// For `bora --help`.
 std::string overview();
 

@@ -21,6 +21,11 @@ using std::chrono::system_clock;
 namespace rpc = internal::nimbus_rpc;
 
 constexpr Option kStopOption{.name = "stop", .help = "End the topology with it, so that nothing is committed after it"};
+constexpr Option kStopDrainOption{
+    .name = kDrainOption.name,
+    .letter = kDrainOption.letter,
+    .value = kDrainOption.value,
+    .help = "With --stop: wait at most so long for the drain; by default twice the message timeout"};
 constexpr auto kPause = 20ms;
 /// For the workers to exit, and the checkpoints to be removed.
 constexpr auto kRemovalTime = 60s;
@@ -87,7 +92,7 @@ std::string details() {
   return "A savepoint is a copy of a checkpoint that needs no other folder, may be moved, and stays until you\n"
          "remove it. Its path is all that goes to standard output; give it to 'bora submit --from'.\n"
          "With --stop the topology drains first, and is gone when the command returns. If the savepoint\n"
-         "fails, or the drain takes longer than -w (here twice the message timeout by default), it runs on.\n";
+         "fails, or the drain takes longer than -w, it runs on.\n";
 }
 
 }  // namespace
@@ -96,7 +101,7 @@ Verb savepointVerb() {
   return {.name = "savepoint",
           .summary = "Save a topology's state, to start from it later",
           .operands = {"NAME"},
-          .options = {kStopOption, kDrainOption, kConfigFileOption},
+          .options = {kStopOption, kStopDrainOption, kConfigFileOption},
           .details = details,
           .run = savepoint};
 }

@@ -8,11 +8,11 @@ namespace bora::cli {
 
 const std::vector<Verb>& allVerbs() {
   static const std::vector<Verb> kVerbs{
-      runVerb(),       sqlVerb(),      explainVerb(),    clusterVerb(),   submitVerb(),     listVerb(),
-      describeVerb(),  logsVerb(),     errorsVerb(),     topVerb(),       peekVerb(),       logLevelVerb(),
-      uiVerb(),        activateVerb(), deactivateVerb(), rebalanceVerb(), savepointVerb(),  stateVerb(),
-      goalVerb(),      sketchVerb(),   killVerb(),       nimbusVerb(),    supervisorVerb(), helpVerb(),
-      readGraphVerb(), workerVerb()};
+      newVerb(),      runVerb(),      sqlVerb(),      explainVerb(),    clusterVerb(),   submitVerb(),
+      listVerb(),     describeVerb(), logsVerb(),     errorsVerb(),     topVerb(),       peekVerb(),
+      logLevelVerb(), uiVerb(),       activateVerb(), deactivateVerb(), rebalanceVerb(), savepointVerb(),
+      stateVerb(),    goalVerb(),     sketchVerb(),   killVerb(),       nimbusVerb(),    supervisorVerb(),
+      helpVerb(),     completeVerb(), manPageVerb(),  readGraphVerb(),  workerVerb()};
   return kVerbs;
 }
 

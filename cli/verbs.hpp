@@ -5,6 +5,7 @@
 
 namespace bora::cli {
 
+Verb newVerb();
 Verb runVerb();
 Verb sqlVerb();
 Verb explainVerb();
@@ -31,6 +32,8 @@ Verb supervisorVerb();
 Verb helpVerb();
 
 // Hidden.
+Verb completeVerb();
+Verb manPageVerb();
 Verb readGraphVerb();
 Verb workerVerb();
 

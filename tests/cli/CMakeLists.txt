@@ -25,7 +25,7 @@ target_compile_definitions(bora_test_paths PRIVATE
   BORA_CMAKE="${CMAKE_COMMAND}" BORA_COMPILER="${CMAKE_CXX_COMPILER}")
 
 bora_test(cli_test bad_input_test.cpp examples_test.cpp install_test.cpp resume_test.cpp run_test.cpp
-  terminal_test.cpp usage_test.cpp command.cpp SANITIZERS none)
+  shell_support_test.cpp terminal_test.cpp usage_test.cpp command.cpp SANITIZERS none)
 target_link_libraries(cli_test PRIVATE bora_test_paths)
 add_dependencies(cli_test bora_cli bora_examples bora_test_topologies)
 
@@ -34,5 +34,6 @@ target_link_libraries(elf_test PRIVATE bora_test_paths)
 add_dependencies(elf_test test_undefined_symbol)
 
 # install_test builds these against an installed Bora. This target only lets the linter see them.
-add_library(bora_consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/unit_test.cpp)
+add_library(bora_consumer_sources OBJECT EXCLUDE_FROM_ALL
+  consumer/unit_test.cpp ../../cli/project/split_test.cpp ../../cli/project/topology.cpp)
 target_link_libraries(bora_consumer_sources PRIVATE bora bora_build_options)

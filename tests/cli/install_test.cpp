@@ -58,5 +58,28 @@ TEST_F(Installed, BuildsATopologyWithFindPackage) {
   expectRightCounts("out/my.so");
 }
 
+TEST_F(Installed, ANewProjectBuildsAndPassesItsTests) {
+  succeed({prefix_ + "/bin/bora", "new", "my-words"});
+  // As on Debian, where /lib leads to /usr/lib and there is no /include.
+  std::filesystem::create_directory_symlink(prefix_ + "/" + paths().libdir, folder_.path() / "lib");
+  succeed({paths().cmake, "-G", "Ninja", "-S", "my-words", "-B", "out", "-DCMAKE_BUILD_TYPE=Debug",
+           "-Dbora_DIR=" + (folder_.path() / "lib/cmake/bora").string()});
+  succeed({paths().cmake, "--build", "out"});
+  EXPECT_THAT(succeed({paths().cmake, "--build", "out", "--target", "test"}),
+              testing::HasSubstr("0 tests failed out of 2"));
+  EXPECT_TRUE(exists(folder_.path() / "out/my-words.so"));
+}
+
+// Linking would take all of Bora's build, so this stops at the project's own object file.
+TEST_F(Installed, ANewProjectFetchesBoraWithGit) {
+  if (!std::filesystem::exists(paths().source + "/.git")) GTEST_SKIP() << "the source is no git checkout";
+  const std::string commit = linesOf(succeed({"git", "-C", paths().source, "rev-parse", "HEAD"})).at(0);
+  succeed({prefix_ + "/bin/bora", "new", "word_count"});
+  succeed({paths().cmake, "-G", "Ninja", "-S", "word_count", "-B", "out", "-DCMAKE_BUILD_TYPE=Debug",
+           "-DBORA_GIT_URL=file://" + paths().source, "-DBORA_GIT_TAG=" + commit});
+  EXPECT_THAT(succeed({paths().cmake, "--build", "out", "-v", "--target", "CMakeFiles/topology.dir/topology.cpp.o"}),
+              testing::HasSubstr("_deps/bora-src/include"));
+}
+
 }  // namespace
 }  // namespace bora::test

@@ -29,6 +29,26 @@ TEST(Usage, AVerbExplainsItself) {
   EXPECT_EQ(runProcess(bora({"run", "--help"})).out, result.out);
 }
 
+TEST(Usage, SavepointNamesOneDefaultForItsWait) {
+  const std::string help = runProcess(bora({"help", "savepoint"})).out;
+  EXPECT_THAT(help, testing::ContainsRegex("--wait-time[^\n]*by default twice the message timeout"));
+  EXPECT_EQ(help.find("default"), help.rfind("default"));
+}
+
+TEST(Usage, NewOverwritesNothing) {
+  const TempDir folder;
+  folder.write("taken", "mine");
+  const auto create = [&](const std::string& name) {
+    return runProcess(bora({"new", name}), {.directory = folder.path()});
+  };
+  EXPECT_EQ(create("words").status, 0);
+  const std::string edited = folder.write("words/split.hpp", "mine");
+  EXPECT_TRUE(refused(create("words"), 1, "'words': File exists"));
+  EXPECT_EQ(std::filesystem::file_size(edited), 4);
+  EXPECT_TRUE(refused(create("taken"), 1, "'taken': File exists"));
+  EXPECT_TRUE(refused(create("my words"), 2, "cannot name a topology"));
+}
+
 TEST(Usage, NoVerbIsWrongUsage) {
   const ProcessResult result = runProcess(bora({}));
   EXPECT_EQ(result.status, 2);

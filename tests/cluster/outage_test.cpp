@@ -68,6 +68,20 @@ TEST(ClusterOutage, ALostSupervisorOrZooKeeperIsNamedAndTuplesFlowOn) {
   EXPECT_TRUE(copy.flows());
 }
 
+TEST(ClusterOutage, WorkersAreStoppedOnlyOnceTheirSupervisorHasGone) {
+  const TestCluster cluster{1};
+  cluster.require(puppet(cluster, "steady"));
+  const int worker = cluster.workerPids("steady").at(0);
+  const Words stopWorkers{"supervisor", "--stop-workers", "--config",
+                          cluster.json({"cluster", "status"}).at("daemons").back().at("config")};
+
+  EXPECT_TRUE(refused(cluster.run(stopWorkers), 1, "another supervisor is using"));
+  crash(cluster.daemonPids("supervisor").at(0));
+  EXPECT_TRUE(isRunning(worker));
+  EXPECT_THAT(cluster.require(stopWorkers).err, HasSubstr("stopped 1 worker\n"));
+  EXPECT_FALSE(isRunning(worker));
+}
+
 TEST(ClusterOutage, OneBrokenRecordStopsNothingElse) {
   const TestCluster cluster{1};
   const Copy copy{cluster};

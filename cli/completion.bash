@@ -1,0 +1,14 @@
+# Completion of bora for bash-completion. The program itself knows what may come next.
+
+_bora() {
+  local cur prev words cword answer
+  _init_completion -n =: || return
+  __expand_tilde_by_ref 'words[0]'
+  mapfile -t answer < <("${words[0]}" complete -- "${words[@]:1:cword-1}" "$cur" 2>/dev/null)
+  COMPREPLY=("${answer[@]:1}")
+  if [[ ${answer[0]-} == files ]]; then _filedir; fi
+  if [[ ${COMPREPLY[0]-} == *= ]]; then compopt -o nospace 2>/dev/null; fi
+  return 0
+}
+
+complete -F _bora bora
