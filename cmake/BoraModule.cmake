@@ -21,7 +21,7 @@ function(bora_module name)
     set(headers $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
     target_include_directories(bora_${name} PUBLIC ${headers})
     target_include_directories(bora PUBLIC ${headers})
-    install(DIRECTORY include/ TYPE INCLUDE)
+    install(DIRECTORY include/ TYPE INCLUDE COMPONENT dev)
   endif()
 endfunction()
 

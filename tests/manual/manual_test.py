@@ -87,6 +87,14 @@ class References(OnMachine):
         for path, text in fresh_pages(self.machine).items():
             self.assertEqual(path.read_text(), text, f"{path} is stale; run ./dev build manual_references")
 
+    def test_the_packaged_settings_show_the_real_defaults(self) -> None:
+        settings = ROOT / "packaging/server/bora.yaml"
+        self.machine.run(CONFIG_TOOL, settings)
+        shown = re.findall(r"^#([a-z.]+): (.+)$", settings.read_text(), re.MULTILINE)
+        self.assertTrue(shown)
+        reference = (ROOT / "docs/configuration.md").read_text()
+        self.assertEqual([key for key, value in shown if f"| `{key}` | `{value}` |" not in reference], [])
+
     def test_prose_and_commands_that_are_not_run_have_real_verbs_and_options(self) -> None:
         texts = help_texts(self.machine) | {"worker": ""}
         for page in pages():
