@@ -129,9 +129,9 @@ class Starter {
   void startIfMissing(const Daemon& daemon) {
     if (daemon.process()) return;
     // Otherwise whatever has the port might be taken for the daemon.
-    if (const auto problem = internal::whyUnavailable(daemon.address)) {
+    if (const auto port = internal::PortReservation::available(daemon.address); !port) {
       throw Error{fmt::format("{} cannot listen on {}: {}; remove '{}' to have new ports chosen", daemon.name,
-                              internal::printable(daemon.address.text()), *problem,
+                              internal::printable(daemon.address.text()), port.problem(),
                               internal::printable(home_.configFile().native()))};
     }
     internal::makePrivateDirectory(daemon.localDir);
@@ -189,7 +189,7 @@ Startup bringUp(const ClusterHome& home, std::optional<int> supervisors) {
   internal::makePrivateDirectory(home.path());
   const internal::Descriptor lock = lockHome(home);
   const int count = supervisors.value_or(home.supervisorCount() > 0 ? home.supervisorCount() : kDefaultSupervisors);
-  home.configure(count);
+  const std::vector<internal::PortReservation> newPorts = home.configure(count);
   const std::vector<Daemon> daemons = home.daemons();
   const bool wasDown = std::ranges::none_of(daemons, [](const Daemon& daemon) { return daemon.process().has_value(); });
 

@@ -11,7 +11,6 @@
 
 #include <bora/error.hpp>
 
-#include "supervisor/ports.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::cli {
@@ -23,8 +22,8 @@ using internal::ClusterConfig;
 constexpr std::string_view kSignature = "# Written by 'bora cluster up'";
 constexpr int kSlotsPerSupervisor = 4;
 
-/// Picks free loopback ports that the kernel never gives to outgoing connections, which could take
-/// an idle slot's. They are random, so that clusters that start at once seldom meet.
+/// Picks and reserves free loopback ports. They are random, and none that the kernel gives to outgoing connections, so
+/// they are likely to be free again after the cluster has been down.
 class PortPicker {
  public:
   PortPicker() {
@@ -50,11 +49,17 @@ class PortPicker {
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       const auto port = static_cast<std::uint16_t>(range_(random_));
       if (!taken_.insert(port).second) continue;
-      problem = internal::whyUnavailable({"127.0.0.1", port}).value_or("");
-      if (problem.empty()) return port;
+      auto reservation = internal::PortReservation::unused({"127.0.0.1", port});
+      if (reservation) {
+        reservations_.push_back(std::move(reservation));
+        return port;
+      }
+      problem = reservation.problem();
     }
     throw Error{"cannot find a free port on 127.0.0.1: " + problem};
   }
+
+  std::vector<internal::PortReservation> takeReservations() { return std::exchange(reservations_, {}); }
 
  private:
   using Range = std::uniform_int_distribution<int>;
@@ -62,6 +67,7 @@ class PortPicker {
   std::random_device random_;
   Range range_;
   std::set<std::uint16_t> taken_;
+  std::vector<internal::PortReservation> reservations_;
 };
 
 /// Paths in it are relative, so nothing needs quoting. `wayHome` leads from its folder to BORA_HOME.
@@ -130,7 +136,7 @@ int ClusterHome::supervisorCount() const {
   return count;
 }
 
-void ClusterHome::configure(int supervisors) const {
+std::vector<internal::PortReservation> ClusterHome::configure(int supervisors) const {
   PortPicker ports;
   if (!fs::exists(configFile())) {
     if (std::ranges::any_of(daemons(), [](const Daemon& daemon) { return daemon.process().has_value(); })) {
@@ -154,6 +160,7 @@ void ClusterHome::configure(int supervisors) const {
   for (const fs::path& file : missing) {
     writeConfig(file, "../../", shared.zooKeepers.front().port, shared.nimbusPort, ports);
   }
+  return ports.takeReservations();
 }
 
 std::vector<Daemon> ClusterHome::daemons() const {

@@ -8,6 +8,7 @@
 
 #include "cli/daemon.hpp"
 #include "coordination/cluster_config.hpp"
+#include "supervisor/ports.hpp"
 
 namespace bora::cli {
 
@@ -24,7 +25,8 @@ class ClusterHome {
   /// Throws `Error` if there is a bora.yaml that `configure` did not write.
   void checkOwnership() const;
   /// Writes the config files that are missing, with free ports. Those that exist stay, edits and all.
-  void configure(int supervisors) const;
+  /// Keep the reservations until the daemons listen.
+  [[nodiscard]] std::vector<internal::PortReservation> configure(int supervisors) const;
   [[nodiscard]] int supervisorCount() const;
 
   /// ZooKeeper, Nimbus, then the supervisors; none if `configure` has never run. A config file that is

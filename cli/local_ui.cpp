@@ -57,8 +57,8 @@ std::pair<const char*, WorkerState> stateOf(internal::LocalRun& run, const Local
 }  // namespace
 
 void LocalUi::prepare(std::uint16_t port) {
-  if (const auto problem = internal::whyUnavailable(loopback(port))) {
-    throw Error{fmt::format("cannot serve the web UI at {}: {}", loopback(port).text(), *problem)};
+  if (const auto probe = internal::PortReservation::available(loopback(port)); !probe) {
+    throw Error{fmt::format("cannot serve the web UI at {}: {}", loopback(port).text(), probe.problem())};
   }
   internal::keepRecentLog();
 }

@@ -44,6 +44,7 @@ class Supervisor {
         archive_(local_, config.host),
         code_(local_, secret_, config.maxCodeBytes, doorbell_),
         slots_(openSlots()),
+        reservedPorts_(reserveSlots()),
         store_(config, secret_.zooKeeperPassword(), {.changed = [this] { doorbell_.ring(); }}) {
     log_.info(fmt::format("{} listens on {}, with slots {}", id_, server_.address().text(),
                           fmt::join(config.slotPorts, ", ")));
@@ -71,14 +72,22 @@ class Supervisor {
     std::set<std::uint16_t> ports{config_.slotPorts.begin(), config_.slotPorts.end()};
     for (const std::uint16_t port : portsIn(local_.slots())) ports.insert(port);
     std::vector<WorkerSlot> slots;
-    for (const std::uint16_t port : ports) {
-      const WorkerSlot& slot = slots.emplace_back(config_, local_, port);
-      if (slot.occupied() || !offers(port)) continue;
-      if (const auto problem = whyUnavailable(slot.address())) {
-        throw Error{fmt::format("cannot offer the slot {}: {}", printable(slot.address().text()), *problem)};
+    slots.reserve(ports.size());
+    for (const std::uint16_t port : ports) slots.emplace_back(config_, local_, port);
+    return slots;
+  }
+
+  /// So that nothing takes the port of an empty slot by chance.
+  [[nodiscard]] std::vector<PortReservation> reserveSlots() const {
+    std::vector<PortReservation> reservations;
+    for (const WorkerSlot& slot : slots_) {
+      if (slot.occupied() || !offers(slot.address().port)) continue;
+      const PortReservation& port = reservations.emplace_back(PortReservation::available(slot.address()));
+      if (!port) {
+        throw Error{fmt::format("cannot offer the slot {}: {}", printable(slot.address().text()), port.problem())};
       }
     }
-    return slots;
+    return reservations;
   }
 
   /// A full disk, say, must not end the care of the other slots.
@@ -216,6 +225,7 @@ class Supervisor {
   QueryRelay queries_{local_};
   StateSweeper sweeper_{local_};
   std::vector<WorkerSlot> slots_;
+  std::vector<PortReservation> reservedPorts_;
   ClusterStore store_;
 
   std::shared_ptr<const ClusterView> view_;

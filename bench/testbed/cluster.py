@@ -182,7 +182,7 @@ class Cluster:
 def running_cluster(program: Path, shape: Shape) -> Iterator[Cluster]:
     """Ends every process afterwards. After a failure, it shows the end of each log and keeps a copy."""
     with ExitStack() as cleanup:
-        network = Namespaces(cleanup) if shape.namespaces else Network()
+        network = Namespaces(cleanup) if shape.namespaces else Network(cleanup)
         folder = Path(tempfile.mkdtemp(prefix="bora-testbed-")).resolve()
         cluster = Cluster(program, folder, network, shape)
         cleanup.callback(shutil.rmtree, folder)

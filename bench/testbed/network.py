@@ -60,30 +60,29 @@ class Host:
 class Network:
     """Loopback. `hub` is the host of ZooKeeper, Nimbus and the command line."""
 
-    def __init__(self) -> None:
+    def __init__(self, cleanup: ExitStack) -> None:
         self.hub = Host()
-        self._taken: set[int] = set()
+        self._cleanup = cleanup
 
     def add_host(self) -> Host:
         return self.hub
 
     def free_port(self) -> int:
+        """A socket that does not listen keeps it from other clusters, while servers can still bind it."""
+        reservation = self._cleanup.enter_context(socket.socket())
         while True:
             port = random.SystemRandom().choice(PORTS)  # not seeded, since tests run side by side
-            with socket.socket() as probe:
-                try:
-                    probe.bind(("127.0.0.1", port))
-                except OSError:
-                    continue
-            if port not in self._taken:
-                self._taken.add(port)
-                return port
+            try:
+                reservation.bind(("127.0.0.1", port))
+            except OSError:
+                continue
+            reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            return port
 
 
 class Namespaces(Network):
     def __init__(self, cleanup: ExitStack) -> None:
-        super().__init__()
-        self._cleanup = cleanup
+        super().__init__(cleanup)
         self._count = 0
         try:
             self.hub = self._new_namespace()

@@ -1,5 +1,6 @@
 // `bora cluster`, and how the daemons refuse to start.
 #include "coordination/cluster_config.hpp"
+#include "supervisor/ports.hpp"
 #include "tests/cluster/test_cluster.hpp"
 #include "transport/rpc.hpp"
 
@@ -73,6 +74,16 @@ TEST_F(ClusterVerb, APortInUseIsNamedAndLeavesNothingRunning) {
     EXPECT_THAT(pids(), testing::IsEmpty());
     if (port == config.zooKeepers[0].port) continue;
     EXPECT_TRUE(refused(run({"supervisor", "--config", supervisorFile}), 1, std::to_string(port)));
+  }
+}
+
+TEST_F(ClusterVerb, KeepsThePortsOfEmptySlotsFromOtherClusters) {
+  ASSERT_THAT(run({"cluster", "up", "--supervisors", "1"}).err, HasSubstr("is up"));
+  const auto config = internal::ClusterConfig::load(supervisorFile);
+  ASSERT_EQ(config.slotPorts.size(), 4);
+  for (const std::uint16_t port : config.slotPorts) {
+    EXPECT_EQ(internal::PortReservation::unused({config.host, port}).problem(), "the port is in use");
+    EXPECT_TRUE(internal::PortReservation::available({config.host, port}));
   }
 }
 
