@@ -152,12 +152,13 @@ TEST(SqlCluster, DropsRowsThatNoWorkerHasAPartnerFor) {
   for (int key = 0; key < 2 * kRows; key += kPartnerEvery) keys += std::to_string(key) + '\n';
   cluster.folder().write("keys.csv", keys);
   append("n,ts\n" + rowsFrom(0, 1));
+  const std::string script =
+      "CREATE TABLE t () WITH (path = 'in.csv', follow = true, rate = 40000);"
+      "CREATE TABLE keys () WITH (path = 'keys.csv');"
+      "CREATE TABLE out (n INT) WITH (path = 'out');"
+      "INSERT INTO out SELECT n FROM t JOIN keys ON k = n";
   cluster.require({"sql", "--submit", "job", "-c", "topology.workers=2", "-c",
-                   "topology.state.checkpoint.interval.ms=200",
-                   "CREATE TABLE t () WITH (path = 'in.csv', follow = true, rate = 40000);"
-                   "CREATE TABLE keys () WITH (path = 'keys.csv');"
-                   "CREATE TABLE out (n INT) WITH (path = 'out');"
-                   "INSERT INTO out SELECT n FROM t JOIN keys ON k = n"});
+                   "topology.state.checkpoint.interval.ms=200", script});
   ASSERT_TRUE(joinsUpTo(1)) << cluster.run({"errors", "job"}).out;
 
   append(rowsFrom(1, kRows));
