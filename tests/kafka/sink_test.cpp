@@ -127,7 +127,9 @@ TEST_F(KafkaWriting, NamesATopicThatDoesNotExist) {
   const KafkaSink target = sink().set("topic.metadata.propagation.max.ms", "0");
   testing::internal::CaptureStderr();
   const std::string failure = failureOf(feedNumbers(target, 1), Config{}.set("topology.max.replays", 0));
-  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("topic '" + topic + "': Broker: Unknown topic"));
+  // The client itself refuses the record if the broker's answer has come before it.
+  EXPECT_THAT(testing::internal::GetCapturedStderr(),
+              testing::ContainsRegex("topic '" + topic + "': (Broker|Local): Unknown topic"));
   EXPECT_THAT(failure, HasSubstr("failed 1 time"));
 }
 
