@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "operators/aggregate/query.hpp"
+#include "topology-api/emit_encoded.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -34,7 +35,7 @@ PaneWriter::PaneWriter(const detail::WindowQuery& query, const WindowHost& host,
       placesInKey_(std::move(placesInKey)),
       isKeyTheGroup_(isWholeKey(placesInKey_, context.state().keyFields())),
       watermark_(Time::min()),
-      fields_(placesInKey_.size() + (host.showsBounds ? 2 : 0) + aggregates.resultCount() + (showsPanes_ ? 2 : 0)) {
+      fieldCount_(placesInKey_.size() + (host.showsBounds ? 2 : 0) + aggregates.resultCount() + (showsPanes_ ? 2 : 0)) {
   noteWatermark(context.watermark());
 }
 
@@ -118,8 +119,7 @@ void PaneWriter::emit(const Collector& out, Encoder& row, Timing timing, bool re
     row.writeString(kTimings.at(static_cast<std::size_t>(timing)));
     row.writeBool(retract);
   }
-  if (!fields_.empty()) fields_.front() = {row.bytes()};
-  out.emitValues(fields_);
+  emitEncoded(out, row.bytes(), fieldCount_);
 }
 
 void PaneWriter::escalate(const Window& window, std::string_view cause) {

@@ -57,8 +57,7 @@ class PaneWriter {
   /// The last window of a row, which is most likely that of the next, and its encoded bounds.
   std::optional<Window> bounded_;
   std::string bounds_;
-  /// One for each field, but the first has the whole row.
-  std::vector<Encoded> fields_;
+  std::size_t fieldCount_;
 };
 
 }  // namespace bora::internal

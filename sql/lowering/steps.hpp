@@ -8,6 +8,7 @@
 
 #include "sql/expression/evaluator.hpp"
 #include "sql/tables/table.hpp"
+#include "topology-api/emit_encoded.hpp"
 
 namespace bora::sql {
 
@@ -22,12 +23,7 @@ using Script = std::shared_ptr<const std::string>;
 /// `value` as SQL. Operators save the names of their fields, so one that is named so tells when a query has changed.
 [[nodiscard]] std::string textOf(const Expression& value, const Schema& input);
 
-/// Emits `count` values that are encoded one after the other.
-template <class Out>
-void emitEncoded(const Out& out, std::string_view values, std::size_t count) {
-  const auto piece = [values](std::size_t index) { return Encoded{index == 0 ? values : std::string_view{}}; };
-  out.emitValues(std::views::iota(std::size_t{0}, count) | std::views::transform(piece));
-}
+using internal::emitEncoded;
 
 /// Saves what a task's state is the state of. Throws `StateError` if it was restored from that of other `work`.
 void checkSavedWork(TaskContext& context, const std::string& work);
