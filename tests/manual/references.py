@@ -7,6 +7,8 @@ from machine import BORA, CONFIG_TOOL, Machine, scratch_machine
 from pages import ROOT
 
 HELP = re.compile(r"^(<!-- generated: bora help ?(\S*) -->\n```text\n)(?:.*\n)*?(```)$", re.MULTILINE)
+# docs/cli.md gives these once, and not under each verb.
+COMMON_OPTIONS = re.compile(r"^ +(-h, --help|--config FILE +The cluster's bora.yaml,) .*\n", re.MULTILINE)
 KEY_ROW = re.compile(r"^\| `([a-z.]+)` \|(?:.*\|)? (.+) \|$", re.MULTILINE)
 DAEMON_KEYS = "\n## `bora.yaml`\n"
 
@@ -26,7 +28,8 @@ def require_same(what: str, in_page: list[str], in_code: list[str]) -> None:
 def with_help(page: str, machine: Machine) -> str:
     texts = help_texts(machine)
     require_same("verb a section in docs/cli.md", [match[2] for match in HELP.finditer(page)], list(texts))
-    return HELP.sub(lambda match: match[1] + texts[match[2]] + match[3], page)
+    shown = {verb: COMMON_OPTIONS.sub("", text).removesuffix("\nOptions:\n") for verb, text in texts.items()}
+    return HELP.sub(lambda match: match[1] + shown[match[2]] + match[3], page)
 
 
 def with_cells(section: str, cells: dict[str, list[str]]) -> str:
