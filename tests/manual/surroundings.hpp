@@ -133,3 +133,8 @@ bool isLarge(const Payment& payment);
 namespace readme_page {
 using streams_page::Trade;
 }
+
+namespace patterns_page {
+using streams_page::Payment;
+extern const bora::PatternMatcher matcher;
+}  // namespace patterns_page
