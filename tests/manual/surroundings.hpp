@@ -72,6 +72,11 @@ struct Database {
 }  // namespace connectors_page
 
 namespace patterns_page {
+struct Payment {
+  std::string card;
+  double amount;
+};
+extern const bora::PatternMatcher matcher;
 bool isTiny(const bora::Tuple& event);
 bool isLogin(const bora::Tuple& event);
 }  // namespace patterns_page
@@ -133,8 +138,3 @@ bool isLarge(const Payment& payment);
 namespace readme_page {
 using streams_page::Trade;
 }
-
-namespace patterns_page {
-using streams_page::Payment;
-extern const bora::PatternMatcher matcher;
-}  // namespace patterns_page
