@@ -22,7 +22,7 @@ using internal::DetachedProcess;
 
 constexpr int kDefaultSupervisors = 2;
 /// For each stage of the start. It only has to tell a hang from a busy machine.
-constexpr std::chrono::seconds kPatience = 30s;
+constexpr std::chrono::seconds kDaemonPatience = 30s;
 constexpr auto kPollInterval = 20ms;
 constexpr auto kCallTimeout = 1s;
 constexpr auto kStopGrace = 3s;
@@ -158,7 +158,7 @@ class Starter {
   }
 
   void await(const Daemon& daemon, std::string_view goal, const std::function<bool()>& reached) const {
-    const auto deadline = std::chrono::steady_clock::now() + kPatience;
+    const auto deadline = std::chrono::steady_clock::now() + kDaemonPatience;
     for (std::string obstacle;; std::this_thread::sleep_for(kPollInterval)) {
       if (stopRequested()) throw Error{"interrupted"};
       checkNoneHasExited();
@@ -169,8 +169,8 @@ class Starter {
         obstacle = fmt::format(": {}", error.what());
       }
       if (std::chrono::steady_clock::now() > deadline) {
-        throw Error{fmt::format("{} did not {} within {} s{} (its log is '{}')", daemon.name, goal, kPatience.count(),
-                                obstacle, internal::printable(daemon.log.native()))};
+        throw Error{fmt::format("{} did not {} within {} s{} (its log is '{}')", daemon.name, goal,
+                                kDaemonPatience.count(), obstacle, internal::printable(daemon.log.native()))};
       }
     }
   }

@@ -42,7 +42,7 @@ void printJson(const ClusterHome& home) {
   fmt::print("{{\"home\":{},\"daemons\":[{}]}}\n", json(home.path()), fmt::join(entries, ","));
 }
 
-void printTable(const ClusterHome& home) {
+void printDaemons(const ClusterHome& home) {
   const std::vector<Daemon> daemons = home.daemons();
   if (daemons.empty()) return tell("there is no cluster here; 'bora cluster up' starts one");
   std::vector<std::array<std::string, 5>> rows{{"DAEMON", "PID", "ADDRESS", "CONFIG", "LOG"}};
@@ -86,14 +86,14 @@ ExitStatus run(const Arguments& arguments) {
     tell(bringDown(home) == 0 ? "nothing was running" : "the cluster is down");
   } else if (action == "status") {
     refuse(arguments, kSupervisorsOption);
-    arguments.has(kAsJsonOption.name) ? printJson(home) : printTable(home);
+    arguments.has(kAsJsonOption.name) ? printJson(home) : printDaemons(home);
   } else {
     throw UsageError{fmt::format("'bora cluster' takes up, down or status, not {}", internal::quoted(action))};
   }
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string clusterDetails() {
   return "up      starts ZooKeeper, Nimbus and the supervisors, or those that are missing\n"
          "down    stops them and all workers; the topologies resume at the next up\n"
          "status  lists each daemon's pid, address, config file and log\n"
@@ -109,7 +109,7 @@ Verb clusterVerb() {
           .summary = "Start or stop a cluster on this machine",
           .operands = {"up|down|status"},
           .options = {kSupervisorsOption, kAsJsonOption},
-          .details = details,
+          .details = clusterDetails,
           .run = run};
 }
 

@@ -23,13 +23,13 @@ namespace {
 namespace fs = std::filesystem;
 using internal::ClusterConfig;
 
-constexpr Option kFileOption{
+constexpr Option kDaemonFileOption{
     .name = "config", .value = "FILE", .help = "The cluster's settings; by default bora.yaml in BORA_HOME"};
 constexpr Option kStopWorkersOption{.name = "stop-workers",
                                     .help = "Only stop the workers that a stopped supervisor has left running"};
 
 std::optional<fs::path> configFileOf(const Arguments& arguments) {
-  if (arguments.has(kFileOption.name)) return arguments.values(kFileOption.name).front();
+  if (arguments.has(kDaemonFileOption.name)) return arguments.values(kDaemonFileOption.name).front();
   const fs::path usual = internal::boraHome() / "bora.yaml";
   return fs::exists(usual) ? std::optional{usual} : std::nullopt;
 }
@@ -118,7 +118,7 @@ std::string supervisorDetails() {
 Verb nimbusVerb() {
   return {.name = "nimbus",
           .summary = "Run a cluster's master daemon",
-          .options = {kFileOption},
+          .options = {kDaemonFileOption},
           .details = nimbusDetails,
           .run = nimbus};
 }
@@ -126,7 +126,7 @@ Verb nimbusVerb() {
 Verb supervisorVerb() {
   return {.name = "supervisor",
           .summary = "Run the daemon that keeps a machine's workers",
-          .options = {kFileOption, kStopWorkersOption},
+          .options = {kDaemonFileOption, kStopWorkersOption},
           .details = supervisorDetails,
           .run = supervisor};
 }

@@ -151,7 +151,7 @@ ExitStatus explain(const Arguments& arguments) {
   return explainRunning(arguments, *nimbus, topology);
 }
 
-std::string details() {
+std::string explainDetails() {
   return "Shows the graph with the components that Bora adds, and what it chose for goals, samplers and\n"
          "sketches, and why. TOPOLOGY is a shared object, a .yaml or .sql file or an example, which is built\n"
          "but not run, or the name of a running topology, whose goals are shown as they stand. A running\n"
@@ -171,7 +171,7 @@ Verb explainVerb() {
           .operands = {"TOPOLOGY"},
           .options = {kSetOption, kJsonOption, kConfigFileOption},
           .takesTopologyArgs = true,
-          .details = details,
+          .details = explainDetails,
           .run = explain};
 }
 

@@ -29,9 +29,9 @@ constexpr Option kLatencyOption{
     .name = "latency", .value = "TIME", .help = "The longest from a source to the estimator: 200ms or 2s"};
 constexpr Option kCpuOption{.name = "cpu", .value = "CORES", .help = "For the whole topology: 0.5, or 50% of one core"};
 
-constexpr auto kPatience = 30s;
+constexpr auto kGoalPatience = 30s;
 constexpr auto kSilence = 2s;
-constexpr auto kPause = 100ms;
+constexpr auto kGoalPause = 100ms;
 
 template <class T>
 void change(std::optional<T>& part, const Arguments& arguments, const Option& option,
@@ -118,7 +118,7 @@ class RunningEstimator {
   /// Outlasts workers that do not answer. `deed` ends the sentence "it has not ...".
   void await(std::string_view deed, const std::function<bool()>& done) {
     bool hasTold = false;
-    for (const auto start = std::chrono::steady_clock::now();; std::this_thread::sleep_for(kPause)) {
+    for (const auto start = std::chrono::steady_clock::now();; std::this_thread::sleep_for(kGoalPause)) {
       std::string obstacle;
       try {
         if (done()) return;
@@ -127,12 +127,12 @@ class RunningEstimator {
         obstacle = fmt::format(": {}", error.what());
       }
       const auto waited = std::chrono::steady_clock::now() - start;
-      if (waited > kPatience) {
-        throw Error{
-            fmt::format("{} has not {} after {} s{}", internal::quoted(component_), deed, kPatience.count(), obstacle)};
+      if (waited > kGoalPatience) {
+        throw Error{fmt::format("{} has not {} after {} s{}", internal::quoted(component_), deed, kGoalPatience.count(),
+                                obstacle)};
       }
       if (waited > kSilence && !std::exchange(hasTold, true)) {
-        tell(fmt::format("waiting up to {} s for {}{}", kPatience.count(), internal::quoted(component_), obstacle));
+        tell(fmt::format("waiting up to {} s for {}{}", kGoalPatience.count(), internal::quoted(component_), obstacle));
       }
       topology_ = nimbus_.describe(topology_.name);
     }
@@ -163,7 +163,7 @@ ExitStatus goal(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string goalDetails() {
   return "COMPONENT is an estimator that was started with a goal. With no part of a goal given, this shows\n"
          "the goal and how it is being met. Otherwise it changes those parts, keeps the others, and returns\n"
          "once the topology has taken them. The value 'none' drops a part. Of parts that are given together,\n"
@@ -177,7 +177,7 @@ Verb goalVerb() {
           .summary = "Show or change the goal of a running estimator",
           .operands = {"NAME", "COMPONENT"},
           .options = {kErrorOption, kConfidenceOption, kLatencyOption, kCpuOption, kJsonOption, kConfigFileOption},
-          .details = details,
+          .details = goalDetails,
           .run = goal};
 }
 

@@ -7,14 +7,14 @@
 namespace bora::cli {
 namespace {
 
-constexpr std::array kSignals{SIGINT, SIGTERM, SIGHUP};
+constexpr std::array kHeldSignals{SIGINT, SIGTERM, SIGHUP};
 
 }  // namespace
 
 HeldSignals::HeldSignals() {
   sigset_t held;
   sigemptyset(&held);
-  for (const int number : kSignals) {
+  for (const int number : kHeldSignals) {
     // A blocked signal would become pending even under nohup.
     struct sigaction action{};
     if (sigaction(number, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) sigaddset(&held, number);
@@ -29,7 +29,7 @@ HeldSignals::~HeldSignals() {
 void HeldSignals::check() {
   sigset_t pending;
   sigpending(&pending);
-  for (const int number : kSignals) {
+  for (const int number : kHeldSignals) {
     if (sigismember(&pending, number) == 1) throw Error{"interrupted"};
   }
 }

@@ -20,7 +20,7 @@ using internal::TopologyReport;
 using internal::WorkerState;
 using std::chrono::milliseconds;
 
-constexpr milliseconds kRefreshInterval{500};
+constexpr milliseconds kViewInterval{500};
 
 internal::Address loopback(std::uint16_t port) {
   return {"127.0.0.1", port};
@@ -104,7 +104,7 @@ void LocalUi::keepFresh(const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock{mutex};
   std::condition_variable_any sleeper;
-  while (!sleeper.wait_for(lock, stop, kRefreshInterval, [&] { return stop.stop_requested(); })) refresh();
+  while (!sleeper.wait_for(lock, stop, kViewInterval, [&] { return stop.stop_requested(); })) refresh();
 }
 
 }  // namespace bora::cli

@@ -106,7 +106,7 @@ ExitStatus logLevel(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string logLevelDetails() {
   return "A LOGGER is a component, one of Bora's own (checkpoints, worker, zookeeper), or ROOT for all\n"
          "the rest. A LEVEL is debug, info, warn, error or off. The command prints the levels that are set.\n"
          "They outlast restarts and rebalances, but not 'bora submit --replace'.\n";
@@ -119,7 +119,7 @@ Verb logLevelVerb() {
           .summary = "Show or change what a running topology logs",
           .operands = {"NAME"},
           .options = {kSetOption, kRemoveOption, kJsonOption, kConfigFileOption},
-          .details = details,
+          .details = logLevelDetails,
           .run = logLevel};
 }
 

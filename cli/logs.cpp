@@ -165,7 +165,7 @@ ExitStatus logs(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string logsDetails() {
   return "Each worker's standard output and error, in order; workers are not merged by time.\n"
          "A pipe gets the lines as they were written. With -f, --json writes one object a line.\n";
 }
@@ -177,7 +177,7 @@ Verb logsVerb() {
           .summary = "Show what a topology's workers have written",
           .operands = {"NAME"},
           .options = {kFollowOption, kPrefixOption, kJsonOption, kConfigFileOption},
-          .details = details,
+          .details = logsDetails,
           .run = logs};
 }
 

@@ -43,7 +43,7 @@ ExitStatus newProject(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string newDetails() {
   return "It makes the folder NAME, which must not exist, with a bolt, a topology and their tests.\n"
          "The project builds with CMake, against an installed Bora or one that it fetches with git.\n";
 }
@@ -54,7 +54,7 @@ Verb newVerb() {
   return {.name = "new",
           .summary = "Start a C++ project for a topology",
           .operands = {"NAME"},
-          .details = details,
+          .details = newDetails,
           .run = newProject};
 }
 

@@ -28,7 +28,7 @@ constexpr Option kCountOption{
 
 constexpr std::size_t kUsualCount = 10;
 constexpr int kMaxCount = 10'000;
-constexpr auto kPause = 250ms;
+constexpr auto kPeekPause = 250ms;
 constexpr auto kLongestSilence = 5s;
 
 /// At most `count`, taken from the tasks in turn so that a busy one hides no other. The order stays.
@@ -82,7 +82,7 @@ ExitStatus peek(const Arguments& arguments) {
   ClusterPeek last = look();
   Tuples all;
   for (auto heardAt = Clock::now(); all.size() < count && Clock::now() - heardAt < kLongestSilence;) {
-    std::this_thread::sleep_for(kPause);
+    std::this_thread::sleep_for(kPeekPause);
     last = look();
     Tuples fresh = thinned(std::move(last.tuples), count - all.size());
     if (!arguments.has(kJsonOption.name)) print(fresh);
@@ -99,7 +99,7 @@ ExitStatus peek(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string peekDetails() {
   return "Each line has the time, the task, the stream and the tuple as JSON, cut short after 4 KiB.\n"
          "It is a sample from all workers, and holds up no task. It ends early after 5 s without a tuple.\n";
 }
@@ -111,7 +111,7 @@ Verb peekVerb() {
           .summary = "Show some of the tuples that a component emits",
           .operands = {"NAME", "COMPONENT"},
           .options = {kStreamOption, kCountOption, kJsonOption, kConfigFileOption},
-          .details = details,
+          .details = peekDetails,
           .run = peek};
 }
 

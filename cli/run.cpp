@@ -82,7 +82,7 @@ ExitStatus runTopology(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string runDetails() {
   std::string text =
       "TOPOLOGY is a shared object that uses BORA_TOPOLOGY, a .yaml or .sql file, or the name of an example.\n"
       "What follows '--' becomes its args. It runs until its spouts have finished.\n"
@@ -106,7 +106,7 @@ Verb runVerb() {
           .operands = {"TOPOLOGY"},
           .options = {kSetOption, kFromOption, kUiOption, kUiPortOption},
           .takesTopologyArgs = true,
-          .details = details,
+          .details = runDetails,
           .run = runTopology};
 }
 

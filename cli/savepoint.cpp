@@ -26,7 +26,7 @@ constexpr Option kStopDrainOption{
     .letter = kDrainOption.letter,
     .value = kDrainOption.value,
     .help = "With --stop: wait at most so long for the drain; by default twice the message timeout"};
-constexpr auto kPause = 20ms;
+constexpr auto kSavepointPause = 20ms;
 /// For the workers to exit, and the checkpoints to be removed.
 constexpr auto kRemovalTime = 60s;
 
@@ -41,7 +41,7 @@ std::string newSavepointName(const std::string& topology) {
 /// It may take any time, since state may have any size. Keeps `stateDir` up to date: only workers know it.
 void awaitSavepoint(NimbusClient& nimbus, const SavepointRequest& request, const std::string& id,
                     std::string& stateDir) {
-  for (std::string problem;; std::this_thread::sleep_for(kPause)) {
+  for (std::string problem;; std::this_thread::sleep_for(kSavepointPause)) {
     const std::optional<TopologyReport> report = nimbus.describe(request.name, id);
     if (!report) throw Error{fmt::format("'{}' was killed", request.name)};
     if (!report->stateDir.empty()) stateDir = report->stateDir;
@@ -88,7 +88,7 @@ ExitStatus savepoint(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string savepointDetails() {
   return "A savepoint is a copy of a checkpoint that needs no other folder, may be moved, and stays until you\n"
          "remove it. Its path is all that goes to standard output; give it to 'bora submit --from'.\n"
          "With --stop the topology drains first, and is gone when the command returns. If the savepoint\n"
@@ -102,7 +102,7 @@ Verb savepointVerb() {
           .summary = "Save a topology's state, to start from it later",
           .operands = {"NAME"},
           .options = {kStopOption, kStopDrainOption, kConfigFileOption},
-          .details = details,
+          .details = savepointDetails,
           .run = savepoint};
 }
 

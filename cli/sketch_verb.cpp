@@ -108,7 +108,7 @@ ExitStatus sketch(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string sketchDetails() {
   return "For each field that the component's sketch.fields names, or for FIELD alone, this shows the number\n"
          "of distinct values, the most frequent ones, and the quantiles of numbers. Each has its bounds,\n"
          "and covers what all the component's tasks have emitted.\n";
@@ -121,7 +121,7 @@ Verb sketchVerb() {
           .summary = "Show the distinct values, hot keys and quantiles of a running component",
           .operands = {"NAME", "COMPONENT", "[FIELD]"},
           .options = {kJsonOption, kConfigFileOption},
-          .details = details,
+          .details = sketchDetails,
           .run = sketch};
 }
 

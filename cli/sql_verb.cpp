@@ -151,7 +151,7 @@ ExitStatus runSql(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string sqlDetails() {
   return "QUERY is one or more statements: SELECT, CREATE TABLE, INSERT INTO and EXPLAIN. All are checked\n"
          "before the first runs. Ctrl-C ends a query on a stream with the results so far.\n"
          "\n"
@@ -169,7 +169,7 @@ Verb sqlVerb() {
           .operands = {"[QUERY]"},
           .options = {kTableOption, kFormatOption, kFileOption, kParallelismOption, kSetOption, kSubmitOption,
                       kReplaceOption, kResourceOption, kWaitOption, kConfigFileOption},
-          .details = details,
+          .details = sqlDetails,
           .run = runSql};
 }
 

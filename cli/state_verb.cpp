@@ -12,7 +12,6 @@
 namespace bora::cli {
 namespace {
 
-using Json = nlohmann::json;
 using States = std::map<std::string, std::string>;
 
 constexpr std::size_t kMaxKeyValues = 8;
@@ -20,7 +19,7 @@ constexpr std::size_t kMaxKeyValues = 8;
 /// Returns false unless `word` is a JSON number, string, true, false or null.
 bool appendScalar(Key& key, const std::string& word) {
   if (word.find_first_of("[{") == 0) return false;
-  const Json json = Json::parse(word, nullptr, /*allow_exceptions=*/false);
+  const nlohmann::json json = nlohmann::json::parse(word, nullptr, /*allow_exceptions=*/false);
   if (json.is_discarded() || json.is_structured()) return false;
   if (json.is_number_unsigned() && json.get<std::uint64_t>() > INT64_MAX) return false;
   if (json.is_null()) key.append(Value{});
@@ -48,7 +47,9 @@ std::vector<Key> readingsOf(std::span<const std::string> words) {
 void print(const States& states, bool asJson) {
   std::vector<std::string> members;
   for (const auto& [name, value] : states) {
-    if (asJson) members.push_back(Json(name).dump(-1, ' ', true, Json::error_handler_t::replace) + ": " + value);
+    if (asJson)
+      members.push_back(nlohmann::json(name).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + ": " +
+                        value);
     if (!asJson) fmt::print("{}  {}\n", internal::printable(name), internal::printable(value));
   }
   if (asJson) fmt::print("{{{}}}\n", fmt::join(members, ", "));
@@ -79,7 +80,7 @@ ExitStatus state(const Arguments& arguments) {
                           internal::quoted(fmt::to_string(fmt::join(words, " "))))};
 }
 
-std::string details() {
+std::string stateDetails() {
   return "Prints the name and value of each managed state that the component holds for the key, as it is now\n"
          "and not as of the last checkpoint. A key of several values takes a word for each. A word is tried\n"
          "as a string, and then as a JSON number, true, false or null. Put '--' before one that starts with '-'.\n";
@@ -92,7 +93,7 @@ Verb stateVerb() {
           .summary = "Read a running topology's state for one key",
           .operands = {"get", "NAME", "COMPONENT", "KEY..."},
           .options = {kJsonOption, kConfigFileOption},
-          .details = details,
+          .details = stateDetails,
           .run = state};
 }
 

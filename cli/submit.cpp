@@ -228,7 +228,7 @@ ExitStatus submit(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string submitDetails() {
   return "TOPOLOGY is a shared object that uses BORA_TOPOLOGY, a .yaml or .sql file, or the name of an example.\n"
          "What follows '--' becomes its args. A relative path among them starts at the resources,\n"
          "and libraries there can be loaded. The command returns once every worker runs.\n"
@@ -253,7 +253,7 @@ Verb submitVerb() {
           .options = {kNameOption, kReplaceOption, kStartFromOption, kResourceOption, kSetOption, kWaitOption,
                       kConfigFileOption},
           .takesTopologyArgs = true,
-          .details = details,
+          .details = submitDetails,
           .run = submit};
 }
 

@@ -72,7 +72,7 @@ ExitStatus top(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string topDetails() {
   return "The figures are of the last few seconds. P50 and P99 are the time to complete a tree for a spout,\n"
          "and to execute a tuple for a bolt. BUSY is the share of time spent working, and BLOCKED that spent\n"
          "held back by slower bolts. A star marks the bottleneck. The key q or Ctrl-C quits.\n"
@@ -86,7 +86,7 @@ Verb topVerb() {
           .summary = "Watch a topology's rates, latencies and bottleneck",
           .operands = {"NAME"},
           .options = {kIntervalOption, kOnceOption, kJsonOption, kConfigFileOption},
-          .details = details,
+          .details = topDetails,
           .run = top};
 }
 

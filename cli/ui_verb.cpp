@@ -27,7 +27,7 @@ ExitStatus ui(const Arguments& arguments) {
   return ExitStatus::Done;
 }
 
-std::string details() {
+std::string uiDetails() {
   return "The link holds a token. Whoever has it can see tuples and logs, and can rebalance and kill\n"
          "topologies; give scrapers and onlookers the one from --read-only.\n"
          "--json gives the url, to which scripts add routes, the token and the whole link.\n";
@@ -39,7 +39,7 @@ Verb uiVerb() {
   return {.name = "ui",
           .summary = "Print a link that signs in to the cluster's web UI",
           .options = {kReadOnlyOption, kJsonOption, kConfigFileOption},
-          .details = details,
+          .details = uiDetails,
           .run = ui};
 }
 

@@ -6,6 +6,10 @@ target_compile_options(bora_build_options INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wnon-virtual-dtor
   $<$<BOOL:${BORA_WERROR}>:-Werror>
   -fno-semantic-interposition)
+# GCC takes the sources of a unity build for headers, where a member of a file-local type would be a mistake.
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_compile_options(bora_build_options INTERFACE -Wno-subobject-linkage)
+endif()
 
 # bora_module(NAME SOURCES file... [USES module...] [LINKS library...])
 #
@@ -34,6 +38,14 @@ function(bora_cluster_module name)
   list(TRANSFORM arg_USES PREPEND bora_)
   add_library(bora_${name} STATIC ${arg_SOURCES})
   target_link_libraries(bora_${name} PUBLIC bora ${arg_USES} PRIVATE bora_build_options ${arg_LINKS})
+endfunction()
+
+# bora_off_data_path(file...): these compile much faster at -O1, and nobody waits for them to run.
+function(bora_off_data_path)
+  # A file with options of its own would be left out of a unity build.
+  if(NOT CMAKE_UNITY_BUILD)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+  endif()
 endfunction()
 
 # bora_topology(NAME file...): NAME.so, which `bora run` can load.

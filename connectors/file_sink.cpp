@@ -14,7 +14,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // Lines are written in blocks of this size.
-constexpr std::size_t kBlockBytes = std::size_t{128} * 1024;
+constexpr std::size_t kWriteBlockBytes = std::size_t{128} * 1024;
 // A task whose disk has refused this much takes no more tuples.
 constexpr std::size_t kMaxUnwrittenBytes = std::size_t{32} << 20;
 constexpr std::chrono::nanoseconds kRollAgeWithoutCheckpoints = 1s;
@@ -53,7 +53,7 @@ class FileSink::Task {
   void idle() {
     if (durable_ || lines_.empty()) return;
     withFiles([&] {
-      if (files_.unwrittenBytes() >= kBlockBytes || files_.room() == 0) tryToWrite();
+      if (files_.unwrittenBytes() >= kWriteBlockBytes || files_.room() == 0) tryToWrite();
     });
   }
 
@@ -82,7 +82,7 @@ class FileSink::Task {
     }
     noteCondition();
     const bool overdue = failing_ && files_.room() == 0;
-    blockBytes_ = overdue ? kBlockBytes : std::min<std::uint64_t>(kBlockBytes, files_.room());
+    blockBytes_ = overdue ? kWriteBlockBytes : std::min<std::uint64_t>(kWriteBlockBytes, files_.room());
   }
 
   void noteCondition() {

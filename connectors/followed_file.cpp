@@ -10,7 +10,7 @@
 namespace bora::internal {
 namespace {
 
-constexpr int kVersion = 1;
+constexpr int kPlaceVersion = 1;
 
 template <class Check>
 bool unlessGone(const Check& check) {
@@ -42,7 +42,7 @@ FollowedFile FollowedFile::parse(const std::string& text) {
   words >> version >> file.offset >> file.caughtUp >> source.seen.length >> source.seen.first >> source.seen.last >>
       file.id.inode >> file.id.birth >> file.stamp.size >> file.stamp.modified >> source.deal >> source.unitSeed >>
       latest;
-  if (!std::getline(words.ignore(), path, '\0') || version != kVersion) {
+  if (!std::getline(words.ignore(), path, '\0') || version != kPlaceVersion) {
     throw StateError{
         fmt::format("the progress of a followed file is damaged, or of a later release: {}", internal::quoted(text))};
   }
@@ -56,7 +56,7 @@ FollowedFile FollowedFile::parse(const std::string& text) {
 std::string FollowedFile::progressAt(std::uint64_t resumeAt) const {
   // Rows that are read again must not find the watermark ahead of them.
   const bool settled = resumeAt == offset;
-  return fmt::format("{} {} {:d} {} {} {} {} {} {} {} {} {} {} {}", kVersion, resumeAt, caughtUp && settled,
+  return fmt::format("{} {} {:d} {} {} {} {} {} {} {} {} {} {} {}", kPlaceVersion, resumeAt, caughtUp && settled,
                      source.seen.length, source.seen.first, source.seen.last, id.inode, id.birth, stamp.size,
                      stamp.modified, source.deal, source.unitSeed,
                      (settled ? latest : Time::min()).time_since_epoch().count(), source.path);

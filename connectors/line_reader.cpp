@@ -6,12 +6,10 @@
 
 #include <bora/error.hpp>
 
+#include "connectors/formats/characters.hpp"
+
 namespace bora::internal {
-namespace {
-
-constexpr std::size_t kNowhere = std::string_view::npos;
-
-}  // namespace
+namespace {}  // namespace
 
 LineReader::LineReader(const Source& from, std::size_t limit)
     : RecordReader(from, limit, nullptr), format_(from.format.value_or(TextFormat{})) {

@@ -10,7 +10,7 @@ namespace bora::internal {
 namespace {
 
 // An entry is the version, and then " HASH=LETTER" for each column, with the hash of its name.
-constexpr std::string_view kVersion = "1";
+constexpr std::string_view kTypesVersion = "1";
 constexpr std::string_view kLetters = "asinbt";  // in the order of `ColumnType`
 constexpr std::size_t kKeyBytes = 18;
 constexpr std::size_t kColumnsPerEntry = 200;  // which keeps it under 4 KiB
@@ -42,8 +42,8 @@ SplitProgress entriesIn(const SplitProgress& progress) {
 void restoreTypes(const SplitProgress& progress, RowPlan& plan) {
   std::map<std::string, ColumnType> saved;
   for (const auto& [name, text] : entriesIn(progress)) {
-    if (text.substr(0, text.find(' ')) != kVersion) refuse(text);
-    for (std::size_t at = kVersion.size(); at < text.size(); at += kKeyBytes + 1) {
+    if (text.substr(0, text.find(' ')) != kTypesVersion) refuse(text);
+    for (std::size_t at = kTypesVersion.size(); at < text.size(); at += kKeyBytes + 1) {
       if (at + kKeyBytes >= text.size()) refuse(text);
       const std::size_t type = kLetters.find(text[at + kKeyBytes]);
       if (type == std::string_view::npos) refuse(text);
@@ -71,7 +71,7 @@ SplitProgress typesToSave(const SplitProgress& progress, const RowPlan& plan) {
   for (const Column& column : plan.records.columns) {
     if (isStated(column)) continue;
     std::string& text = changes[fmt::format("{}{}", kTypesPrefix, count++ / kColumnsPerEntry)];
-    if (text.empty()) text += kVersion;
+    if (text.empty()) text += kTypesVersion;
     (text += keyOf(column)) += kLetters[static_cast<std::size_t>(column.type)];
   }
   return changes;

@@ -17,8 +17,6 @@
 namespace bora {
 namespace {
 
-using namespace internal;
-
 /// The types of value that can be equal to each other are of one kind.
 enum class Kind : std::uint8_t { Text, Number, Bool, Time, Other };
 constexpr std::array<std::string_view, 5> kKindNames{"text", "a number", "a bool", "a time", "bytes, a list or a map"};
@@ -52,7 +50,7 @@ bool appendKeyPart(Encoder& key, Encoded part, ValueType type) {
 
 bool hasFiles(const std::string& path) {
   try {
-    const std::vector<Match> matches = expand(path, internal::kindOf(path));
+    const std::vector<internal::Match> matches = internal::expand(path, internal::kindOf(path));
     std::error_code ignored;
     return !matches.empty() && std::filesystem::is_regular_file(matches.front().path, ignored);
   } catch (const Error&) {
@@ -61,7 +59,7 @@ bool hasFiles(const std::string& path) {
 }
 
 struct Table {
-  LookupTable rows;
+  internal::LookupTable rows;
   std::size_t addedColumns = 0;
   /// For each part of the key, the kinds of value that the table has there.
   std::vector<unsigned> kinds;
@@ -94,7 +92,7 @@ struct TableJoin::Settings {
   [[nodiscard]] std::vector<Column> added(std::vector<Column> columns) const {
     if (!records.columns.empty()) return columns;
     for (const Column& key : keyColumns) {
-      if (const auto position = findColumn(key.name, namesOf(columns))) {
+      if (const auto position = internal::findColumn(key.name, internal::namesOf(columns))) {
         columns.erase(columns.begin() + static_cast<std::ptrdiff_t>(*position));
       }
     }
@@ -103,7 +101,7 @@ struct TableJoin::Settings {
   /// Throws if the table lacks a column that is named. A table that only the workers have is left to them.
   void checkColumns() const {
     if (!hasFiles(paths.front())) return;
-    RecordPlan named{records.format, keyColumns};
+    internal::RecordPlan named{records.format, keyColumns};
     std::ranges::copy(records.columns, std::back_inserter(named.columns));
     static_cast<void>(declared.plan(paths, named, false, [](std::string_view /*absent*/) {}));
   }
@@ -112,34 +110,35 @@ struct TableJoin::Settings {
   std::vector<std::string> paths;
   Fields keyFields;
   std::vector<Column> keyColumns;
-  RecordPlan records;
+  internal::RecordPlan records;
   bool left = false;
   std::string prefix;
   std::uint64_t maxBytes = kDefaultMaxBytes;
-  DeclaredColumns declared;
+  internal::DeclaredColumns declared;
   SharedTable table;
 };
 
 std::shared_ptr<const Table> TableJoin::Settings::load(TaskContext& context) const {
   // Each row is read as its key, and then the added columns.
-  RecordPlan wanted{records.format, keyColumns};
+  internal::RecordPlan wanted{records.format, keyColumns};
   std::ranges::copy(added(declared.plan(paths, records, false).records.columns), std::back_inserter(wanted.columns));
-  const RowPlan plan = declared.plan(paths, wanted, false, [&](std::string_view text) { context.reportError(text); });
-  const std::vector<Source> sources = inspectSources(paths, &records.format);
-  SplitReader reader{sources,
-                     {.splitBytes = std::uint64_t{1} << 62,
-                      .maxLineBytes = context.config().get<std::size_t>("topology.max.tuple.bytes"),
-                      .taskIndex = 0,
-                      .taskCount = 1,
-                      .rows = &plan}};
+  const internal::RowPlan plan =
+      declared.plan(paths, wanted, false, [&](std::string_view text) { context.reportError(text); });
+  const std::vector<internal::Source> sources = internal::inspectSources(paths, &records.format);
+  internal::SplitReader reader{sources,
+                               {.splitBytes = std::uint64_t{1} << 62,
+                                .maxLineBytes = context.config().get<std::size_t>("topology.max.tuple.bytes"),
+                                .taskIndex = 0,
+                                .taskCount = 1,
+                                .rows = &plan}};
 
   const auto loaded = std::make_shared<Table>();
   loaded->addedColumns = wanted.columns.size() - keyColumns.size();
   loaded->kinds.resize(keyColumns.size());
-  Line line;
+  internal::Line line;
   bool hasRows = false;
-  for (ReadResult result{}; (result = reader.next(line, true)) != ReadResult::Ended;) {
-    if (result != ReadResult::Line) continue;
+  for (internal::ReadResult result{}; (result = reader.next(line, true)) != internal::ReadResult::Ended;) {
+    if (result != internal::ReadResult::Line) continue;
     if (line.fault != nullptr) throw Error{line.fault->describe(*line.position.source)};
     hasRows = true;
     Decoder values{line.row.values};
@@ -181,7 +180,7 @@ class TableJoin::Task {
       if (type != ValueType::Null) checkKind(index, part, kindOf(type));
       canMatch = appendKeyPart(key, part, type) && canMatch;
     }
-    const LookupTable::Entry* match = canMatch ? table_->rows.find(key.bytes()) : nullptr;
+    const internal::LookupTable::Entry* match = canMatch ? table_->rows.find(key.bytes()) : nullptr;
     if (match == nullptr && !settings_.left) return;
 
     // The first two hold all the values between them, so that none is taken apart.
@@ -207,8 +206,8 @@ class TableJoin::Task {
     throw ValueError{fmt::format(
         "field {} is {} ({}), which cannot match the table's column {}, where each value is {}; give that column its "
         "type in on()",
-        internal::quoted(settings_.keyFields[index]), kKindNames[static_cast<std::size_t>(kind)], abbreviated(json),
-        internal::quoted(settings_.keyColumns[index].name),
+        internal::quoted(settings_.keyFields[index]), kKindNames[static_cast<std::size_t>(kind)],
+        internal::abbreviated(json), internal::quoted(settings_.keyColumns[index].name),
         kKindNames[static_cast<std::size_t>(std::countr_zero(kinds))])};
   }
 
@@ -265,7 +264,8 @@ TableJoin& TableJoin::maxBytes(std::uint64_t bytes) {
 void TableJoin::declareOutputFields(OutputDeclarer& out) {
   const Settings& settings = *settings_;
   if (settings.keyFields.empty()) throw TopologyError{"a TableJoin needs on(), which names its key"};
-  if (isStream(settings.paths.front())) throw TopologyError{"a TableJoin's table must be in files, not a pipe"};
+  if (internal::isStream(settings.paths.front()))
+    throw TopologyError{"a TableJoin's table must be in files, not a pipe"};
   Fields fields = out.inputFields();
   for (const std::string& field : settings.keyFields) {
     static_cast<void>(out.inputs().front().stream.positionOf(field));  // which throws

@@ -6,6 +6,7 @@
 
 #include <bora/error.hpp>
 
+#include "connectors/formats/characters.hpp"
 #include "connectors/utf8.hpp"
 
 namespace bora::internal {
@@ -13,7 +14,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t kNowhere = std::string_view::npos;
 constexpr char32_t kReplacement = 0xfffd;
 
 struct Foreign {

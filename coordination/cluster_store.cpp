@@ -16,7 +16,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-using Kind = zk::Operation::Kind;
 
 constexpr auto kRetryPause = 500ms;
 
@@ -221,10 +220,10 @@ struct ClusterStore::State {
   Access access() {
     const std::lock_guard lock{mutex};
     if (!view->connected || !link) throw StoreUnavailable{view->problem};
-    return {link, {Kind::Check, ownLead}};
+    return {link, {zk::Operation::Kind::Check, ownLead}};
   }
 
-  Access writeAsLeader(std::string_view name, Kind kind, std::string data, std::int32_t version) {
+  Access writeAsLeader(std::string_view name, zk::Operation::Kind kind, std::string data, std::int32_t version) {
     Access leader = access();
     if (leader.fence.path.empty()) throw StoreConflict{"this Nimbus does not lead"};
     const std::string path = zk::child(layout.topologies, name);
@@ -273,19 +272,19 @@ void ClusterStore::advertise(SupervisorRecord supervisor) {
 }
 
 void ClusterStore::create(const TopologyRecord& record) {
-  state_->writeAsLeader(record.name, Kind::Create, encodeRecord(record), zk::kAnyVersion);
+  state_->writeAsLeader(record.name, zk::Operation::Kind::Create, encodeRecord(record), zk::kAnyVersion);
 }
 
 void ClusterStore::update(const TopologyRecord& record, std::int32_t version) {
   checkVersion(version);
-  state_->writeAsLeader(record.name, Kind::Set, encodeRecord(record), version);
+  state_->writeAsLeader(record.name, zk::Operation::Kind::Set, encodeRecord(record), version);
 }
 
 void ClusterStore::remove(std::string_view name, std::int32_t version) {
   checkVersion(version);
   // A broken record may have any name that ZooKeeper allows.
   if (!view()->topologies.contains(name)) checkTopologyName(name);
-  const State::Access leader = state_->writeAsLeader(name, Kind::Remove, {}, version);
+  const State::Access leader = state_->writeAsLeader(name, zk::Operation::Kind::Remove, {}, version);
   zk::removeUnusedProgress(leader.link->session, state_->layout, leader.fence);
 }
 

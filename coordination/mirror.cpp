@@ -10,8 +10,6 @@
 namespace bora::internal::zk {
 namespace {
 
-using Kind = Request::Kind;
-
 StoredTopology decodeTopology(const std::string& name, const Reply& node) {
   try {
     auto record = std::make_shared<const TopologyRecord>(fromJson<TopologyRecord>(node.data));
@@ -79,7 +77,7 @@ Mirror::Mirror(Session& session, const Layout& layout, const ClusterStore::Optio
 
 void Mirror::readAll() {
   // This server may lag behind the others, and a worker exits if its record seems to be gone.
-  session_.read({Kind::Sync, "/"});
+  session_.read({Request::Kind::Sync, "/"});
   layout_.prepare(session_);
   view_ = {};
   registered_.clear();
@@ -122,14 +120,14 @@ void Mirror::readTopologies(const std::vector<std::string>& names) {
     Reply& node = nodes[i];
     // With no watch on the folder, a missing node needs its own. It may appear meanwhile.
     while (onlyTopology_ && node.status == Status::NoNode &&
-           session_.read({Kind::Exists, path, /*watch=*/true}).status != Status::NoNode) {
-      node = session_.read({Kind::Get, path, /*watch=*/true});
+           session_.read({Request::Kind::Exists, path, /*watch=*/true}).status != Status::NoNode) {
+      node = session_.read({Request::Kind::Get, path, /*watch=*/true});
     }
     if (node.status == Status::Ok) {
       view_.topologies.insert_or_assign(names[i], decodeTopology(names[i], node));
       continue;
     }
-    if (node.status == Status::NoAuth) node = session_.read({Kind::Exists, path, /*watch=*/true});
+    if (node.status == Status::NoAuth) node = session_.read({Request::Kind::Exists, path, /*watch=*/true});
     if (node.status == Status::NoNode) {
       view_.topologies.erase(names[i]);
     } else {
@@ -167,7 +165,7 @@ void Mirror::registerSupervisors() {
     // That node may expire meanwhile.
     Status status = Status::NoNode;
     for (int attempt = 0; attempt < 3 && status != Status::Ok; ++attempt) {
-      const Reply node = session_.read({Kind::Exists, path});
+      const Reply node = session_.read({Request::Kind::Exists, path});
       std::vector<Operation> write;
       if (node.status != Status::NoNode && !node.ownedBySession) write.push_back({Remove, path});
       write.push_back({node.ownedBySession ? Set : CreateEphemeral, path, toJson(record)});

@@ -18,7 +18,7 @@ constexpr double kRounding = 0.05;
 constexpr int kGreatestGrowth = 8;
 /// Without a lag, a backlog that is being worked off looks like too few executors. After a fourfold rise it is gone in
 /// twice the time in which it arose.
-constexpr int kCatchUpSettlings = 3;
+constexpr int kOwnCatchUpSettlings = 3;
 
 /// For this long, views still show some of a load that has gone.
 constexpr std::chrono::seconds kViewSpan{5};
@@ -174,7 +174,7 @@ std::optional<ComponentScaler::Wish> ComponentScaler::wishFor(const ComponentLoa
   if (stall_ && stall_->executors < executors_) {
     wish = {stall_->executors, true, "its last growth did not help"};
   } else if (overloadedSince_ != kNever && !trial_) {
-    const int settlings = mayBeCatchingUp_ && demand.isGuessed ? kCatchUpSettlings : 1;
+    const int settlings = mayBeCatchingUp_ && demand.isGuessed ? kOwnCatchUpSettlings : 1;
     const int most = std::min(ceiling(), kGreatestGrowth * executors_);
     wish = {std::min(executorsFor(demand.usable), most), now - overloadedSince_ >= settlings * bounds_.settling,
             figures(load, demand, demand.wanted)};

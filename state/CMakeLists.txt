@@ -8,7 +8,7 @@ bora_module(checkpoints
   USES topology_api
   LINKS fmt::fmt nlohmann_json::nlohmann_json ${BORA_ZSTD_LIBRARY})
 # The JSON is not on the data path, and compiles much faster so.
-set_source_files_properties(document.cpp PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+bora_off_data_path(document.cpp)
 
 # The state of running tasks.
 find_package(absl REQUIRED)

@@ -10,7 +10,7 @@ namespace bora::internal {
 namespace {
 
 constexpr char kListSequence = 's';
-constexpr char kExpiring = 'x';
+constexpr char kExpiringLetter = 'x';
 constexpr char kObject = 'o';
 
 std::string shown(const StateDescription& state) {
@@ -25,7 +25,7 @@ void TaskFile::putListSequence(RecordSink& sink, std::uint64_t sequence) {
 }
 
 void TaskFile::putExpiring(RecordSink& sink, std::string_view name) {
-  sink.put(kExpiring + std::string{name}, {});
+  sink.put(kExpiringLetter + std::string{name}, {});
 }
 
 void TaskFile::putObject(RecordSink& sink, std::string_view name, std::string_view encoded) {
@@ -44,7 +44,7 @@ TaskFile TaskFile::read(const StoredCheckpoint& checkpoint, const TaskPart& part
   readRecords(checkpoint, *stored, [&](std::string_view key, std::string_view value) {
     if (key.starts_with(kListSequence) && value.size() == 8) {
       file.listSequence = fromBigEndian(value);
-    } else if (key.starts_with(kExpiring)) {
+    } else if (key.starts_with(kExpiringLetter)) {
       file.expiring.emplace(key.substr(1));
     } else if (key.starts_with(kObject)) {
       file.objects.emplace(key.substr(1), value);

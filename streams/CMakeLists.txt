@@ -9,4 +9,4 @@ bora_module(streams
   SOURCES ${planning} chain.cpp counting_spout.cpp partial_index.cpp rows.cpp step.cpp
   USES topology_api acker state windows joins connectors sampling_bolts stages
   LINKS fmt::fmt)
-set_source_files_properties(${planning} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+bora_off_data_path(${planning})

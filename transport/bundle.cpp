@@ -31,7 +31,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kMagic = "BORACODE";
-constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kBundleVersion = 1;
 constexpr std::string_view kUnpackedYaml = "topology.yaml";
 constexpr std::array kCodeNames{kUnpackedYaml, kUnpackedSqlJob, kUnpackedLibrary};
 constexpr std::size_t kEntryHeaderBytes = 11;
@@ -97,7 +97,7 @@ class Inventory {
   }
 
   std::uint64_t maxBytes_;
-  std::uint64_t bytes_ = kMagic.size() + sizeof kVersion + kEntryHeaderBytes;
+  std::uint64_t bytes_ = kMagic.size() + sizeof kBundleVersion + kEntryHeaderBytes;
   std::vector<Entry> entries_;
 };
 
@@ -152,8 +152,8 @@ class Unpacker {
 
   void unpackInto(const fs::path& folder) {
     if (take(kMagic.size()) != kMagic) fail("is not one of Bora's");
-    if (const auto version = number<std::uint32_t>(); version != kVersion) {
-      fail(fmt::format("has version {}, and this Bora reads version {}", version, kVersion));
+    if (const auto version = number<std::uint32_t>(); version != kBundleVersion) {
+      fail(fmt::format("has version {}, and this Bora reads version {}", version, kBundleVersion));
     }
     makeFolder(folder);
     makeFolder(folder / kUnpackedResources);
@@ -253,7 +253,7 @@ std::string writeBundle(const fs::path& library, const std::vector<fs::path>& re
 
   DraftFile out{bundle};
   std::string header{kMagic};
-  appendNumber(header, kVersion);
+  appendNumber(header, kBundleVersion);
   out.append(header);
   for (const Inventory::Entry& entry : inventory.entries()) {
     out.append(entryHeader(entry.kind, entry.name, entry.size));

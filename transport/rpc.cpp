@@ -23,18 +23,18 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Code = RpcError::Code;
 
-constexpr std::uint8_t kVersion = 1;
+constexpr std::uint8_t kRpcVersion = 1;
 constexpr std::size_t kHeaderBytes = 2;
 constexpr std::size_t kMaxMethodBytes = 255;
-constexpr std::size_t kMaxFrameBytes = kHeaderBytes + kMaxMethodBytes + kMaxRpcBytes;
+constexpr std::size_t kMaxRpcFrameBytes = kHeaderBytes + kMaxMethodBytes + kMaxRpcBytes;
 constexpr std::uint8_t kSuccess = 0;
-constexpr int kQueuedFrames = 8;
+constexpr int kQueuedRpcFrames = 8;
 constexpr int kRequestsAtOnce = 256;
 
 zmq::message_t makeFrame(std::uint8_t second, std::string_view method, std::string_view body) {
   zmq::message_t frame{kHeaderBytes + method.size() + body.size()};
   char* out = frame.data<char>();
-  putNumber(out, kVersion);
+  putNumber(out, kRpcVersion);
   putNumber(out, second);
   std::ranges::copy(body, std::ranges::copy(method, out).out);
   return frame;
@@ -42,7 +42,7 @@ zmq::message_t makeFrame(std::uint8_t second, std::string_view method, std::stri
 
 /// Takes the header off `frame`, and returns its second byte.
 std::optional<std::uint8_t> takeHeader(std::string_view& frame) {
-  if (frame.size() < kHeaderBytes || takeNumber<std::uint8_t>(frame) != kVersion) return std::nullopt;
+  if (frame.size() < kHeaderBytes || takeNumber<std::uint8_t>(frame) != kRpcVersion) return std::nullopt;
   return takeNumber<std::uint8_t>(frame);
 }
 
@@ -82,7 +82,7 @@ class Connection {
   enum class Phase : std::uint8_t { Connecting, Open, Refused, Rejected, Lost };
 
   Connection(zmq::context_t& context, const CurveKeys& keys, const std::string& endpoint)
-      : socket_(clientSocket(context, zmq::socket_type::dealer, keys, kMaxFrameBytes)),
+      : socket_(clientSocket(context, zmq::socket_type::dealer, keys, kMaxRpcFrameBytes)),
         monitor_(context, zmq::socket_type::pair) {
     // With -1, which means never, a refusal would go unreported.
     constexpr int kDayMs = 86'400'000;
@@ -145,7 +145,7 @@ using Phase = Connection::Phase;
 
 struct RpcServer::State {
   State(const Secret& secret, const Address& address, Handler handle)
-      : socket(zmq::socket_type::router, CurveKeys{secret}, address, kMaxFrameBytes, kQueuedFrames),
+      : socket(zmq::socket_type::router, CurveKeys{secret}, address, kMaxRpcFrameBytes, kQueuedRpcFrames),
         handler(std::move(handle)) {}
 
   ServerSocket socket;

@@ -8,4 +8,4 @@ bora_cluster_module(yaml_topology
 # Only the sketches' aggregators, which are templates, end up on the data path. The rest compiles much faster so.
 get_target_property(sources bora_yaml_topology SOURCES)
 list(REMOVE_ITEM sources sketch_aggregates.cpp)
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+bora_off_data_path(${sources})

@@ -16,7 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using internal::Quantity;
-using Kind = YamlNode::Kind;
 
 constexpr std::chrono::hours kLongestTime{100 * 365 * 24};
 
@@ -65,7 +64,7 @@ void Setting::reject(std::string_view wanted) const {
 }
 
 const std::string& Setting::scalar(std::string_view wanted) const {
-  if (node_->kind != Kind::Text) reject(wanted);
+  if (node_->kind != YamlNode::Kind::Text) reject(wanted);
   if (internal::usesEnvironment(node_->text)) {
     throw YamlError{node_->at,
                     fmt::format("{} cannot use ${{env:NAME}}, which only workers fill in, and only in config "
@@ -91,7 +90,7 @@ std::string Setting::text() const {
 }
 
 std::string Setting::textForWorker() const {
-  if (node_->kind != Kind::Text) reject("text");
+  if (node_->kind != YamlNode::Kind::Text) reject("text");
   reading_->mentions.push_back({internal::quoted(node_->text), node_->at});
   return node_->text;
 }
@@ -224,7 +223,7 @@ std::string Setting::commandWord(bool isProgram) const {
 }
 
 std::vector<Setting> Setting::items() const {
-  if (node_->kind != Kind::List) return {*this};
+  if (node_->kind != YamlNode::Kind::List) return {*this};
   std::vector<Setting> all;
   all.reserve(node_->children.size());
   for (const YamlNode& item : node_->children) all.emplace_back(item, name_, *reading_);
@@ -238,7 +237,7 @@ Fields Setting::texts() const {
 }
 
 std::vector<Setting> Setting::members() const {
-  if (node_->kind != Kind::Null && !isMap()) reject("a map of 'key: value'");
+  if (node_->kind != YamlNode::Kind::Null && !isMap()) reject("a map of 'key: value'");
   std::vector<Setting> all;
   all.reserve(node_->children.size());
   for (const YamlNode& member : node_->children) all.emplace_back(member, member.key, *reading_);
@@ -246,9 +245,9 @@ std::vector<Setting> Setting::members() const {
 }
 
 Call Setting::arguments() const {
-  if (node_->kind == Kind::List) reject("one value, or several by name as in {name: value}");
+  if (node_->kind == YamlNode::Kind::List) reject("one value, or several by name as in {name: value}");
   Call call{name_, node_->at, *reading_};
-  isMap() || node_->kind == Kind::Null ? call.addByName(members()) : call.addByPosition({*this});
+  isMap() || node_->kind == YamlNode::Kind::Null ? call.addByName(members()) : call.addByPosition({*this});
   return call;
 }
 

@@ -14,11 +14,9 @@ namespace {
 using internal::YamlError;
 using internal::YamlNode;
 using internal::YamlPosition;
-using Kind = YamlNode::Kind;
 
 constexpr std::string_view kAllArguments = "${@}";
 constexpr std::string_view kBeforeDefault = ":-";
-constexpr std::string_view kNameKey = "topology.name";
 
 struct Filling {
   std::string text;
@@ -57,22 +55,22 @@ class Substitution {
       keys_.insert(entry.key);
       isOverridden_ = overrides_.contains(entry.key);
       fill(entry);
-      if (entry.kind != Kind::Text) continue;
+      if (entry.kind != YamlNode::Kind::Text) continue;
       entry.text = values_.try_emplace(entry.key, Filling{entry.text, entry.isFromOutside}).first->second.text;
     }
     isOverridden_ = false;
   }
 
   void fill(YamlNode& node) {
-    const bool isSpread = node.kind == Kind::Text && node.text == kAllArguments;
+    const bool isSpread = node.kind == YamlNode::Kind::Text && node.text == kAllArguments;
     if (isSpread) {
-      node.kind = Kind::List;
+      node.kind = YamlNode::Kind::List;
       spreadArguments(node.at, node.children);
-    } else if (node.kind == Kind::Text) {
+    } else if (node.kind == YamlNode::Kind::Text) {
       fillText(node);
     } else {
       for (YamlNode& child : std::exchange(node.children, {})) {
-        if (node.kind == Kind::List && child.text == kAllArguments) {
+        if (node.kind == YamlNode::Kind::List && child.text == kAllArguments) {
           spreadArguments(child.at, node.children);
         } else {
           fill(node.children.emplace_back(std::move(child)));
@@ -85,7 +83,7 @@ class Substitution {
     isUsed_.assign(args_.size(), true);
     for (const std::string& arg : args_) {
       charge(at, sizeof(YamlNode) + arg.size());
-      items.push_back({.kind = Kind::Text, .at = at, .text = arg, .isFromOutside = true});
+      items.push_back({.kind = YamlNode::Kind::Text, .at = at, .text = arg, .isFromOutside = true});
     }
   }
 

@@ -14,8 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kNameKey = "topology.name";
-
 /// A resource arrives under its last name, so that is what the input's path must start with.
 void checkIsSent(const Reading::Path& input, const fs::path& folder, const std::vector<std::string>& resources) {
   const std::string first = *fs::path{input.path}.lexically_normal().begin();

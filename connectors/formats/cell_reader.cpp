@@ -9,8 +9,6 @@
 namespace bora::internal {
 namespace {
 
-using Kind = WrittenNumber::Kind;
-
 constexpr std::string_view kStateText = "; if the column is text, give it the type Text";
 
 void writeWhole(const WrittenNumber& number, Encoder& out) {
@@ -123,9 +121,10 @@ void CellReader::writeNumber(std::string_view cell, Encoder& out) const {
     throw BadValue{fmt::format("looks like a code, but the first rows have numbers{}", kStateText)};
   }
   const bool mayRound = column_.type == ColumnType::Number && !column_.inferred;
-  if (value.kind == Kind::TooLong && !mayRound) throw BadValue{fmt::format("is too long for an integer{}", kStateText)};
+  if (value.kind == WrittenNumber::Kind::TooLong && !mayRound)
+    throw BadValue{fmt::format("is too long for an integer{}", kStateText)};
   const bool staysWhole = column_.type == ColumnType::Integer || (!mayRound && value.magnitude > kMaxExactInteger);
-  value.kind == Kind::Whole&& staysWhole ? writeWhole(value, out) : writeReal(value.real, out);
+  value.kind == WrittenNumber::Kind::Whole&& staysWhole ? writeWhole(value, out) : writeReal(value.real, out);
 }
 
 void CellReader::writeBool(std::string_view cell, Encoder& out) const {
@@ -137,8 +136,8 @@ void CellReader::writeBool(std::string_view cell, Encoder& out) const {
 void CellReader::writeByLooks(std::string_view cell, Encoder& out) const {
   if (isOneOf(cell, {"true", "false"})) return writeBool(cell, out);
   if (const WrittenNumber value = number(cell); value && !value.code && !value.accounting && value.currency == 0) {
-    if (value.kind == Kind::Whole) return writeWhole(value, out);
-    if (value.kind == Kind::Real) return out.writeDouble(value.real);
+    if (value.kind == WrittenNumber::Kind::Whole) return writeWhole(value, out);
+    if (value.kind == WrittenNumber::Kind::Real) return out.writeDouble(value.real);
   }
   const std::optional<WrittenDate> date = parseDate(cell);
   date && !date->doubtful && isWithinTime(date->year) ? out.writeTime(times_.fromDate(*date)) : out.writeString(cell);
@@ -163,7 +162,8 @@ Time CellReader::time(std::string_view cell) const {
   const WrittenNumber value = number(cell);
   if (!value || value.accounting || value.currency != 0 || std::abs(value.real) > 9.2e18) refuseType();
   const std::int64_t sign = value.negative ? -1 : 1;
-  if (value.kind == Kind::Whole) return times_.fromCount(sign * static_cast<std::int64_t>(value.magnitude));
+  if (value.kind == WrittenNumber::Kind::Whole)
+    return times_.fromCount(sign * static_cast<std::int64_t>(value.magnitude));
   const std::size_t mark = cell.find_last_of(".,");
   if (std::int64_t count = 0; mark != kNowhere && parsePlainInteger(cell.substr(0, mark), count)) {
     if (const auto billionths = parseBillionths(cell.substr(mark + 1)))

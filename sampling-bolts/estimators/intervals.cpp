@@ -5,8 +5,6 @@
 namespace bora::internal {
 namespace {
 
-using Design = Stratum::Design;
-
 /// The counterpart of `kTailPadding` for the size of the units behind a ratio, which pads both sides.
 constexpr double kSizePadding = 3;
 
@@ -103,8 +101,8 @@ bool hasEnoughUnits(const Accumulator& values, double units, std::int64_t tuples
   if (units >= kReliableUnits) return true;
   // Tuples that were certain speak for the others only if they are most of the stream, or its largest values.
   const auto seen = static_cast<double>(values.tuples);
-  const bool isMostlyKnown = values.weights.value() <= 2 * seen && !values.error.has(Design::FixedSize);
-  if (!isMostlyKnown && !values.error.has(Design::Priority)) return false;
+  const bool isMostlyKnown = values.weights.value() <= 2 * seen && !values.error.has(Stratum::Design::FixedSize);
+  if (!isMostlyKnown && !values.error.has(Stratum::Design::Priority)) return false;
   const auto sampled = static_cast<double>(values.error.tuples());
   const double unitsPerTuple = sampled == 0 ? 1 : values.error.moments(Measure::size()).units / sampled;
   return static_cast<double>(tuples) * unitsPerTuple >= kReliableUnits;
@@ -113,7 +111,7 @@ bool hasEnoughUnits(const Accumulator& values, double units, std::int64_t tuples
 double unnoticedTuples(const Accumulator& values, const Setting& setting) {
   const std::int64_t sampled = values.error.tuples();
   if (sampled == values.tuples || static_cast<double>(sampled) >= kReliableUnits) return 0;
-  if (values.error.has(Design::FixedSize) || values.error.has(Design::Priority)) return 0;
+  if (values.error.has(Stratum::Design::FixedSize) || values.error.has(Stratum::Design::Priority)) return 0;
   return mostAllDropped(values.isSampled() ? values.maxWeight : setting.hiddenWeight, setting);
 }
 
@@ -239,7 +237,7 @@ Estimate estimateVariance(const Accumulator& values, const Setting& setting) {
   const ErrorMoments moments = values.error.moments(measure);
   const Reach reach = padded(ratioDeviation(values, moments), moments, paddingForVariance(values), setting);
   // By priority the tail is in the sample for certain, and only the skew of the rest matters.
-  const bool hasTail = values.error.has(Design::Priority) && values.error.tuples() < values.tuples;
+  const bool hasTail = values.error.has(Stratum::Design::Priority) && values.error.tuples() < values.tuples;
   const double unitsNeeded = std::min(unitsForVariance(values), hasTail ? moments.skew.unitsNeeded() : kInfinity);
   const bool reliable = hasEnoughUnits(values, moments.nonZeroUnits, values.nonZero) &&
                         std::max(moments.units, kReliableUnits) >= unitsNeeded;

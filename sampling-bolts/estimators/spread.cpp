@@ -7,8 +7,6 @@
 namespace bora::internal {
 namespace {
 
-using Design = Stratum::Design;
-
 /// On skewed data, the largest unit is about this many times `cubes / squares`.
 constexpr double kLargestPerSkew = 1.5;
 /// Priority sampling evens its units out. Only one that is this many times their root mean square hints at a tail.
@@ -18,7 +16,7 @@ constexpr double kBucketNoise = 0.18;
 
 /// This and the next take the stratum of a layer.
 bool isSeries(const Stratum& stratum) {
-  return stratum.design == Design::Independent && stratum.size > 0;
+  return stratum.design == Stratum::Design::Independent && stratum.size > 0;
 }
 
 std::pair<bool, std::uint64_t> orderOf(const Stratum& stratum) {
@@ -29,8 +27,9 @@ std::pair<bool, std::uint64_t> orderOf(const Stratum& stratum) {
 /// What a layer keeps of the stratum of a tuple.
 Stratum keptOf(const Stratum& stratum) {
   if (isInSeries(stratum)) return {.id = stratum.id, .size = 1};
-  if (stratum.design == Design::FixedSize && stratum.size > 1) return stratum;
-  return {.design = stratum.design == Design::Priority ? Design::Priority : Design::Independent};
+  if (stratum.design == Stratum::Design::FixedSize && stratum.size > 1) return stratum;
+  return {.design =
+              stratum.design == Stratum::Design::Priority ? Stratum::Design::Priority : Stratum::Design::Independent};
 }
 
 void extend(Stratum& series, const Stratum& more) {
@@ -42,10 +41,6 @@ void extend(Stratum& series, const Stratum& more) {
 /// The inverse of `sqrt(weight * (weight - 1))`.
 double weightOf(double scale) {
   return 0.5 + std::hypot(0.5, scale);
-}
-
-double square(double x) {
-  return x * x;
 }
 
 }  // namespace
@@ -162,7 +157,7 @@ void Spread::tally(const Layer& layer, const Measure& measure, Tally& total) {
   total.cubes += sumOf<3>(layer.cubes, residual) - absent * mean * mean * mean;
   total.doubt += square(variance) / std::max(1.0, size > 0 ? std::min(tuples, size - 1) : tuples);
 
-  const double even = layer.stratum.design == Design::Priority ? kEvenReach * std::sqrt(variance / tuples) : 0;
+  const double even = layer.stratum.design == Stratum::Design::Priority ? kEvenReach * std::sqrt(variance / tuples) : 0;
   const auto reach = [&](double x) {
     total.lowest = std::min(total.lowest, x + even);
     total.highest = std::max(total.highest, x - even);
@@ -216,7 +211,7 @@ void Spread::useUnits(const Measure& measure, const Tally& total, ErrorMoments& 
 std::pair<double, double> Spread::priorityReach() const {
   std::pair<double, double> reach{0, 0};
   for (const Layer& layer : layers_) {
-    if (layer.stratum.design != Design::Priority) continue;
+    if (layer.stratum.design != Stratum::Design::Priority) continue;
     for (const Point& point : layer.extremes) {
       const double weight = weightOf(point.scale);
       reach = {std::min(reach.first, weight * point.value), std::max(reach.second, weight * point.value)};
@@ -260,7 +255,7 @@ bool Spread::isSound() const {
          std::ranges::is_sorted(layers_, {}, [](const Layer& layer) { return orderOf(layer.stratum); });
 }
 
-bool Spread::has(Design design) const {
+bool Spread::has(Stratum::Design design) const {
   return std::ranges::any_of(layers_, [&](const Layer& layer) { return layer.stratum.design == design; });
 }
 

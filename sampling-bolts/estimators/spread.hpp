@@ -12,6 +12,10 @@
 
 namespace bora::internal {
 
+constexpr double square(double x) {
+  return x * x;
+}
+
 /// What Cochran's rule needs of a sample, without its weights, so that samples can be pooled.
 struct Skew {
   using IsWindowRecord = void;

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "sampling-bolts/estimators/spread.hpp"
 #include "sampling-bolts/manager/marks.hpp"
 #include "sampling-bolts/mix.hpp"
 
@@ -40,10 +41,6 @@ constexpr int kPeriodsOfCoins = 3;
 constexpr double kSizeFloor = 0.25;
 /// Going by value pays if it divides the sample by this.
 constexpr double kLeastGain = 2;
-
-double square(double number) {
-  return number * number;
-}
 
 /// Overflow and 0 / 0 come from extreme values, and ask for all units.
 double orInfinite(double need) {

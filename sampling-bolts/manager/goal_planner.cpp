@@ -61,7 +61,7 @@ class GoalPlanner {
       insert(*place.edge, samplerId(number), sampler);
     }
     for (const auto& [edge, reason] : placement_.unsampled) {
-      decide("place", fmt::format("no sampler below {}", quoted(sourceOf(*edge).id)), reason);
+      decide("place", fmt::format("no sampler below {}", internal::quoted(sourceOf(*edge).id)), reason);
     }
   }
 
@@ -214,8 +214,8 @@ class GoalPlanner {
 
   void explainPlace(const Placement::Place& place, const std::string& id) {
     decide("place",
-           fmt::format("{} between {} and {}", quoted(id), quoted(sourceOf(*place.edge).id),
-                       quoted(components_[place.edge->target].id)),
+           fmt::format("{} between {} and {}", internal::quoted(id), internal::quoted(sourceOf(*place.edge).id),
+                       internal::quoted(components_[place.edge->target].id)),
            "the earliest that is sound, since " + place.reason);
   }
 
@@ -238,9 +238,9 @@ class GoalPlanner {
     }
     decide("sampler", std::move(choice), std::move(reason));
 
-    const std::string start = sampler.sketched.empty()
-                                  ? "all input at first"
-                                  : fmt::format("from the sketches of {} at first", quoted(sourceOf(edge).id));
+    const std::string start =
+        sampler.sketched.empty() ? "all input at first"
+                                 : fmt::format("from the sketches of {} at first", internal::quoted(sourceOf(edge).id));
     const char* const later = design.span == Design::Span::WholeInput
                                   ? "a rate that falls as the input grows"
                                   : "the largest need of the last five windows, padded";

@@ -14,7 +14,6 @@
 namespace bora::internal {
 namespace {
 
-using Kind = Goal::Kind;
 using Milliseconds = std::chrono::duration<double, std::milli>;
 
 constexpr std::string_view kErrorKey = "sampling.goal.error";
@@ -23,14 +22,14 @@ constexpr std::string_view kLatencyKey = "sampling.goal.latency.ms";
 constexpr std::string_view kCpuKey = "sampling.goal.cpu";
 constexpr std::string_view kRankingKey = "sampling.goal.ranking";
 
-std::vector<Kind> parseRanking(std::string_view text) {
+std::vector<Goal::Kind> parseRanking(std::string_view text) {
   constexpr std::string_view kSeparators = ", ";
-  std::vector<Kind> ranking;
+  std::vector<Goal::Kind> ranking;
   for (std::size_t start = 0; (start = text.find_first_not_of(kSeparators)) != std::string_view::npos;) {
     const std::string_view word = text.substr(start, text.find_first_of(kSeparators, start) - start);
-    const auto* const kind = std::ranges::find(kGoalKinds, word, [](Kind each) { return nameOf(each); });
+    const auto* const kind = std::ranges::find(kGoalKinds, word, [](Goal::Kind each) { return nameOf(each); });
     if (kind == kGoalKinds.end()) {
-      throw TopologyError{fmt::format("{} takes error, latency and cpu, not {}", kRankingKey, quoted(word))};
+      throw TopologyError{fmt::format("{} takes error, latency and cpu, not {}", kRankingKey, internal::quoted(word))};
     }
     ranking.push_back(*kind);
     text.remove_prefix(start + word.size());
@@ -46,23 +45,23 @@ void checkShare(std::string_view what, std::optional<double> share) {
 
 }  // namespace
 
-std::string_view nameOf(Kind kind) {
-  if (kind == Kind::Error) return "error";
-  return kind == Kind::Latency ? "latency" : "cpu";
+std::string_view nameOf(Goal::Kind kind) {
+  if (kind == Goal::Kind::Error) return "error";
+  return kind == Goal::Kind::Latency ? "latency" : "cpu";
 }
 
-bool asksFor(const Goal& goal, Kind kind) {
-  if (kind == Kind::Error) return goal.error.has_value();
-  return kind == Kind::Latency ? goal.latency.has_value() : goal.cpu.has_value();
+bool asksFor(const Goal& goal, Goal::Kind kind) {
+  if (kind == Goal::Kind::Error) return goal.error.has_value();
+  return kind == Goal::Kind::Latency ? goal.latency.has_value() : goal.cpu.has_value();
 }
 
 bool asksForAnything(const Goal& goal) {
   return goal.error || goal.latency || goal.cpu;
 }
 
-std::vector<Kind> rankingOf(const Goal& goal) {
-  std::vector<Kind> kinds;
-  const auto add = [&](Kind kind) {
+std::vector<Goal::Kind> rankingOf(const Goal& goal) {
+  std::vector<Goal::Kind> kinds;
+  const auto add = [&](Goal::Kind kind) {
     if (asksFor(goal, kind) && std::ranges::count(kinds, kind) == 0) kinds.push_back(kind);
   };
   std::ranges::for_each(goal.ranking, add);
@@ -70,9 +69,9 @@ std::vector<Kind> rankingOf(const Goal& goal) {
   return kinds;
 }
 
-bool mayShedFor(const Goal& goal, Kind kind) {
-  const std::vector<Kind> kinds = rankingOf(goal);
-  return std::ranges::find(kinds, kind) < std::ranges::find(kinds, Kind::Error);
+bool mayShedFor(const Goal& goal, Goal::Kind kind) {
+  const std::vector<Goal::Kind> kinds = rankingOf(goal);
+  return std::ranges::find(kinds, kind) < std::ranges::find(kinds, Goal::Kind::Error);
 }
 
 double precisionOf(const Goal& goal) {
@@ -82,12 +81,12 @@ double precisionOf(const Goal& goal) {
 
 std::string describe(const Goal& goal) {
   std::string text;
-  for (const Kind kind : rankingOf(goal)) {
+  for (const Goal::Kind kind : rankingOf(goal)) {
     if (!text.empty()) text += ", then ";
-    if (kind == Kind::Error) {
+    if (kind == Goal::Kind::Error) {
       text += fmt::format("error within {:g}% at {:g}% confidence", 100 * *goal.error,
                           100 * goal.confidence.value_or(kDefaultConfidence));
-    } else if (kind == Kind::Latency) {
+    } else if (kind == Goal::Kind::Latency) {
       text += fmt::format("latency within {:g} ms", Milliseconds{*goal.latency}.count());
     } else {
       text += fmt::format("cpu within {:g} {}", *goal.cpu, *goal.cpu == 1 ? "core" : "cores");
@@ -121,7 +120,7 @@ void checkGoal(const Goal& goal) {
   if (goal.cpu && !(*goal.cpu > 0 && std::isfinite(*goal.cpu))) {
     throw TopologyError{fmt::format("a cpu goal must be a number of cores above 0, not {}", *goal.cpu)};
   }
-  for (const Kind kind : goal.ranking) {
+  for (const Goal::Kind kind : goal.ranking) {
     if (std::ranges::count(goal.ranking, kind) > 1) {
       throw TopologyError{fmt::format("the ranking of goals has {} twice", nameOf(kind))};
     }

@@ -7,13 +7,13 @@
 namespace bora::internal {
 namespace {
 
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr float kUnbounded = std::numeric_limits<float>::infinity();
 /// However loose a goal becomes, it takes about this many for a reliable row, and so for the next need to be heard.
 constexpr double kUnitsForAnyGoal = 150;
 
 /// NaN, and all that a float cannot hold, asks for the most.
 float narrowed(double number) {
-  return number >= 0 && number < std::numeric_limits<float>::max() ? static_cast<float>(number) : kInfinity;
+  return number >= 0 && number < std::numeric_limits<float>::max() ? static_cast<float>(number) : kUnbounded;
 }
 
 float oddsOf(double rate) {
@@ -39,7 +39,7 @@ void compact(std::vector<Need>& groups) {
 void NeedBook::add(const RowOutcome& row, double goalError) {
   if (!(row.populationUnits > 0)) return;
   Need need{hashOfBytes(row.group), oddsOf(row.neededRate), narrowed(row.populationUnits),
-            row.reliable ? narrowed(std::pow(row.relativeError / goalError, 2)) : kInfinity};
+            row.reliable ? narrowed(std::pow(row.relativeError / goalError, 2)) : kUnbounded};
   if (row.neededRateInBlocks) need.oddsInBlocks = oddsOf(*row.neededRateInBlocks);
   Round& round = roundOf(row.window);
   Need& worst = round.worst;

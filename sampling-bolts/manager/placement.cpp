@@ -82,7 +82,7 @@ class Placer {
     if (topology_.reaches(component, component)) return "is in a cycle";
     for (const Edge& edge : component.outputs) {
       if (isBelow_[edge.target]) continue;
-      return fmt::format("also feeds {}, which needs all of its output", quoted(components_[edge.target].id));
+      return fmt::format("also feeds {}, which needs all of its output", internal::quoted(components_[edge.target].id));
     }
     const Config& config = component.config;
     if (!config.contains(kBarrierKey)) {
@@ -115,7 +115,7 @@ class Placer {
     for (const ComponentSpec& bolt : components_) {
       for (const Edge& edge : bolt.inputs) {
         if (!isBelow_[edge.target] || isBelow_[edge.source]) continue;
-        const std::string source = quoted(components_[edge.source].id);
+        const std::string source = internal::quoted(components_[edge.source].id);
         if (edge.grouping == Grouping::Direct) {
           placement.unsampled.push_back({&edge, source + " names the task that gets each tuple"});
         } else {

@@ -7,7 +7,6 @@ namespace bora::internal {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = Goal::Kind;
 
 constexpr Seconds kTurn = 200ms;
 /// For a new share to reach a sampler in another worker, and for the loads there to come back.
@@ -69,19 +68,19 @@ void Shedder::step(Seconds now, const Goal& goal, const Pressure& pressure) {
 
 void Shedder::decide(Seconds now, const Goal& goal, const Pressure& pressure) {
   const LatencyShares forLatency =
-      mayShedFor(goal, Kind::Latency) ? sharesForLatency(now, *goal.latency, pressure) : LatencyShares{};
+      mayShedFor(goal, Goal::Kind::Latency) ? sharesForLatency(now, *goal.latency, pressure) : LatencyShares{};
   watchForBursts(now, forLatency);
 
   const bool isOver = !isInBursts() && now - pressedAt_ >= kCalm;
   std::erase_if(recent_, [&](const Affordable& earlier) {
-    return earlier.until <= now || (isOver && earlier.cause == Kind::Latency);
+    return earlier.until <= now || (isOver && earlier.cause == Goal::Kind::Latency);
   });
   const Seconds forgottenAt = now + std::max(kMemory, kCalm + kLullsRemembered * lull_);
   const double rise = std::max(kCautiousRise, kTargetBusy / std::max(peaks_.busy, kTiny));
   recent_.push_back({share_ * rise, cause_, forgottenAt});
-  recent_.push_back({forLatency.lasting, Kind::Latency, forgottenAt});
-  recent_.push_back({forLatency.draining, Kind::Latency, now});
-  if (mayShedFor(goal, Kind::Cpu)) recent_.push_back({shareForCpu(*goal.cpu), Kind::Cpu, forgottenAt});
+  recent_.push_back({forLatency.lasting, Goal::Kind::Latency, forgottenAt});
+  recent_.push_back({forLatency.draining, Goal::Kind::Latency, now});
+  if (mayShedFor(goal, Goal::Kind::Cpu)) recent_.push_back({shareForCpu(*goal.cpu), Goal::Kind::Cpu, forgottenAt});
   const Affordable least = std::ranges::min(recent_, {}, &Affordable::share);
 
   if (least.share < 1) cause_ = least.cause;
@@ -111,7 +110,7 @@ void Shedder::watchForBursts(Seconds now, const LatencyShares& shares) {
 }
 
 Shedder::LatencyShares Shedder::sharesForLatency(Seconds now, Seconds goal, const Pressure& pressure) const {
-  const bool isShedding = share_ < 1 && cause_ == Kind::Latency;
+  const bool isShedding = share_ < 1 && cause_ == Goal::Kind::Latency;
   if (!isShedding && peaks_.latency < goal / 2) return {};
 
   const double busy = std::max(turn_->busy / turn_->steps, kTiny);

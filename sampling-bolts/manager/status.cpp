@@ -11,8 +11,6 @@ namespace bora {
 namespace internal {
 namespace {
 
-using Kind = Goal::Kind;
-
 std::optional<std::chrono::nanoseconds> inNanoseconds(std::optional<Seconds> span) {
   if (!span) return std::nullopt;
   return std::chrono::round<std::chrono::nanoseconds>(*span);
@@ -25,8 +23,8 @@ std::string reasonFor(const GoalStatus& status, const Verdict& verdict) {
                        goal.error ? ", which ranks above the error goal" : "",
                        verdict.isAtFloor ? ", down to sampling.shed.floor" : "");
   }
-  for (const Kind kind : status.missed) {
-    if (kind == Kind::Error) continue;
+  for (const Goal::Kind kind : status.missed) {
+    if (kind == Goal::Kind::Error) continue;
     return mayShedFor(goal, kind)
                ? fmt::format("no load is shed for the {} goal, as nothing shows yet that it would help", nameOf(kind))
                : fmt::format("no load is shed for the {} goal, as the error goal ranks above it", nameOf(kind));
@@ -37,9 +35,9 @@ std::string reasonFor(const GoalStatus& status, const Verdict& verdict) {
                       : "all input is kept until the first rows show what the error goal needs";
 }
 
-std::string measured(const GoalStatus& status, Kind kind) {
-  if (kind == Kind::Latency) return fmt::format("latency is {:.0f} ms", 1000 * Seconds{*status.latency}.count());
-  if (kind == Kind::Cpu) return fmt::format("cpu is {:.2f} cores", *status.cpu);
+std::string measured(const GoalStatus& status, Goal::Kind kind) {
+  if (kind == Goal::Kind::Latency) return fmt::format("latency is {:.0f} ms", 1000 * Seconds{*status.latency}.count());
+  if (kind == Goal::Kind::Cpu) return fmt::format("cpu is {:.2f} cores", *status.cpu);
   if (*status.error <= *status.goal.error) return "a row is not reliable";
   return fmt::format("error is {:.3g}%", 100 * *status.error);
 }
@@ -91,17 +89,17 @@ std::optional<GoalStatus> statusOf(std::span<const TaskReport> reports) {
   const Goal& goal = status.goal;
   if (const std::optional<LastRows> last = lastRowsAmong(reports)) {
     status.error = last->worstError;
-    if (goal.error && last->anyMissed) status.missed.push_back(Kind::Error);
+    if (goal.error && last->anyMissed) status.missed.push_back(Goal::Kind::Error);
   }
-  if (goal.latency && status.latency > goal.latency) status.missed.push_back(Kind::Latency);
-  if (goal.cpu && status.cpu > goal.cpu) status.missed.push_back(Kind::Cpu);
+  if (goal.latency && status.latency > goal.latency) status.missed.push_back(Goal::Kind::Latency);
+  if (goal.cpu && status.cpu > goal.cpu) status.missed.push_back(Goal::Kind::Cpu);
   status.reason = reasonFor(status, *verdict);
   return status;
 }
 
 std::string describeMisses(const GoalStatus& status) {
   std::string misses;
-  for (const Kind kind : status.missed) misses += (misses.empty() ? "" : " and ") + measured(status, kind);
+  for (const Goal::Kind kind : status.missed) misses += (misses.empty() ? "" : " and ") + measured(status, kind);
   return fmt::format("the goal ({}) is missed: {}; {}", describe(status.goal), misses, status.reason);
 }
 

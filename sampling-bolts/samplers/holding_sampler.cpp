@@ -21,7 +21,6 @@ namespace internal {
 namespace {
 
 using Kind = SampleSpec::Kind;
-using Design = Stratum::Design;
 
 constexpr std::size_t kMaxOpenPanes = 1'000'000;
 
@@ -148,7 +147,7 @@ class HoldingBolt final : public Bolt {
   }
 
   [[nodiscard]] Stratum stratumOf(const Pane& pane, const Pool& pool) const {
-    if (pool.design == Design::Independent || pool.candidates.empty()) return {};
+    if (pool.design == Stratum::Design::Independent || pool.candidates.empty()) return {};
     // A member tells it from the other strata and panes of this task and window.
     const auto start = static_cast<std::uint64_t>(pane.window.start.time_since_epoch().count());
     const std::uint64_t id = mixBits(mixBits(taskSalt_ ^ start) ^ pool.candidates.front().tuple.heritage.unit);
@@ -160,7 +159,7 @@ class HoldingBolt final : public Bolt {
     for (const Candidate& candidate : pool.candidates) {
       const detail::Heritage& past = candidate.tuple.heritage;
       const Lineage lineage{past.unit, pane.isReplayed, (past.flags & detail::Heritage::kWeightLost) != 0,
-                            past.stratum.design == Design::NotRandom ? past.stratum : stratum};
+                            past.stratum.design == Stratum::Design::NotRandom ? past.stratum : stratum};
       const Collector sampled = out.weight(past.weight).lineage(lineage);
       // The first holds all the values, so that none is taken apart.
       if (!values_.empty()) values_.front().bytes = candidate.tuple.payload;

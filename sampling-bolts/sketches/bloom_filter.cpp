@@ -9,8 +9,8 @@
 namespace bora {
 namespace {
 
-constexpr internal::SketchKind kKind{Codec<BloomFilter>::kStateType, 1};
-constexpr std::size_t kMaxBytes = std::size_t{256} << 20U;
+constexpr internal::SketchKind kBloomFilter{Codec<BloomFilter>::kStateType, 1};
+constexpr std::size_t kMaxFilterBytes = std::size_t{256} << 20U;
 constexpr std::size_t kMaxProbes = 30;  // what the least error needs
 
 /// The usual formula gives the size at which half of all filters miss the error. This one adds room for the chance
@@ -32,13 +32,13 @@ std::byte maskOf(std::size_t bit) {
 }  // namespace
 
 BloomFilter::BloomFilter(std::uint64_t capacity, double error, double confidence, std::uint64_t seed)
-    : probes_(static_cast<std::size_t>(std::round(-std::log2(kKind.checkError(error, 1e-9))))),
-      confidence_(kKind.checkConfidence(confidence)),
+    : probes_(static_cast<std::size_t>(std::round(-std::log2(kBloomFilter.checkError(error, 1e-9))))),
+      confidence_(kBloomFilter.checkConfidence(confidence)),
       seed_(seed) {
   if (capacity == 0) throw TopologyError{"BloomFilter takes a capacity of 1 or more, not 0"};
   const double bytes =
       std::ceil(bitsFor(static_cast<double>(capacity), static_cast<double>(probes_), error, confidence) / 8);
-  kKind.checkSize(bytes, kMaxBytes);
+  kBloomFilter.checkSize(bytes, kMaxFilterBytes);
   bits_.resize(static_cast<std::size_t>(bytes));
 }
 
@@ -55,9 +55,9 @@ bool BloomFilter::add(const detail::KeyArgument& key) {
 }
 
 void BloomFilter::merge(const BloomFilter& other) {
-  kKind.checkAlike("bytes", bits_.size(), other.bits_.size());
-  kKind.checkAlike("probes", probes_, other.probes_);
-  kKind.checkAlike("seed", seed_, other.seed_);
+  kBloomFilter.checkAlike("bytes", bits_.size(), other.bits_.size());
+  kBloomFilter.checkAlike("probes", probes_, other.probes_);
+  kBloomFilter.checkAlike("seed", seed_, other.seed_);
   std::ranges::transform(bits_, other.bits_, bits_.begin(), [](std::byte a, std::byte b) { return a | b; });
   countSetBits();
 }
@@ -81,7 +81,7 @@ void BloomFilter::countSetBits() {
 }
 
 void Codec<BloomFilter>::encode(Encoder& out, const BloomFilter& sketch) {
-  kKind.writeHeader(out, 4);
+  kBloomFilter.writeHeader(out, 4);
   out.writeUnsigned(sketch.probes_);
   out.writeDouble(sketch.confidence_);
   out.writeUnsigned(sketch.seed_);
@@ -89,14 +89,14 @@ void Codec<BloomFilter>::encode(Encoder& out, const BloomFilter& sketch) {
 }
 
 BloomFilter Codec<BloomFilter>::decode(Decoder& in) {
-  kKind.readHeader(in, 4);
+  kBloomFilter.readHeader(in, 4);
   BloomFilter sketch;
   sketch.probes_ = in.readUnsigned();
-  kKind.require(in, sketch.probes_ > 0 && sketch.probes_ <= kMaxProbes, "probes");
-  sketch.confidence_ = kKind.readConfidence(in);
+  kBloomFilter.require(in, sketch.probes_ > 0 && sketch.probes_ <= kMaxProbes, "probes");
+  sketch.confidence_ = kBloomFilter.readConfidence(in);
   sketch.seed_ = in.readUnsigned();
   const std::span<const std::byte> bits = in.readBytes();
-  kKind.require(in, !bits.empty() && bits.size() <= kMaxBytes, "length");
+  kBloomFilter.require(in, !bits.empty() && bits.size() <= kMaxFilterBytes, "length");
   sketch.bits_.assign(bits.begin(), bits.end());
   sketch.countSetBits();
   return sketch;

@@ -8,7 +8,7 @@
 namespace bora {
 namespace {
 
-constexpr internal::SketchKind kKind{Codec<CountMin>::kStateType, 1};
+constexpr internal::SketchKind kCountMin{Codec<CountMin>::kStateType, 1};
 constexpr std::size_t kMaxBytes = std::size_t{64} << 20U;
 constexpr std::size_t kMaxCounters = kMaxBytes / sizeof(std::uint64_t);
 constexpr std::size_t kMaxDepth = 14;  // what the highest confidence needs
@@ -17,15 +17,15 @@ constexpr std::size_t kMaxDepth = 14;  // what the highest confidence needs
 
 // By Markov's inequality, other keys add over e / width of the total to a counter with a chance of at most 1 / e.
 CountMin::CountMin(double error, double confidence, std::uint64_t seed)
-    : width_(static_cast<std::size_t>(std::ceil(std::numbers::e / kKind.checkError(error, 1e-6)))),
-      depth_(static_cast<std::size_t>(std::ceil(-std::log(1 - kKind.checkConfidence(confidence))))),
+    : width_(static_cast<std::size_t>(std::ceil(std::numbers::e / kCountMin.checkError(error, 1e-6)))),
+      depth_(static_cast<std::size_t>(std::ceil(-std::log(1 - kCountMin.checkConfidence(confidence))))),
       seed_(seed) {
-  kKind.checkSize(static_cast<double>(width_ * depth_ * sizeof(std::uint64_t)), kMaxBytes);
+  kCountMin.checkSize(static_cast<double>(width_ * depth_ * sizeof(std::uint64_t)), kMaxBytes);
   counters_.resize(width_ * depth_);
 }
 
 void CountMin::add(const detail::KeyArgument& key, std::uint64_t count) {
-  total_ = kKind.sum(total_, count);
+  total_ = kCountMin.sum(total_, count);
   const std::uint64_t hash = internal::sketchHash(key.bytes(), seed_);
   for (std::size_t row = 0; row < depth_; ++row) {
     counters_[row * width_ + internal::sketchPlace(hash, row, width_)] += count;
@@ -33,10 +33,10 @@ void CountMin::add(const detail::KeyArgument& key, std::uint64_t count) {
 }
 
 void CountMin::merge(const CountMin& other) {
-  kKind.checkAlike("width", width_, other.width_);
-  kKind.checkAlike("depth", depth_, other.depth_);
-  kKind.checkAlike("seed", seed_, other.seed_);
-  total_ = kKind.sum(total_, other.total_);
+  kCountMin.checkAlike("width", width_, other.width_);
+  kCountMin.checkAlike("depth", depth_, other.depth_);
+  kCountMin.checkAlike("seed", seed_, other.seed_);
+  total_ = kCountMin.sum(total_, other.total_);
   for (std::size_t i = 0; i < counters_.size(); ++i) counters_[i] += other.counters_[i];
 }
 
@@ -59,7 +59,7 @@ double CountMin::confidence() const {
 }
 
 void Codec<CountMin>::encode(Encoder& out, const CountMin& sketch) {
-  kKind.writeHeader(out, 4);
+  kCountMin.writeHeader(out, 4);
   out.writeUnsigned(sketch.depth_);
   out.writeUnsigned(sketch.seed_);
   out.writeUnsigned(sketch.total_);
@@ -67,22 +67,22 @@ void Codec<CountMin>::encode(Encoder& out, const CountMin& sketch) {
 }
 
 CountMin Codec<CountMin>::decode(Decoder& in) {
-  kKind.readHeader(in, 4);
+  kCountMin.readHeader(in, 4);
   CountMin sketch{std::in_place};
   sketch.depth_ = in.readUnsigned(kMaxDepth);
   sketch.seed_ = in.readUnsigned();
   sketch.total_ = in.readUnsigned(internal::kMaxSketchCount);
   const std::size_t size = in.readListSize();
-  kKind.require(in, sketch.depth_ > 0 && size > 0 && size <= kMaxCounters && size % sketch.depth_ == 0, "length");
+  kCountMin.require(in, sketch.depth_ > 0 && size > 0 && size <= kMaxCounters && size % sketch.depth_ == 0, "length");
   sketch.width_ = size / sketch.depth_;
   for (std::size_t row = 0; row < sketch.depth_; ++row) {
     std::uint64_t left = sketch.total_;
     for (std::size_t column = 0; column < sketch.width_; ++column) {
       const std::uint64_t counter = sketch.counters_.emplace_back(in.readUnsigned());
-      kKind.require(in, counter <= left, "counters");
+      kCountMin.require(in, counter <= left, "counters");
       left -= counter;
     }
-    kKind.require(in, left == 0, "counters");
+    kCountMin.require(in, left == 0, "counters");
   }
   sketch.counters_.shrink_to_fit();  // it grew with what was there, and not by what was claimed
   return sketch;

@@ -15,7 +15,7 @@ namespace {
 
 using std::chrono::nanoseconds;
 
-constexpr internal::SketchKind kKind{Codec<ExponentialHistogram>::kStateType, 1};
+constexpr internal::SketchKind kExponentialHistogram{Codec<ExponentialHistogram>::kStateType, 1};
 constexpr double kMinError = 0.001;
 constexpr std::size_t kMaxGrowth = 16;
 constexpr std::size_t kMaxEdges = 2'000'000;  // more than the least error needs for the greatest count
@@ -34,7 +34,7 @@ bool isWithin(Time time, Time now, nanoseconds span) {
 }  // namespace
 
 ExponentialHistogram::ExponentialHistogram(nanoseconds window, double error)
-    : window_(window), wantedError_(kKind.checkError(error, kMinError)), compactAt_(kSpareEdges) {
+    : window_(window), wantedError_(kExponentialHistogram.checkError(error, kMinError)), compactAt_(kSpareEdges) {
   if (window <= nanoseconds::zero()) {
     throw TopologyError{fmt::format("ExponentialHistogram takes a positive window, not {} ns", window.count())};
   }
@@ -42,7 +42,7 @@ ExponentialHistogram::ExponentialHistogram(nanoseconds window, double error)
 
 void ExponentialHistogram::add(Time time, std::uint64_t count) {
   if (count == 0 || hasExpired(time)) return;
-  held_ = kKind.sum(held_, count);
+  held_ = kExponentialHistogram.sum(held_, count);
   const bool isLatest = edges_.empty() || edges_.back().time < time;
   auto edge = isLatest ? edges_.end() : std::ranges::lower_bound(edges_, time, {}, &Edge::time);
   if (isLatest || edge->time != time) edge = edges_.insert(edge, {time});
@@ -52,11 +52,11 @@ void ExponentialHistogram::add(Time time, std::uint64_t count) {
 }
 
 void ExponentialHistogram::merge(const ExponentialHistogram& other) {
-  kKind.checkAlike("nanoseconds of window", static_cast<std::uint64_t>(window_.count()),
-                   static_cast<std::uint64_t>(other.window_.count()));
-  kKind.checkAlike("millionths of error", static_cast<std::uint64_t>(std::round(wantedError_ * 1e6)),
-                   static_cast<std::uint64_t>(std::round(other.wantedError_ * 1e6)));
-  held_ = kKind.sum(held_, other.held_);
+  kExponentialHistogram.checkAlike("nanoseconds of window", static_cast<std::uint64_t>(window_.count()),
+                                   static_cast<std::uint64_t>(other.window_.count()));
+  kExponentialHistogram.checkAlike("millionths of error", static_cast<std::uint64_t>(std::round(wantedError_ * 1e6)),
+                                   static_cast<std::uint64_t>(std::round(other.wantedError_ * 1e6)));
+  held_ = kExponentialHistogram.sum(held_, other.held_);
   std::vector<Edge> both(edges_.size() + other.edges_.size());
   std::ranges::merge(edges_, other.edges_, both.begin(), {}, &Edge::time, &Edge::time);
   edges_.clear();
@@ -139,7 +139,7 @@ void ExponentialHistogram::joinBuckets(double ratio) {
 }
 
 void Codec<ExponentialHistogram>::encode(Encoder& out, const ExponentialHistogram& sketch) {
-  kKind.writeHeader(out, 4);
+  kExponentialHistogram.writeHeader(out, 4);
   out.writeInt(sketch.window_.count());
   out.writeDouble(sketch.wantedError_);
   out.writeUnsigned(sketch.compactAt_);
@@ -153,27 +153,27 @@ void Codec<ExponentialHistogram>::encode(Encoder& out, const ExponentialHistogra
 }
 
 ExponentialHistogram Codec<ExponentialHistogram>::decode(Decoder& in) {
-  kKind.readHeader(in, 4);
+  kExponentialHistogram.readHeader(in, 4);
   const nanoseconds window{in.readInt(1)};
   const double error = in.readDouble();
-  kKind.require(in, error >= kMinError && error <= internal::SketchKind::kMaxError, "error");
+  kExponentialHistogram.require(in, error >= kMinError && error <= internal::SketchKind::kMaxError, "error");
   ExponentialHistogram sketch{window, error};
   sketch.compactAt_ = in.readUnsigned(kMaxEdges);
   const std::size_t numbers = in.readListSize();
-  kKind.require(in, numbers % 3 == 0 && numbers / 3 < sketch.compactAt_, "length");
+  kExponentialHistogram.require(in, numbers % 3 == 0 && numbers / 3 < sketch.compactAt_, "length");
 
   Time time = Time::min();
   for (std::size_t i = 0; i < numbers / 3; ++i) {
     const std::uint64_t gap = in.readUnsigned();
-    kKind.require(in, (gap > 0 || i == 0) && gap <= distance(time, Time::max()), "times");
+    kExponentialHistogram.require(in, (gap > 0 || i == 0) && gap <= distance(time, Time::max()), "times");
     time = Time{nanoseconds{static_cast<std::int64_t>(distance(Time{}, time) + gap)}};
     sketch.edges_.push_back({time, in.readUnsigned(internal::kMaxSketchCount), in.readUnsigned()});
   }
   std::uint64_t low = 0;
   for (auto edge = sketch.edges_.rbegin(); edge != sketch.edges_.rend(); ++edge) {
-    sketch.held_ = kKind.sum(sketch.held_, edge->high);
+    sketch.held_ = kExponentialHistogram.sum(sketch.held_, edge->high);
     low += edge->low;
-    kKind.require(in, edge->low > 0 && edge->high > 0 && low <= sketch.held_, "counts");
+    kExponentialHistogram.require(in, edge->low > 0 && edge->high > 0 && low <= sketch.held_, "counts");
   }
   return sketch;
 }

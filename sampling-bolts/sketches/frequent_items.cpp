@@ -11,8 +11,8 @@
 namespace bora {
 namespace {
 
-constexpr internal::SketchKind kKind{Codec<FrequentItems>::kStateType, 1};
-constexpr std::size_t kMaxCapacity = 100'000;
+constexpr internal::SketchKind kFrequentItems{Codec<FrequentItems>::kStateType, 1};
+constexpr std::size_t kMaxItems = 100'000;
 constexpr std::size_t kMinSlots = 8;
 
 /// A key in the form in which it is kept.
@@ -51,21 +51,21 @@ Bounded FrequentItems::Entry::count() const {
 }
 
 FrequentItems::FrequentItems(double error)
-    : capacity_(static_cast<std::size_t>(std::ceil(1 / kKind.checkError(error, 1.0 / kMaxCapacity)))),
+    : capacity_(static_cast<std::size_t>(std::ceil(1 / kFrequentItems.checkError(error, 1.0 / kMaxItems)))),
       slots_(kMinSlots) {}
 
 void FrequentItems::add(const detail::KeyArgument& key, std::uint64_t count) {
   if (count == 0) return;
   const KeptKey kept{key.bytes()};
-  total_ = kKind.sum(total_, count);
+  total_ = kFrequentItems.sum(total_, count);
   findOrInsert(kept.bytes(), kept.hash()).seen += count;
   purgeIfFull();
 }
 
 void FrequentItems::merge(const FrequentItems& other) {
   if (&other == this) return merge(FrequentItems{other});
-  kKind.checkAlike("capacity", capacity_, other.capacity_);
-  total_ = kKind.sum(total_, other.total_);
+  kFrequentItems.checkAlike("capacity", capacity_, other.capacity_);
+  total_ = kFrequentItems.sum(total_, other.total_);
   for (Entry& mine : entries_) {
     if (other.find(keyOf(mine), mine.hash) == nullptr) mine.missed += other.maxMissed_;
   }
@@ -147,7 +147,7 @@ void FrequentItems::purgeIfFull() {
 }
 
 void Codec<FrequentItems>::encode(Encoder& out, const FrequentItems& sketch) {
-  kKind.writeHeader(out, 4);
+  kFrequentItems.writeHeader(out, 4);
   out.writeUnsigned(sketch.capacity_);
   out.writeUnsigned(sketch.total_);
   out.writeUnsigned(sketch.maxMissed_);
@@ -161,30 +161,30 @@ void Codec<FrequentItems>::encode(Encoder& out, const FrequentItems& sketch) {
 }
 
 FrequentItems Codec<FrequentItems>::decode(Decoder& in) {
-  kKind.readHeader(in, 4);
+  kFrequentItems.readHeader(in, 4);
   FrequentItems sketch;
   sketch.capacity_ = in.readUnsigned();
-  kKind.require(in, sketch.capacity_ >= 2 && sketch.capacity_ <= kMaxCapacity, "capacity");
+  kFrequentItems.require(in, sketch.capacity_ >= 2 && sketch.capacity_ <= kMaxItems, "capacity");
   sketch.total_ = in.readUnsigned(internal::kMaxSketchCount);
   const std::uint64_t maxMissed = sketch.maxMissed_ = in.readUnsigned();
-  kKind.require(in, maxMissed <= sketch.total_ / (sketch.capacity_ + 1), "counts");
+  kFrequentItems.require(in, maxMissed <= sketch.total_ / (sketch.capacity_ + 1), "counts");
   std::uint64_t unpurged = sketch.total_ - maxMissed * (sketch.capacity_ + 1);
 
   const std::size_t size = in.readListSize();
-  kKind.require(in, size <= 2 * sketch.capacity_, "length");
+  kFrequentItems.require(in, size <= 2 * sketch.capacity_, "length");
   for (std::size_t i = 0; i < size; ++i) {
-    kKind.require(in, in.readListSize() == 3, "entries");
+    kFrequentItems.require(in, in.readListSize() == 3, "entries");
     const std::span<const std::byte> bytes = in.readBytes();
     const std::string_view key{reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-    kKind.require(in, key.size() <= FrequentItems::kMaxKeyBytes, "keys");
+    kFrequentItems.require(in, key.size() <= FrequentItems::kMaxKeyBytes, "keys");
     for (Decoder values{key}; !values.atEnd();) values.readEncoded();
 
     FrequentItems::Entry& entry = sketch.findOrInsert(key, KeptKey{key}.hash());
-    kKind.require(in, entry.seen == 0, "keys");
+    kFrequentItems.require(in, entry.seen == 0, "keys");
     entry.seen = in.readUnsigned(sketch.total_);
     entry.missed = in.readUnsigned(maxMissed);
     const std::uint64_t high = entry.seen + entry.missed;
-    kKind.require(in, high > maxMissed && high - maxMissed <= unpurged, "counts");
+    kFrequentItems.require(in, high > maxMissed && high - maxMissed <= unpurged, "counts");
     unpurged -= high - maxMissed;
   }
   return sketch;

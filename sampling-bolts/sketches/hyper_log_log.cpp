@@ -10,7 +10,7 @@
 namespace bora {
 namespace {
 
-constexpr internal::SketchKind kKind{Codec<HyperLogLog>::kStateType, 1};
+constexpr internal::SketchKind kHyperLogLog{Codec<HyperLogLog>::kStateType, 1};
 constexpr unsigned kMinPrecision = 8;
 constexpr unsigned kMaxPrecision = 23;
 /// Inserting into a longer sorted list would be slow.
@@ -22,8 +22,9 @@ double errorOfOneRegister(double confidence) {
 }
 
 unsigned precisionFor(double error, double confidence) {
-  const double root = errorOfOneRegister(kKind.checkConfidence(confidence)) / kKind.checkError(error, 0.0001);
-  kKind.checkSize(root * root, std::size_t{1} << kMaxPrecision);
+  const double root =
+      errorOfOneRegister(kHyperLogLog.checkConfidence(confidence)) / kHyperLogLog.checkError(error, 0.0001);
+  kHyperLogLog.checkSize(root * root, std::size_t{1} << kMaxPrecision);
   unsigned precision = kMinPrecision;
   while (static_cast<double>(std::size_t{1} << precision) < root * root) ++precision;
   return precision;
@@ -63,8 +64,8 @@ void HyperLogLog::add(const detail::KeyArgument& key) {
 }
 
 void HyperLogLog::merge(const HyperLogLog& other) {
-  kKind.checkAlike("registers", registerCount(), other.registerCount());
-  kKind.checkAlike("seed", seed_, other.seed_);
+  kHyperLogLog.checkAlike("registers", registerCount(), other.registerCount());
+  kHyperLogLog.checkAlike("seed", seed_, other.seed_);
   for (const std::uint64_t hash : other.hashes_) addHash(hash);
   if (other.registers_.empty()) return;
   if (registers_.empty()) switchToRegisters();
@@ -115,7 +116,7 @@ void HyperLogLog::switchToRegisters() {
 }
 
 void Codec<HyperLogLog>::encode(Encoder& out, const HyperLogLog& sketch) {
-  kKind.writeHeader(out, 4);
+  kHyperLogLog.writeHeader(out, 4);
   out.writeUnsigned(sketch.precision_);
   out.writeDouble(sketch.confidence_);
   out.writeUnsigned(sketch.seed_);
@@ -127,22 +128,22 @@ void Codec<HyperLogLog>::encode(Encoder& out, const HyperLogLog& sketch) {
 }
 
 HyperLogLog Codec<HyperLogLog>::decode(Decoder& in) {
-  kKind.readHeader(in, 4);
+  kHyperLogLog.readHeader(in, 4);
   const std::uint64_t precision = in.readUnsigned();
-  kKind.require(in, precision >= kMinPrecision && precision <= kMaxPrecision, "precision");
-  const double confidence = kKind.readConfidence(in);
+  kHyperLogLog.require(in, precision >= kMinPrecision && precision <= kMaxPrecision, "precision");
+  const double confidence = kHyperLogLog.readConfidence(in);
   HyperLogLog sketch{std::in_place, static_cast<unsigned>(precision), confidence, in.readUnsigned()};
   if (in.nextType() == ValueType::List) {
     const auto& hashes = sketch.hashes_ = Codec<std::vector<std::uint64_t>>::decode(in);
     const bool ascends = std::ranges::adjacent_find(hashes, std::ranges::greater_equal{}) == hashes.end();
-    kKind.require(in, ascends && hashes.size() <= sketch.maxHashes(), "hashes");
+    kHyperLogLog.require(in, ascends && hashes.size() <= sketch.maxHashes(), "hashes");
   } else {
     const std::span<const std::byte> bytes = in.readBytes();
-    kKind.require(in, bytes.size() == sketch.registerCount(), "length");
+    kHyperLogLog.require(in, bytes.size() == sketch.registerCount(), "length");
     sketch.registers_.resize(bytes.size());
     std::memcpy(sketch.registers_.data(), bytes.data(), bytes.size());
     const std::uint8_t highest = std::ranges::max(sketch.registers_);
-    kKind.require(in, highest > 0 && highest <= 65 - precision, "registers");
+    kHyperLogLog.require(in, highest > 0 && highest <= 65 - precision, "registers");
   }
   return sketch;
 }

@@ -14,8 +14,8 @@
 namespace bora {
 namespace {
 
-constexpr internal::SketchKind kKind{Codec<KllQuantiles>::kStateType, 1};
-constexpr double kMinError = 0.0001;
+constexpr internal::SketchKind kKllQuantiles{Codec<KllQuantiles>::kStateType, 1};
+constexpr double kMinRankError = 0.0001;
 constexpr std::size_t kMinCapacity = 8;
 constexpr std::size_t kMaxCapacity = 140'000;  // the least error needs less, at any confidence
 constexpr std::size_t kMaxHeight = 62;
@@ -27,7 +27,8 @@ double boundOnShift(double squaredShifts, double confidence) {
 
 /// With capacities that fall by 2/3 from k at the top, the squared shifts of n values add up to at most 6 (n/k)^2.
 std::size_t topCapacityFor(double error, double confidence) {
-  const double capacity = boundOnShift(6, kKind.checkConfidence(confidence)) / kKind.checkError(error, kMinError);
+  const double capacity =
+      boundOnShift(6, kKllQuantiles.checkConfidence(confidence)) / kKllQuantiles.checkError(error, kMinRankError);
   return static_cast<std::size_t>(std::ceil(capacity));
 }
 
@@ -53,7 +54,7 @@ KllQuantiles::KllQuantiles(double error, double confidence, std::uint64_t seed)
 void KllQuantiles::add(double value) {
   if (std::isnan(value)) return;
   if (value == 0) value = 0;  // no sort would order the two zeros alike everywhere
-  total_ = kKind.sum(total_, 1);
+  total_ = kKllQuantiles.sum(total_, 1);
   min_ = std::min(min_, value);
   max_ = std::max(max_, value);
   levels_.front().values.push_back(value);
@@ -63,8 +64,8 @@ void KllQuantiles::add(double value) {
 
 void KllQuantiles::merge(const KllQuantiles& other) {
   if (&other == this) return merge(KllQuantiles{other});
-  kKind.checkAlike("capacity", topCapacity_, other.topCapacity_);
-  total_ = kKind.sum(total_, other.total_);
+  kKllQuantiles.checkAlike("capacity", topCapacity_, other.topCapacity_);
+  total_ = kKllQuantiles.sum(total_, other.total_);
   min_ = std::min(min_, other.min_);
   max_ = std::max(max_, other.max_);
   squaredShifts_ += other.squaredShifts_;
@@ -162,7 +163,7 @@ void KllQuantiles::compact(std::size_t height) {
 }
 
 void Codec<KllQuantiles>::encode(Encoder& out, const KllQuantiles& sketch) {
-  kKind.writeHeader(out, 7);
+  kKllQuantiles.writeHeader(out, 7);
   out.writeUnsigned(sketch.topCapacity_);
   out.writeDouble(sketch.confidence_);
   out.writeUnsigned(sketch.coins_);
@@ -174,30 +175,30 @@ void Codec<KllQuantiles>::encode(Encoder& out, const KllQuantiles& sketch) {
 }
 
 KllQuantiles Codec<KllQuantiles>::decode(Decoder& in) {
-  kKind.readHeader(in, 7);
+  kKllQuantiles.readHeader(in, 7);
   KllQuantiles sketch;
   sketch.topCapacity_ = in.readUnsigned();
-  kKind.require(in, sketch.topCapacity_ >= kMinCapacity && sketch.topCapacity_ <= kMaxCapacity, "capacity");
-  sketch.confidence_ = kKind.readConfidence(in);
+  kKllQuantiles.require(in, sketch.topCapacity_ >= kMinCapacity && sketch.topCapacity_ <= kMaxCapacity, "capacity");
+  sketch.confidence_ = kKllQuantiles.readConfidence(in);
   sketch.coins_ = in.readUnsigned();
   const double min = in.readDouble();
   const double max = in.readDouble();
   sketch.squaredShifts_ = in.readDouble();
   const std::size_t levels = in.readListSize();
-  kKind.require(in, levels > 0 && levels <= kMaxHeight, "levels");
+  kKllQuantiles.require(in, levels > 0 && levels <= kMaxHeight, "levels");
   sketch.setHeight(levels);
 
   for (std::size_t height = 0; height < levels; ++height) {
     const auto& values = sketch.levels_[height].values = Codec<std::vector<double>>::decode(in);
     const bool areInRange = std::ranges::all_of(values, [&](double value) { return value >= min && value <= max; });
-    kKind.require(in, areInRange && (height == 0 || std::ranges::is_sorted(values)), "values");
+    kKllQuantiles.require(in, areInRange && (height == 0 || std::ranges::is_sorted(values)), "values");
     sketch.held_ += values.size();
     const std::uint64_t room = (internal::kMaxSketchCount - sketch.total_) >> height;
-    kKind.require(in, sketch.held_ <= sketch.capacity_ && values.size() <= room, "levels");
+    kKllQuantiles.require(in, sketch.held_ <= sketch.capacity_ && values.size() <= room, "levels");
     sketch.total_ += values.size() << height;
   }
   const auto total = static_cast<double>(sketch.total_);
-  kKind.require(in, sketch.squaredShifts_ >= 0 && sketch.squaredShifts_ <= total * total, "error");
+  kKllQuantiles.require(in, sketch.squaredShifts_ >= 0 && sketch.squaredShifts_ <= total * total, "error");
   if (sketch.total_ > 0) {
     sketch.min_ = min;
     sketch.max_ = max;

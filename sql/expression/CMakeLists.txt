@@ -6,4 +6,4 @@ bora_cluster_module(sql_expression
     ${off_data_path} casts.cpp characters.cpp comparisons.cpp conditionals.cpp datum.cpp evaluator.cpp like.cpp
     number_functions.cpp sieve.cpp text_functions.cpp time_functions.cpp time_text.cpp
   LINKS absl::time fmt::fmt)
-set_source_files_properties(${off_data_path} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+bora_off_data_path(${off_data_path})

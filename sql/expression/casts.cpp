@@ -63,7 +63,7 @@ Datum fromText(Call& call) try {
   call.fail(fmt::format("{} {}", internal::quoted(call.text(0)), problem.what()));
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kCasts = std::to_array<Function>({
     {"cast", {Integer}, Double, [](Call& call) { return ofReal(static_cast<double>(call.integer(0))); }},
     {"cast", {Double}, Integer, [](Call& call) { return rounded(call, call.real(0), Integer); }, risky},
     {"cast", {Boolean}, Integer, unchanged},
@@ -108,7 +108,7 @@ std::span<const Function> tryCastFunctions() {
 }
 
 std::span<const Function> castFunctions() {
-  return kFunctions;
+  return kCasts;
 }
 
 }  // namespace bora::sql

@@ -33,7 +33,7 @@ constexpr std::array<Function, 6> comparisonsOf() {
   }};
 }
 
-constexpr auto kFunctions = [] {
+constexpr auto kComparisonFunctions = [] {
   constexpr std::array kGroups{
       comparisonsOf<Integer>(),         comparisonsOf<Double>(),  comparisonsOf<Integer, Double>(),
       comparisonsOf<Double, Integer>(), comparisonsOf<Text>(),    comparisonsOf<Boolean>(),
@@ -47,7 +47,7 @@ constexpr auto kFunctions = [] {
 }  // namespace
 
 std::span<const Function> comparisonFunctions() {
-  return kFunctions;
+  return kComparisonFunctions;
 }
 
 }  // namespace bora::sql

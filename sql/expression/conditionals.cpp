@@ -143,7 +143,7 @@ constexpr Function generic(std::string_view name, Form form, Type (*bind)(Expres
   return {.name = name, .kernel = kernel, .form = form, .bind = bind};
 }
 
-constexpr std::array kFunctions{
+constexpr std::array kConditionals{
     generic("and", Form::And, bindConditions<1, SIZE_MAX>),
     generic("or", Form::Or, bindConditions<1, SIZE_MAX>),
     generic("not", Form::Strict, bindConditions<1, 1>, is<false>),
@@ -164,7 +164,7 @@ constexpr std::array kFunctions{
 }  // namespace
 
 std::span<const Function> conditionalFunctions() {
-  return kFunctions;
+  return kConditionals;
 }
 
 }  // namespace bora::sql

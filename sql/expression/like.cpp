@@ -105,7 +105,7 @@ bool checkPattern(const Expression& call) {
   return false;
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kLikes = std::to_array<Function>({
     {"like", {Text, Text}, Boolean, like<false>, checkPattern},
     {"like", {Text, Text, Text}, Boolean, like<false>, checkPattern},
     {"ilike", {Text, Text}, Boolean, like<true>, checkPattern},
@@ -115,7 +115,7 @@ constexpr auto kFunctions = std::to_array<Function>({
 }  // namespace
 
 std::span<const Function> likeFunctions() {
-  return kFunctions;
+  return kLikes;
 }
 
 }  // namespace bora::sql

@@ -146,7 +146,7 @@ Datum signOfReal(Call& call) {
 
 constexpr double kDegree = std::numbers::pi / 180;
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kNumberFunctions = std::to_array<Function>({
     {"+", {Integer, Integer}, Integer, add<Integer>, risky},
     {"-", {Integer, Integer}, Integer, subtract<Integer>, risky},
     {"*", {Integer, Integer}, Integer, multiply<Integer>, risky},
@@ -223,7 +223,7 @@ constexpr auto kFunctions = std::to_array<Function>({
 }  // namespace
 
 std::span<const Function> numberFunctions() {
-  return kFunctions;
+  return kNumberFunctions;
 }
 
 }  // namespace bora::sql

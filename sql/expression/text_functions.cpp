@@ -209,7 +209,7 @@ Type bindConcatenation(Expression& call) {
 
 constexpr auto kLenient = Function::Form::Lenient;
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kTextFunctions = std::to_array<Function>({
     {.name = "||", .kernel = concat, .mayFail = risky, .bind = bindConcatenation},
     {.name = "concat", .kernel = concat, .mayFail = risky, .form = kLenient, .bind = bindAsTexts<1>},
     {.name = "concat_ws", .kernel = concatWithSeparator, .mayFail = risky, .form = kLenient, .bind = bindAsTexts<2>},
@@ -252,7 +252,7 @@ constexpr auto kFunctions = std::to_array<Function>({
 }  // namespace
 
 std::span<const Function> textFunctions() {
-  return kFunctions;
+  return kTextFunctions;
 }
 
 }  // namespace bora::sql

@@ -227,7 +227,7 @@ constexpr Function difference(std::string_view unit, Kernel kernel) {
   return {"date_diff", {Text, Timestamp, Timestamp}, Integer, kernel, safe, unit};
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kTimeFunctions = std::to_array<Function>({
     {"+", {Timestamp, Interval}, Timestamp, add<Timestamp>, risky},
     {"+", {Interval, Interval}, Interval, add<Interval>, risky},
     {"+", {Interval, Timestamp}, Timestamp, add<Timestamp>, risky},
@@ -303,7 +303,7 @@ constexpr auto kFunctions = std::to_array<Function>({
 }  // namespace
 
 std::span<const Function> timeFunctions() {
-  return kFunctions;
+  return kTimeFunctions;
 }
 
 }  // namespace bora::sql

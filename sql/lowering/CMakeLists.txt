@@ -9,4 +9,4 @@ bora_cluster_module(sql_lowering
     steered_spout.cpp steps.cpp
   USES sql_plan
   LINKS absl::flat_hash_set absl::inlined_vector fmt::fmt)
-set_source_files_properties(${off_data_path} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+bora_off_data_path(${off_data_path})

@@ -14,7 +14,7 @@ constexpr int kRowsOfRound = 4'096;
 /// If it dropped fewer of them than this...
 constexpr int kFewestDropped = kRowsOfRound / 8;
 /// ...this many pass untried.
-constexpr int kRowsPassed = 32 * kRowsOfRound;
+constexpr int kRowsUnfiltered = 32 * kRowsOfRound;
 
 class PartnerFilterStage final : public detail::ClockedStage, private detail::Output {
  public:
@@ -46,7 +46,7 @@ class PartnerFilterStage final : public detail::ClockedStage, private detail::Ou
     if (!filter_) readBoard();
     const bool rests = isFiltering_ && std::exchange(dropped_, 0) < kFewestDropped;
     isFiltering_ = filter_ && !rests;
-    rowsLeft_ = rests ? kRowsPassed : kRowsOfRound;
+    rowsLeft_ = rests ? kRowsUnfiltered : kRowsOfRound;
   }
 
   void readBoard() {

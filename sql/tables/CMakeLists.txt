@@ -6,4 +6,4 @@ bora_cluster_module(sql_tables
           socket_table.cpp
   USES sql_expression
   LINKS absl::strings fmt::fmt)
-set_source_files_properties(${off_data_path} PROPERTIES COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O1>)
+bora_off_data_path(${off_data_path})

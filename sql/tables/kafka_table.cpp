@@ -13,7 +13,7 @@
 namespace bora::sql {
 namespace {
 
-enum class ValueFormat : std::uint8_t { Json, Csv, Text, MessagePack };
+enum class TopicFormat : std::uint8_t { Json, Csv, Text, MessagePack };
 
 /// In the order of `KafkaField`.
 const Schema kMetadata{{"key", Type::Text},         {"topic", Type::Text},          {"partition", Type::Integer},
@@ -40,7 +40,7 @@ class ValuePicker final : public RowRewriter {
 };
 
 struct KafkaParts {
-  ValueFormat format = ValueFormat::Json;
+  TopicFormat format = TopicFormat::Json;
   /// The columns that are in a record's value, and those that are about the record.
   std::vector<std::size_t> inValue;
   std::map<std::size_t, KafkaField> metadata;
@@ -61,9 +61,9 @@ class KafkaTable final : public ConnectorTable {
     KafkaSpout spout = *parts_.spout;
     std::vector<std::size_t> emitted = parsedFor(columns);
     const std::vector<Column> parsed = columnsAt(description().schema, emitted);
-    if (parts_.format == ValueFormat::Json) spout.json(parsed);
-    if (parts_.format == ValueFormat::Csv) spout.csv(parsed);
-    if (parts_.format == ValueFormat::MessagePack) spout.messagePack(parsed);
+    if (parts_.format == TopicFormat::Json) spout.json(parsed);
+    if (parts_.format == TopicFormat::Csv) spout.csv(parsed);
+    if (parts_.format == TopicFormat::MessagePack) spout.messagePack(parsed);
     for (const auto& [column, field] : parts_.metadata) {
       if (!std::ranges::binary_search(columns, column)) continue;
       spout.with(field, description().schema[column].name);
@@ -88,16 +88,16 @@ class KafkaTable final : public ConnectorTable {
       refuseWriting(*this, position, fmt::format("its option {} is only for reading", *option));
     }
     KafkaSink sink = *parts_.sink;
-    if (parts_.format == ValueFormat::Csv) sink.csv();
-    if (parts_.format == ValueFormat::Text) sink.text(description().schema.front().name);
-    if (parts_.format == ValueFormat::MessagePack) sink.messagePack();
+    if (parts_.format == TopicFormat::Csv) sink.csv();
+    if (parts_.format == TopicFormat::Text) sink.text(description().schema.front().name);
+    if (parts_.format == TopicFormat::MessagePack) sink.messagePack();
     return {detail::toFactory<Bolt>(std::move(sink))};
   }
 
  private:
   /// Those of `columns` that are in the value, or else one; but all of them for MessagePack, which may be an array.
   [[nodiscard]] std::vector<std::size_t> parsedFor(const std::vector<std::size_t>& columns) const {
-    if (parts_.format == ValueFormat::MessagePack) return parts_.inValue;
+    if (parts_.format == TopicFormat::MessagePack) return parts_.inValue;
     std::vector<std::size_t> parsed;
     std::ranges::set_intersection(columns, parts_.inValue, std::back_inserter(parsed));
     if (parsed.empty()) parsed.push_back(parts_.inValue.front());
@@ -133,10 +133,10 @@ void readLayout(const TableDefinition& definition, const Schema& schema, KafkaPa
     parts.inValue.push_back(column);
     value.push_back(schema[column]);
   }
-  if (definition.schema.empty()) parts.format = ValueFormat::Text;
+  if (definition.schema.empty()) parts.format = TopicFormat::Text;
   options.apply("format", [&](const Option& option) {
-    parts.format = option.choice<ValueFormat>({"json", "csv", "text", "message_pack"});
-    if (parts.format == ValueFormat::Text) return checkIsOneText(value, option.position());
+    parts.format = option.choice<TopicFormat>({"json", "csv", "text", "message_pack"});
+    if (parts.format == TopicFormat::Text) return checkIsOneText(value, option.position());
     if (definition.schema.empty()) throw Error{"the columns of a topic cannot be inferred; declare them"};
   });
   FileFormat format = spellingOf(options);
@@ -217,7 +217,7 @@ std::shared_ptr<const ConnectorTable> makeKafkaTable(const TableDefinition& defi
   options.refuseWithout("key", "topic");
   options.apply("key", [&](const Option& option) { parts.sink->key(schema[option.columnOf(schema)].name); });
   const ConnectorTable::Traits traits{.cannotCommit = acceptsDuplicates ? "" : kWritesAgain,
-                                      .takesUpdates = parts.format != ValueFormat::Text,
+                                      .takesUpdates = parts.format != TopicFormat::Text,
                                       .secret = readProperties(options, parts)};
   return std::make_shared<KafkaTable>(std::move(description), traits, std::move(parts));
 }

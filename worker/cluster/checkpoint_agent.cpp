@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kMaxErrorBytes = 2'000;
+constexpr std::size_t kMaxCheckpointErrorBytes = 2'000;
 constexpr const char* kNoFolder =
     "the topology takes checkpoints, and a worker has no state.dir; set one in the bora.yaml of every supervisor, or "
     "with -c state.dir=PATH";
@@ -137,7 +137,7 @@ void CheckpointAgent::takeSavepoints(const TopologyRecord& record, Worker& worke
   if (savepoint_ && !savepoint_->done) {
     if (!status.savepoint || status.savepoint->path != pathOf(*savepoint_)) return;
     savepoint_->done = true;
-    savepoint_->error = abbreviated(status.savepoint->error, kMaxErrorBytes);
+    savepoint_->error = abbreviated(status.savepoint->error, kMaxCheckpointErrorBytes);
   }
   const Savepoint* const next = record.nextSavepoint();
   if (next == nullptr || (savepoint_ && savepoint_->name == next->name)) return;

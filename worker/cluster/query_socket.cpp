@@ -19,7 +19,7 @@ namespace {
 constexpr int kBacklog = 64;
 constexpr std::size_t kMaxPartBytes = std::size_t{1} << 20U;
 /// For a supervisor that has stopped reading or writing.
-constexpr timeval kPatience{.tv_sec = 5, .tv_usec = 0};
+constexpr timeval kSocketTimeout{.tv_sec = 5, .tv_usec = 0};
 
 /// Calls `bind` or `connect` through a descriptor of the folder, since an address holds about 100 bytes.
 template <class Attach>
@@ -88,7 +88,7 @@ void QueryServer::run(const std::stop_token& stop) const {
 
 void QueryServer::serve(const Descriptor& connection) const {
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) {
-    ::setsockopt(connection.get(), SOL_SOCKET, option, &kPatience, sizeof kPatience);
+    ::setsockopt(connection.get(), SOL_SOCKET, option, &kSocketTimeout, sizeof kSocketTimeout);
   }
   QueryAnswer answer;
   try {
