@@ -170,7 +170,7 @@ def main() -> int:
         return 0 if check("clang-format", ["clang-format-19", "-i"], cpp) else 1
     results = [
         check("clang-format", ["clang-format-19", "--dry-run", "--Werror"], cpp),
-        check("shellcheck", ["shellcheck"], [file for file in files if is_shell_script(file)]),
+        check("shellcheck", ["shellcheck", "-x"], [file for file in files if is_shell_script(file)]),
         check("flake8", [sys.executable, "-m", "flake8"], python),
         check("mypy", [sys.executable, "-m", "mypy", "--strict", f"--cache-dir={CACHE / 'mypy'}"], python),
         check_browser_code(files),
