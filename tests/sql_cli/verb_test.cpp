@@ -50,6 +50,13 @@ TEST_F(SqlVerb, WindowsTakeEpochNumbersOfAnyUnit) {
   EXPECT_TRUE(pointsAt(run("SELECT from_epoch(99999999999)"), "from_epoch", "overflow"));
 }
 
+TEST_F(SqlVerb, TheLongestWindowsKeepTheirRowsApart) {
+  folder.write("t.csv", "at\n2069-06-01\n2071-06-01\n1969-06-01\n1970-06-01\n");
+  const std::string query =
+      "SELECT year(window_start) AS y, count(*) FROM t GROUP BY tumble(at, INTERVAL '36525 days')";
+  EXPECT_EQ(outputOf(run(query, {"--table", "t=t.csv", "--format", "csv"})), "y,count\n1869,1\n1970,2\n2070,1\n");
+}
+
 TEST_F(SqlVerb, AQueryMayStartWithAComment) {
   EXPECT_EQ(printed("-- by carrier, where a = b\n" + kByCarrier), kTotals);
 }

@@ -20,19 +20,12 @@ class Slices {
     return std::nullopt;
   }
 
-  /// Equal for two times exactly if they share a span.
-  [[nodiscard]] std::int64_t indexOf(Time time) const {
-    if (width_ <= 0) return 0;
-    const std::int64_t ticks = time.time_since_epoch().count();
-    const std::int64_t rest = ticks % width_;
-    const std::int64_t whole = (ticks / width_) - (rest < 0 ? 1 : 0);
-    return whole - ((rest < 0 ? rest + width_ : rest) < phase_ ? 1 : 0);
-  }
-
   /// The span that holds `time`, cut off at the ends of time.
   [[nodiscard]] Window spanOf(Time time) const {
     if (width_ <= 0) return {Time::min(), Time::max()};
-    const Time::duration before{((time.time_since_epoch().count() % width_) - phase_ + (2 * width_)) % width_};
+    // Twice the widest span fits in 64 bits, and three times does not.
+    const std::int64_t rest = ((time.time_since_epoch().count() % width_) - phase_) % width_;
+    const Time::duration before{rest < 0 ? rest + width_ : rest};
     const Time::duration after = Time::duration{width_} - before;
     return {time < Time::min() + before ? Time::min() : time - before,
             time > Time::max() - after ? Time::max() : time + after};
