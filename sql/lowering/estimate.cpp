@@ -130,7 +130,7 @@ class EstimateLowering {
   std::vector<std::string> addSources(Flow input) {
     if (std::vector<std::string> ids = input.untouchedSources(); !ids.empty() && areFieldsInFile()) return ids;
     if (fields_.empty()) addField(literal(true, Type::Boolean, relation_.position), false);
-    input.project(std::move(values_), std::move(fields_));
+    input.project(std::move(values_), std::move(fields_), aggregate_.keys);
     return combinesRows(relation_.inputs.front()) ? addBarrier(std::move(input)) : std::move(input).add(lowering_);
   }
 

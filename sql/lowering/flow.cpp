@@ -138,14 +138,16 @@ void Flow::filter(const Expression& condition) {
   for (Branch& branch : branches_) branch.steps.list.emplace_back(Steps::Keep{condition});
 }
 
-void Flow::project(std::vector<Expression> columns, Schema schema) {
+void Flow::project(std::vector<Expression> columns, Schema schema, std::span<const Expression> keys) {
+  const bool hasDoubleKey = std::ranges::count(keys, Type::Double, &Expression::type) > 0;
   Timings timings;
   bool changesRows = columns.size() != schema_.size();
   for (std::size_t index = 0; index < columns.size(); ++index) {
     timings.push_back(roughTimingOf(columns[index]));
     changesRows |= columns[index].kind != Expression::Kind::Column || columns[index].column != index;
   }
-  if (changesRows) {
+  // A source's rows go on as they came until a step computes something.
+  if (changesRows || hasDoubleKey) {
     if (traits_.isUpdating) columns.push_back(column(schema_.size(), Type::Boolean, 0));
     for (Branch& branch : branches_) branch.steps.list.emplace_back(Steps::Compute{columns});
   }

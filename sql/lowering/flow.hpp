@@ -81,8 +81,9 @@ class Flow {
   void setTimings(Timings timings) { timings_ = std::move(timings); }
 
   void filter(const Expression& condition);
-  /// `schema` has a field for each of `columns`.
-  void project(std::vector<Expression> columns, Schema schema);
+  /// `schema` has a field for each of `columns`. `keys` are those of them that a bolt will compare by their bytes, for
+  /// which a double must have just one zero and one NaN.
+  void project(std::vector<Expression> columns, Schema schema, std::span<const Expression> keys = {});
   /// Ties the rows' event time to `time`, closely enough for `windows`, and returns how. On bounded input any timestamp
   /// will do, and no row is late for a time that the watermarks did not follow. On unbounded input it must have a
   /// timing already, or this throws a `QueryError` that names `user`: "a window", say. Rows whose time is null stay, at

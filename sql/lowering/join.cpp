@@ -237,7 +237,7 @@ class JoinLowering {
       columns.push_back(key);
       schema.push_back({prefix + textOf(key, inputs_[side].schema()), key.type});
     }
-    inputs_[side].project(std::move(columns), std::move(schema));
+    inputs_[side].project(std::move(columns), std::move(schema), keys_[side]);
     const Fields fields = inputs_[side].fields();
     Fields keys;
     for (const std::size_t place : places) keys.push_back(fields[place]);

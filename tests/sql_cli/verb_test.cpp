@@ -149,6 +149,19 @@ TEST_F(SqlVerb, InfinityIsNotPrintedAsNull) {
   EXPECT_EQ(outputOf(run("SELECT x FROM t", {"--table", "t=t.csv"})), "{\"x\":0.5}\n{\"x\":\"Infinity\"}\n");
 }
 
+TEST_F(SqlVerb, TheTwoZerosOfAFileAreOneKey) {
+  folder.write("t.csv", "x\n-0.0\n0.0\n");
+  for (const std::string guarantee : {"at-most-once", "at-least-once"}) {
+    const Words options{"--table", "t=t.csv", "--format", "csv", "-c", "topology.guarantee=" + guarantee};
+    for (const std::string join : {"JOIN", "LEFT JOIN", "FULL JOIN"}) {
+      EXPECT_EQ(outputOf(run("SELECT count(*) FROM t a " + join + " t b ON a.x = b.x", options)), "count\n4\n") << join;
+    }
+    for (const std::string rest : {"GROUP BY x ERROR WITHIN 5%", "TABLESAMPLE BERNOULLI (100) GROUP BY x"}) {
+      EXPECT_THAT(outputOf(run("SELECT x, count(*) FROM t " + rest, options)), testing::EndsWith("e\n0,2,2,2,true\n"));
+    }
+  }
+}
+
 TEST_F(SqlVerb, InfersTheColumnsOfPipes) {
   const std::string sum = " --format csv 'SELECT count(*), sum(n) FROM t'";
   const std::string expected = "count,sum\n300000,45000150000\n";
