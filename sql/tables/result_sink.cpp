@@ -34,7 +34,7 @@ std::string wordsFor(std::string_view value, const Field& field) {
   return words;
 }
 
-/// It has one task, and a reader that pauses holds the query back.
+/// Only its first task gets rows, and a reader that pauses holds the query back.
 class ResultPrinter final : public Bolt {
  public:
   ResultPrinter(Schema schema, ResultFormat format, bool isLive)
@@ -58,7 +58,7 @@ class ResultPrinter final : public Bolt {
   void snapshot(const Checkpoint& /*checkpoint*/) override { write(); }
 
   void finish(Collector& /*out*/) override {
-    if (!hasRows_) text_ = headerOf(context_->inputs().front().stream.fields);
+    if (!hasRows_ && context_->taskIndex() == 0) text_ = headerOf(context_->inputs().front().stream.fields);
     write();
   }
 

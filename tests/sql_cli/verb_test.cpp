@@ -66,6 +66,7 @@ TEST_F(SqlVerb, AnEmptyResultHasItsHeader) {
   EXPECT_EQ(printed(query), "carrier,delay\n");
   EXPECT_EQ(printed(query, "table"), "carrier  delay\n");
   EXPECT_EQ(printed(query, "jsonl"), "");
+  EXPECT_EQ(outputOf(run(query, {"--format", "csv", "-c", "topology.tasks=3"})), "carrier,delay\n");
 }
 
 TEST_F(SqlVerb, TextStaysText) {
