@@ -120,17 +120,18 @@ bool needsNoAcks(const Query& query) {
   return !isLive(query) && std::ranges::all_of(usesOf({&query, 1}), isFile);
 }
 
-/// For a statement that runs by itself. The engine logs only rows that it carries.
-bool mayChainSink(const Query& query, const Config& overrides) {
-  return query.target && needsNoAcks(query) && overrides.get(kGuaranteeKey, "") == "at-most-once" &&
-         overrides.get(kStateKey, "").empty() && !overrides.contains("topology.debug");
+/// Whether a local run neither saves nor replays anything.
+bool runsOnce(const Config& overrides) {
+  return overrides.get(kStateKey, "").empty() && overrides.get(kGuaranteeKey, "") == "at-most-once";
 }
 
-/// Whether a local run neither saves nor replays anything, and has no store but memory.
+/// For a statement that runs by itself. The engine logs only rows that it carries.
+bool mayChainSink(const Query& query, const Config& overrides) {
+  return query.target && needsNoAcks(query) && runsOnce(overrides) && !overrides.contains("topology.debug");
+}
+
 bool runsOnceInMemory(const Config& overrides) {
-  const std::string guarantee = overrides.get(kGuaranteeKey, "");
-  const std::string store = overrides.get("topology.state.provider", "memory");
-  return overrides.get(kStateKey, "").empty() && guarantee == "at-most-once" && store == "memory";
+  return runsOnce(overrides) && overrides.get("topology.state.provider", "memory") == "memory";
 }
 
 /// It comes from the target and not from the statement's place, so that state outlasts a change to the other

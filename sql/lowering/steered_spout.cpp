@@ -2,6 +2,8 @@
 
 #include <bora/board.hpp>
 
+#include "streams/stages/forwarding_spout.hpp"
+
 namespace bora::sql {
 namespace {
 
@@ -11,10 +13,10 @@ constexpr std::chrono::milliseconds kLookPeriod{5};
 /// A restart may forget a note.
 constexpr std::chrono::minutes kLongestWait{10};
 
-class SteeredSpout final : public Spout {
+class SteeredSpout final : public internal::ForwardingSpout {
  public:
   SteeredSpout(std::unique_ptr<Spout> spout, Steering steering)
-      : spout_(std::move(spout)), steering_(std::move(steering)) {}
+      : ForwardingSpout(std::move(spout)), steering_(std::move(steering)) {}
 
   void open(TaskContext& context) override {
     board_ = &context.board();
@@ -33,18 +35,6 @@ class SteeredSpout final : public Spout {
     out.wakeAfter(kLookPeriod);
   }
 
-  void declareOutputFields(OutputDeclarer& out) override { spout_->declareOutputFields(out); }
-  void snapshot(const Checkpoint& checkpoint) override { spout_->snapshot(checkpoint); }
-  void commit(CheckpointId id) override { spout_->commit(id); }
-  void ack(MessageId id) override { spout_->ack(id); }
-  void fail(MessageId id) override { spout_->fail(id); }
-  void saveProgress(SplitProgress& changes) override { spout_->saveProgress(changes); }
-  [[nodiscard]] bool acksAwaitCheckpoint() const override { return spout_->acksAwaitCheckpoint(); }
-  void tick() override { spout_->tick(); }
-  void activate() override { spout_->activate(); }
-  void deactivate() override { spout_->deactivate(); }
-  void close() override { spout_->close(); }
-
  private:
   void look() {
     const Clock::time_point now = Clock::now();
@@ -56,7 +46,6 @@ class SteeredSpout final : public Spout {
     std::erase_if(steering_.needs, hasNote);
   }
 
-  std::unique_ptr<Spout> spout_;
   Steering steering_;  // `startsAfter` and `needs` have only those that are still awaited
   Board* board_ = nullptr;
   Clock::time_point nextLook_;

@@ -1,6 +1,8 @@
 #include "sql/tables/rewritten_spout.hpp"
 
 #include "streams/stages/forwarding_declarer.hpp"
+#include "streams/stages/forwarding_spout.hpp"
+#include "streams/stages/plumbing.hpp"
 
 namespace bora::sql {
 namespace {
@@ -19,16 +21,11 @@ class RenamingDeclarer final : public internal::ForwardingDeclarer {
   const Fields& fields_;
 };
 
-class OpenCollector : public SpoutCollector {
- public:
-  explicit OpenCollector(const SpoutCollector& out) : SpoutCollector(out) {}
-  using SpoutCollector::output;
-};
-
-class RewrittenSpout final : public Spout, private detail::SpoutOutput {
+class RewrittenSpout final : public internal::ForwardingSpout, private detail::SpoutOutput {
  public:
   RewrittenSpout(std::unique_ptr<Spout> spout, Fields fields, RewriterFactory makeRewriter)
-      : fields_(std::move(fields)), makeRewriter_(std::move(makeRewriter)), spout_(std::move(spout)) {}
+      : ForwardingSpout(std::move(spout)), fields_(std::move(fields)), makeRewriter_(std::move(makeRewriter)) {}
+  ~RewrittenSpout() override { spout_.reset(); }
 
   void declareOutputFields(OutputDeclarer& out) override {
     RenamingDeclarer renaming{out, fields_};
@@ -41,23 +38,12 @@ class RewrittenSpout final : public Spout, private detail::SpoutOutput {
   }
 
   void nextTuple(SpoutCollector& out) override {
-    out_ = &OpenCollector{out}.output();
+    out_ = &internal::outputOf(out);
     spout_->nextTuple(collector_);
     if (leftOut_.empty()) return;
     for (const MessageId id : std::exchange(leftOut_, {})) spout_->ack(id);
     out_->wakeAfter({});  // or the engine would take it for an empty spout, and pause
   }
-
-  void ack(MessageId id) override { spout_->ack(id); }
-  void fail(MessageId id) override { spout_->fail(id); }
-  void tick() override { spout_->tick(); }
-  void activate() override { spout_->activate(); }
-  void deactivate() override { spout_->deactivate(); }
-  void saveProgress(SplitProgress& changes) override { spout_->saveProgress(changes); }
-  [[nodiscard]] bool acksAwaitCheckpoint() const override { return spout_->acksAwaitCheckpoint(); }
-  void snapshot(const Checkpoint& checkpoint) override { spout_->snapshot(checkpoint); }
-  void commit(CheckpointId id) override { spout_->commit(id); }
-  void close() override { spout_->close(); }
 
  private:
   /// False if the row is to be left out.
@@ -94,7 +80,6 @@ class RewrittenSpout final : public Spout, private detail::SpoutOutput {
   SpoutCollector collector_{this};
   /// An ack must not come inside the emit.
   std::vector<MessageId> leftOut_;
-  std::unique_ptr<Spout> spout_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <bora/streams/event_clock.hpp>
 
 #include "streams/stages/declarers.hpp"
+#include "streams/stages/forwarding_spout.hpp"
 #include "streams/stages/inner_context.hpp"
 #include "topology-api/text.hpp"
 #include "worker/bundler.hpp"
@@ -25,10 +26,17 @@ constexpr std::chrono::milliseconds kLongestGathering{100};
 /// the drain. That goes for those of a delay too, which is why they are worked out here and not by the engine.
 ///
 /// It is no `GatedSource`, whatever its spout is: a sampler below it draws from what the stage emits.
-class FusedSpout final : public Spout, public RunOutput, public detail::SpoutOutput, private detail::EventClock {
+class FusedSpout final : public ForwardingSpout,
+                         public RunOutput,
+                         public detail::SpoutOutput,
+                         private detail::EventClock {
  public:
   FusedSpout(std::unique_ptr<Spout> spout, Factory<Stage> makeStage, RunSieve sieve, std::shared_ptr<Seam> seam)
-      : makeStage_(std::move(makeStage)), sieve_(std::move(sieve)), seam_(std::move(seam)), spout_(std::move(spout)) {}
+      : ForwardingSpout(std::move(spout)),
+        makeStage_(std::move(makeStage)),
+        sieve_(std::move(sieve)),
+        seam_(std::move(seam)) {}
+  ~FusedSpout() override { spout_.reset(); }  // so that its threads end before the rest goes
 
   void declareOutputFields(OutputDeclarer& out) override {
     if (dynamic_cast<MetricsSpout*>(spout_.get()) != nullptr || dynamic_cast<FusedSpout*>(spout_.get()) != nullptr) {
@@ -73,12 +81,6 @@ class FusedSpout final : public Spout, public RunOutput, public detail::SpoutOut
   void tick() override { call(&Spout::tick); }
   void activate() override { call(&Spout::activate); }
   void deactivate() override { call(&Spout::deactivate); }
-
-  void saveProgress(SplitProgress& changes) override { spout_->saveProgress(changes); }
-  [[nodiscard]] bool acksAwaitCheckpoint() const override { return spout_->acksAwaitCheckpoint(); }
-  void snapshot(const Checkpoint& checkpoint) override { spout_->snapshot(checkpoint); }
-  void commit(CheckpointId id) override { spout_->commit(id); }
-  void close() override { spout_->close(); }
 
  private:
   enum class Kind : std::uint8_t { None, Reliable, Unreliable };
@@ -263,8 +265,6 @@ class FusedSpout final : public Spout, public RunOutput, public detail::SpoutOut
   bool givesWatermarks_ = false;
   bool owesWatermark_ = false;
   Time givenWatermark_ = Time::min();
-
-  std::unique_ptr<Spout> spout_;  // last, so that its threads end before the rest goes
 };
 
 }  // namespace
