@@ -3,11 +3,14 @@
 
 #include <bora/streams/rows.hpp>
 
+#include "operators/window_shapes.hpp"
+
 namespace bora::detail {
 namespace {
 
+using internal::kAllTime;
+
 constexpr std::array<std::string_view, 3> kTimings{"early", "on-time", "late"};
-constexpr Window kAllTime{Time::min(), Time::max()};
 
 bool isInIdentifier(char character) {
   const auto byte = static_cast<unsigned char>(character);

@@ -53,4 +53,11 @@ struct Expression {
 /// As SQL, given the names of the input's columns.
 [[nodiscard]] std::string describe(const Expression& expression, std::span<const std::string> columns);
 
+/// Calls `visit` for each column that `expression` reads.
+template <class MaybeConstExpression, class Visit>
+void forEachColumn(MaybeConstExpression& expression, const Visit& visit) {
+  if (expression.kind == Expression::Kind::Column) visit(expression);
+  for (auto& argument : expression.arguments) forEachColumn(argument, visit);
+}
+
 }  // namespace bora::sql

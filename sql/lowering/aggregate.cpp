@@ -106,7 +106,7 @@ class AggregateLowering {
 
     Flow flow = shuffleInto("window", groupBolt(plan_), relation_.schema);
     const std::size_t start = plan_.keys.size();
-    std::vector<Expression> columns = columnsOf(flow);
+    std::vector<Expression> columns = columnsOf(flow.schema(), relation_.position);
     for (const std::size_t bound : {start, start + 1}) columns[bound] = placement.bound(bound, position);
     flow.project(std::move(columns), relation_.schema);
     flow.setTiming(start, placement.startTiming());
@@ -162,7 +162,7 @@ class AggregateLowering {
   }
 
   [[nodiscard]] Flow withoutBounds(Flow flow) const {
-    std::vector<Expression> columns = columnsOf(flow);
+    std::vector<Expression> columns = columnsOf(flow.schema(), relation_.position);
     const auto start = columns.begin() + std::ssize(plan_.keys);
     columns.erase(start, start + 2);
     flow.project(std::move(columns), relation_.schema);
@@ -172,12 +172,6 @@ class AggregateLowering {
   [[nodiscard]] Flow withKeyTimings(Flow flow) const {
     for (std::size_t key = 0; key < plan_.keys.size(); ++key) flow.setTiming(key, keyTimings_[key]);
     return flow;
-  }
-
-  [[nodiscard]] std::vector<Expression> columnsOf(const Flow& flow) const {
-    std::vector<Expression> columns;
-    for (const Field& field : flow.schema()) columns.push_back(column(columns.size(), field.type, relation_.position));
-    return columns;
   }
 
   Lowering& lowering_;

@@ -156,10 +156,7 @@ void Flow::project(std::vector<Expression> columns, Schema schema, std::span<con
 }
 
 void Flow::markAsUpdates() {
-  Steps::Compute marking;
-  for (std::size_t index = 0; index < schema_.size(); ++index) {
-    marking.columns.push_back(column(index, schema_[index].type, 0));
-  }
+  Steps::Compute marking{columnsOf(schema_, 0)};
   marking.columns.push_back(literal(false, Type::Boolean, 0));
   for (Branch& branch : branches_) branch.steps.list.emplace_back(marking);
   traits_.isUpdating = true;

@@ -223,12 +223,9 @@ class JoinLowering {
   // Gives an input names that the other lacks, and a field for each key. Returns those fields.
   Fields addKeys(Side side) {
     const std::string prefix = side == kLeft ? "left." : "right.";
-    std::vector<Expression> columns;
-    Schema schema;
-    for (const Field& field : inputs_[side].schema()) {
-      columns.push_back(column(columns.size(), field.type, relation_.position));
-      schema.push_back({prefix + field.name, field.type});
-    }
+    Schema schema = inputs_[side].schema();
+    for (Field& field : schema) field.name.insert(0, prefix);
+    std::vector<Expression> columns = columnsOf(schema, relation_.position);
     std::vector<std::size_t> places;
     for (const Expression& key : keys_[side]) {
       const bool hasField = key.kind == Expression::Kind::Column && std::ranges::count(places, key.column) == 0;

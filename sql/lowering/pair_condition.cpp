@@ -5,7 +5,7 @@ namespace bora::sql {
 bool PairCondition::operator()(const Tuple& left, const Tuple& right) {
   if (!evaluator_) {
     evaluator_ = std::make_shared<Evaluator>(condition_);
-    noteColumns(condition_);
+    forEachColumn(condition_, [this](const Expression& value) { reads_.emplace(value.column, value.type); });
     row_.resize(leftWidth_ + right.size());
   }
   auto read = reads_.begin();
@@ -23,11 +23,6 @@ bool PairCondition::operator()(const Tuple& left, const Tuple& right) {
   } catch (const QueryError& error) {
     failRun(error, script_);
   }
-}
-
-void PairCondition::noteColumns(const Expression& expression) {
-  if (expression.kind == Expression::Kind::Column) reads_.emplace(expression.column, expression.type);
-  for (const Expression& argument : expression.arguments) noteColumns(argument);
 }
 
 }  // namespace bora::sql

@@ -15,8 +15,6 @@ class PairCondition {
   [[nodiscard]] bool operator()(const Tuple& left, const Tuple& right);
 
  private:
-  void noteColumns(const Expression& expression);
-
   Expression condition_;
   std::size_t leftWidth_;
   Script script_;

@@ -11,18 +11,9 @@ bool areSame(const std::vector<Expression>& left, const std::vector<Expression>&
   return std::ranges::equal(left, right, [](const Expression& a, const Expression& b) { return isSame(a, b); });
 }
 
-bool areSame(const std::optional<Expression>& left, const std::optional<Expression>& right) {
-  return left && right ? isSame(*left, *right) : !left && !right;
-}
-
 bool areSame(const std::optional<Windowing>& left, const std::optional<Windowing>& right) {
   if (!left || !right) return !left && !right;
   return isSame(left->time, right->time) && internal::describe(left->windows) == internal::describe(right->windows);
-}
-
-bool isSameCall(const AggregateCall& left, const AggregateCall& right) {
-  return left.kind == right.kind && left.parameter == right.parameter && left.isDistinct == right.isDistinct &&
-         areSame(left.argument, right.argument) && areSame(left.filter, right.filter);
 }
 
 struct IsSameOperation {

@@ -15,7 +15,8 @@ namespace {
 
 /// Some of the values that a stage emits: one that is to be encoded, or neighbouring fields of the input as they came.
 struct Piece {
-  TypedDatum value{};
+  const Datum* datum = nullptr;
+  Type type = Type::Null;
   const StepRunner* runner = nullptr;
   std::size_t first = 0;
   std::size_t last = 0;
@@ -28,7 +29,7 @@ template <>
 struct bora::Codec<bora::sql::Piece> {
   static void encode(Encoder& out, const sql::Piece& piece) {
     if (piece.runner != nullptr) return out.writeEncoded(piece.runner->encodedInput(piece.first, piece.last));
-    if (piece.value.datum != nullptr) sql::encode(out, *piece.value.datum, piece.value.type);
+    if (piece.datum != nullptr) sql::encode(out, *piece.datum, piece.type);
   }
 };
 
@@ -38,8 +39,7 @@ namespace {
 constexpr std::size_t kComputed = SIZE_MAX;
 
 void markColumns(const Expression& expression, std::vector<bool>& isRead) {
-  if (expression.kind == Expression::Kind::Column) isRead.at(expression.column) = true;
-  for (const Expression& argument : expression.arguments) markColumns(argument, isRead);
+  forEachColumn(expression, [&](const Expression& read) { isRead.at(read.column) = true; });
 }
 
 std::vector<bool> columnsRead(const Steps& steps, bool isRowWanted) {
@@ -97,7 +97,7 @@ std::vector<Piece> piecesOf(const Steps& steps, const std::vector<Type>& output,
     const std::size_t origin = origins.at(index);
     // Encoding gives doubles their one zero and one NaN.
     if (origin == kComputed || output[index] == Type::Double || output[index] != steps.input[origin]) {
-      pieces[index].value = {&runner.row()[index], output[index]};
+      pieces[index] = {&runner.row()[index], output[index]};
       copy = nullptr;
       continue;
     }
@@ -165,18 +165,8 @@ Fields fieldsOf(const Schema& schema, const Fields& reserved) {
   return fields;
 }
 
-std::vector<Type> typesOf(const Schema& schema) {
-  std::vector<Type> types;
-  types.reserve(schema.size());
-  for (const Field& field : schema) types.push_back(field.type);
-  return types;
-}
-
 std::string textOf(const Expression& value, const Schema& input) {
-  std::vector<std::string> names;
-  names.reserve(input.size());
-  for (const Field& field : input) names.push_back(field.name);
-  return describe(value, names);
+  return describe(value, namesOf(input));
 }
 
 void checkSavedWork(TaskContext& context, const std::string& work) {

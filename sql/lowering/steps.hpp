@@ -19,7 +19,6 @@ using Script = std::shared_ptr<const std::string>;
 
 /// A field for each column, made unique with a suffix; then `reserved`, as they are.
 [[nodiscard]] Fields fieldsOf(const Schema& schema, const Fields& reserved = {});
-[[nodiscard]] std::vector<Type> typesOf(const Schema& schema);
 /// `value` as SQL. Operators save the names of their fields, so one that is named so tells when a query has changed.
 [[nodiscard]] std::string textOf(const Expression& value, const Schema& input);
 
@@ -27,12 +26,6 @@ using internal::emitEncoded;
 
 /// Saves what a task's state is the state of. Throws `StateError` if it was restored from that of other `work`.
 void checkSavedWork(TaskContext& context, const std::string& work);
-
-/// A value with what it takes to encode it, for `emitValues`.
-struct TypedDatum {
-  const Datum* datum = nullptr;
-  Type type = Type::Null;
-};
 
 struct Steps {
   struct Keep {
@@ -110,8 +103,3 @@ class StepRunner {
                                                            Fields fields);
 
 }  // namespace bora::sql
-
-template <>
-struct bora::Codec<bora::sql::TypedDatum> {
-  static void encode(Encoder& out, const sql::TypedDatum& value) { sql::encode(out, *value.datum, value.type); }
-};

@@ -11,12 +11,6 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-Names namesOf(const Schema& schema) {
-  Names names;
-  for (const Field& field : schema) names.push_back(field.name);
-  return names;
-}
-
 std::string listed(const Names& items) {
   return fmt::format("{}", fmt::join(items, ", "));
 }
@@ -69,18 +63,18 @@ Names joinedNames(const Names& left, const Names& right) {
 }
 
 // The names of a relation's columns, as the line above it uses them.
-Names columnsOf(const Relation& relation) {
+Names shownNamesOf(const Relation& relation) {
   if (std::holds_alternative<Join>(relation.operation)) {
-    return joinedNames(columnsOf(relation.inputs[0]), columnsOf(relation.inputs[1]));
+    return joinedNames(shownNamesOf(relation.inputs[0]), shownNamesOf(relation.inputs[1]));
   }
-  if (std::holds_alternative<Filter>(relation.operation)) return columnsOf(relation.inputs.front());
+  if (std::holds_alternative<Filter>(relation.operation)) return shownNamesOf(relation.inputs.front());
   return namesOf(relation.schema);
 }
 
 struct Line {
   const Relation& relation;
 
-  [[nodiscard]] Names input(std::size_t index = 0) const { return columnsOf(relation.inputs[index]); }
+  [[nodiscard]] Names input(std::size_t index = 0) const { return shownNamesOf(relation.inputs[index]); }
 
   std::string operator()(const Scan& scan) const {
     const Table::Description& table = scan.table->description();
@@ -131,7 +125,7 @@ struct Line {
       parts.push_back(describeWindows(join.window->windows, describe(join.window->leftTime, input(0))) + " = " +
                       describeWindows(join.window->windows, describe(join.window->rightTime, input(1))));
     }
-    if (!isUnconditional || !join.window) parts.push_back(describe(join.condition, columnsOf(relation)));
+    if (!isUnconditional || !join.window) parts.push_back(describe(join.condition, shownNamesOf(relation)));
     return fmt::format("{} ON {}", kKinds.at(static_cast<std::size_t>(join.kind)), fmt::join(parts, " AND "));
   }
 

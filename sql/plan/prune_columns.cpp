@@ -12,8 +12,7 @@ using Mask = std::vector<bool>;
 Mask prune(Relation& relation, Mask needed);
 
 void mark(const Expression& expression, Mask& needed) {
-  if (expression.kind == Expression::Kind::Column) needed[expression.column] = true;
-  for (const Expression& argument : expression.arguments) mark(argument, needed);
+  forEachColumn(expression, [&](const Expression& read) { needed[read.column] = true; });
 }
 
 std::size_t placeOf(std::size_t index, const Mask& kept) {
@@ -21,8 +20,7 @@ std::size_t placeOf(std::size_t index, const Mask& kept) {
 }
 
 void renumber(Expression& expression, const Mask& kept) {
-  if (expression.kind == Expression::Kind::Column) expression.column = placeOf(expression.column, kept);
-  for (Expression& argument : expression.arguments) renumber(argument, kept);
+  forEachColumn(expression, [&](Expression& read) { read.column = placeOf(read.column, kept); });
 }
 
 bool isEmpty(const Mask& mask) {

@@ -63,6 +63,15 @@ struct AggregateCall {
   Position position = 0;
 };
 
+/// Equal but for positions.
+[[nodiscard]] inline bool isSameCall(const AggregateCall& left, const AggregateCall& right) {
+  const auto areSame = [](const std::optional<Expression>& one, const std::optional<Expression>& other) {
+    return one && other ? isSame(*one, *other) : !one && !other;
+  };
+  return left.kind == right.kind && left.isDistinct == right.isDistinct && left.parameter == right.parameter &&
+         areSame(left.argument, right.argument) && areSame(left.filter, right.filter);
+}
+
 /// `tumble`, `hop` or `session`. A row whose time is null is in no window.
 struct Windowing {
   Windows windows;

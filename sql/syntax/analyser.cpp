@@ -113,7 +113,7 @@ void createView(const Node& create, const Goal& goal, Context& context) {
 
 /// For each column of the query, the index of the target's column that it fills.
 std::vector<std::size_t> filledColumns(const Node& insert, const Schema& target, const Tokens& tokens) {
-  const std::vector<std::string> known = namesIn(target);
+  const std::vector<std::string> known = namesOf(target);
   std::vector<std::size_t> filled;
   for (const Node& listed : insert.all("cols")) {
     const Name name = tokens.name(listed["name"].text, listed.position);

@@ -95,18 +95,4 @@ std::size_t termsIn(const Expression& expression) {
   return terms;
 }
 
-std::vector<std::string> namesIn(const Schema& schema) {
-  std::vector<std::string> names;
-  names.reserve(schema.size());
-  for (const Field& field : schema) names.push_back(field.name);
-  return names;
-}
-
-std::vector<Expression> columnsOf(const Schema& schema, Position position) {
-  std::vector<Expression> columns;
-  columns.reserve(schema.size());
-  for (const Field& field : schema) columns.push_back(column(columns.size(), field.type, position));
-  return columns;
-}
-
 }  // namespace bora::sql::syntax

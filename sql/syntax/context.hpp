@@ -71,16 +71,6 @@ class Context {
 
 /// A long literal counts as several.
 [[nodiscard]] std::size_t termsIn(const Expression& expression);
-[[nodiscard]] std::vector<std::string> namesIn(const Schema& schema);
-/// An expression for each column.
-[[nodiscard]] std::vector<Expression> columnsOf(const Schema& schema, Position position);
-
-/// Calls `visit` for each column that `expression` reads.
-template <class MaybeConstExpression, class Visit>
-void forEachColumn(MaybeConstExpression& expression, const Visit& visit) {
-  if (expression.kind == Expression::Kind::Column) visit(expression);
-  for (auto& argument : expression.arguments) forEachColumn(argument, visit);
-}
 
 /// A list in braces would copy them.
 template <class First, class... Rest>

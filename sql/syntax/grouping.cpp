@@ -106,14 +106,6 @@ AggregateCall bindAggregate(const Node& node, const Scope& scope, Context& conte
   return bound;
 }
 
-bool isSameCall(const AggregateCall& left, const AggregateCall& right) {
-  const auto areSame = [](const std::optional<Expression>& one, const std::optional<Expression>& other) {
-    return one && other ? isSame(*one, *other) : !one && !other;
-  };
-  return left.kind == right.kind && left.isDistinct == right.isDistinct && left.parameter == right.parameter &&
-         areSame(left.argument, right.argument) && areSame(left.filter, right.filter);
-}
-
 /// Names a column in `EXPLAIN`.
 std::string labelOf(const Expression& expression, std::span<const std::string> columns) {
   if (expression.kind == Expression::Kind::Column) return columns[expression.column];
@@ -123,7 +115,7 @@ std::string labelOf(const Expression& expression, std::span<const std::string> c
 }  // namespace
 
 Grouping::Grouping(Context& context, const Scope& scope, const Schema& input, std::optional<EstimateGoal> estimate)
-    : context_(context), scope_(scope), inputNames_(namesIn(input)), operation_{.keys = {}, .estimate = estimate} {}
+    : context_(context), scope_(scope), inputNames_(namesOf(input)), operation_{.keys = {}, .estimate = estimate} {}
 
 void Grouping::addKey(Expression key) {
   if (std::ranges::any_of(operation_.keys, [&](const Expression& other) { return isSame(key, other); })) return;

@@ -9,15 +9,17 @@
 
 #include <fmt/core.h>
 
+#include "connectors/formats/characters.hpp"
 #include "sql/syntax/limits.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::sql::syntax {
 namespace {
 
+using internal::kByteOrderMark;
+
 /// The parser keeps 63 bytes of a name, or up to three fewer so as not to cut a character.
 constexpr std::size_t kShortestCutName = 60;
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 void checkText(std::string_view script) {
   if (script.size() > kMaxScriptBytes) {

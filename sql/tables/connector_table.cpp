@@ -110,12 +110,6 @@ std::optional<std::string> optionAgainstWriting(const Options& options) {
   return std::nullopt;
 }
 
-Names namesOf(const Schema& schema) {
-  Names names;
-  for (const Field& field : schema) names.push_back(field.name);
-  return names;
-}
-
 std::vector<Column> columnsAt(const Schema& schema, const std::vector<std::size_t>& positions) {
   std::vector<Column> columns;
   columns.reserve(positions.size());

@@ -54,7 +54,6 @@ inline constexpr std::string_view kWritesAgain =
 /// An option that `spellingOf` obeys, and the writers of CSV cannot: they would write what the table does not read.
 [[nodiscard]] std::optional<std::string> optionAgainstWriting(const Options& options);
 
-[[nodiscard]] Names namesOf(const Schema& schema);
 [[nodiscard]] std::vector<Column> columnsAt(const Schema& schema, const std::vector<std::size_t>& positions);
 
 /// Refuses a table of `format = 'text'` unless this is one column of text.

@@ -114,8 +114,7 @@ Time Option::time() const {
 }
 
 std::size_t Option::columnOf(const Schema& schema) const {
-  Names names;
-  for (const Field& field : schema) names.push_back(field.name);
+  const Names names = namesOf(schema);
   auto found = std::ranges::find(names, text());
   // An unquoted column was put in lower case, and this text was not.
   if (found == names.end()) found = std::ranges::find(names, nameKey(text()), nameKey);

@@ -3,17 +3,9 @@
 
 #include <bora/topology_builder.hpp>
 
-#include "sql/expression/datum.hpp"
-#include "sql/query_error.hpp"
+#include "sql/expression/schema.hpp"
 
 namespace bora::sql {
-
-struct Field {
-  std::string name;
-  Type type = Type::Null;
-};
-
-using Schema = std::vector<Field>;
 
 /// Immutable, and shared by the plans that name it.
 class Table {
