@@ -7,9 +7,12 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include "topology-api/text.hpp"
+
 namespace bora::internal {
 namespace {
 
+constexpr int kOffsetVersion = 1;
 constexpr std::string_view kWithinLine = "within";
 constexpr std::string_view kWhole = "whole";
 
@@ -34,9 +37,16 @@ bool isWithinLine(std::uint64_t offset, const TextFormat& format, const OpenSour
 
 SavedOffset SavedOffset::parse(const std::string& text) {
   SavedOffset saved;
-  std::string mark;
+  if (text.empty()) return saved;
+  int version = 0;
   std::istringstream words{text};
-  words >> saved.offset >> std::hex >> saved.hash >> std::dec >> saved.splitBytes >> mark;
+  words >> version >> saved.offset >> std::hex >> saved.hash >> std::dec >> saved.splitBytes;
+  if (!words || version != kOffsetVersion) {
+    throw StateError{
+        fmt::format("the progress of a file is damaged, or of a later release: {}", internal::quoted(text))};
+  }
+  std::string mark;
+  words >> mark;
   saved.withinLine = mark == kWithinLine;
   saved.whole = mark == kWhole;
   if (std::uint64_t bytes = 0; words >> bytes) saved.fileBytes = bytes;
@@ -53,10 +63,10 @@ std::string Split::name() const {
 
 std::string Split::progressAt(std::uint64_t offset, const OpenSource& file) const {
   if (!source->plain) {
-    return fmt::format("{} {:016x} 0 {} {}", offset, hashUpTo(source->size, file),
+    return fmt::format("{} {} {:016x} 0 {} {}", kOffsetVersion, offset, hashUpTo(source->size, file),
                        ended && offset == reached ? kWhole : "part", source->size);
   }
-  std::string text = fmt::format("{} {:016x} {}", offset, hashUpTo(offset, file), end - begin);
+  std::string text = fmt::format("{} {} {:016x} {}", kOffsetVersion, offset, hashUpTo(offset, file), end - begin);
   // The rows of a JSON array need not end with their lines.
   const bool mayBeCut = source->format || offset >= source->size;
   if (mayBeCut && isWithinLine(offset, source->format.value_or(TextFormat{}), file)) (text += ' ') += kWithinLine;

@@ -7,10 +7,11 @@
 
 namespace bora::internal {
 
-/// "Every line of the split before `offset` is done", saved as "OFFSET HASH[ SPLIT_BYTES[ within]]". For a file that
-/// is not plain it is "OFFSET HASH 0 part|whole FILE_BYTES", and the hash is of the file as it was then.
+/// "Every line of the split before `offset` is done", saved as "1 OFFSET HASH SPLIT_BYTES[ within]", where 1 is the
+/// version. For a file that is not plain it is "1 OFFSET HASH 0 part|whole FILE_BYTES", and the hash is of the file as
+/// it was then.
 struct SavedOffset {
-  /// What it cannot read stays zero.
+  /// All is zero for an entry that was cleared. Throws `StateError`.
   static SavedOffset parse(const std::string& text);
   /// Whether `file` has the bytes that were hashed. Throws `Error`.
   [[nodiscard]] bool fits(const OpenSource& file) const;

@@ -3,6 +3,7 @@
 
 #include <bora/line_spout.hpp>
 
+#include "connectors/split.hpp"
 #include "tests/support/scripted.hpp"
 #include "tests/support/temp_dir.hpp"
 #include "worker/worker.hpp"
@@ -107,6 +108,15 @@ TEST(LineProgress, HoldsForAFileThatHasGrownAndNotForAnotherOfItsName) {
   EXPECT_THAT(errors,
               testing::EndsWith("in.txt' has changed since its progress was saved, so it is read again from byte 0"));
   EXPECT_EQ(linesReadOf("a\n"), 1U);
+}
+
+TEST(LineProgress, IsRefusedIfItIsDamagedOrOfALaterRelease) {
+  const SavedOffset saved = SavedOffset::parse("1 4 00000000000000ff 1024 within");
+  EXPECT_THAT(saved, testing::FieldsAre(4U, 255U, 1024U, true, std::nullopt, false));
+  EXPECT_EQ(SavedOffset::parse("").offset, 0U);
+  for (const char* text : {"2 4 00000000000000ff 1024", "1 4 00000000000000ff", "1 four"}) {
+    EXPECT_THROW(SavedOffset::parse(text), StateError) << text;
+  }
 }
 
 TEST(LineProgress, ALineThatFailedBeforeARestartIsReadAgain) {
