@@ -97,6 +97,7 @@ struct CodeStore::State {
   std::string begin(const fs::path& path, std::string_view hash, std::uint64_t size) {
     checkSize(size);
     const std::lock_guard lock{mutex};
+    used.erase(std::string{hash});
     if (::utimensat(AT_FDCWD, path.c_str(), nullptr, 0) == 0) return {};
     if (uploads.size() >= kMaxUploads) {
       uploads.erase(std::ranges::min_element(uploads, {}, [](const auto& entry) { return entry.second.lastHeard(); }));
@@ -128,9 +129,10 @@ struct CodeStore::State {
 
   fs::path folder;
   std::uint64_t maxBundleBytes = 0;
-  /// Guards `uploads`, and keeps a bundle from being removed as it is declared new.
+  /// Guards the members below, and keeps a bundle from being removed as it is declared new.
   std::mutex mutex;
   std::map<std::uint64_t, Arrival> uploads;
+  std::set<std::string> used;  // the hashes that have been wanted since their last upload
 };
 
 CodeStore::CodeStore(fs::path folder, std::uint64_t maxBundleBytes) : state_(std::make_unique<State>()) {
@@ -182,17 +184,25 @@ void CodeStore::remove(std::string_view hash) {
 }
 
 void CodeStore::removeUnused(const std::set<std::string>& wanted, std::chrono::seconds age) {
+  // Another topology with the same code may be on its way as the first one ends.
+  constexpr std::chrono::seconds kKeepUsed{5};
   const std::lock_guard lock{state_->mutex};
+  std::erase_if(state_->used, [&](const std::string& hash) { return !contains(hash); });
   std::erase_if(state_->uploads, [&](const auto& entry) { return Clock::now() - entry.second.lastHeard() >= age; });
   std::error_code error;
   for (fs::directory_iterator entry{state_->folder, error}; !error && entry != fs::directory_iterator{};
        entry.increment(error)) {
     const fs::path& path = entry->path();
-    const bool unused = path.extension() == kExtension && !wanted.contains(path.stem());
-    if (!unused && path.extension() != DraftPath::kExtension) continue;
+    if (path.extension() != kExtension && path.extension() != DraftPath::kExtension) continue;
+    const std::string stem = path.stem();
+    if (isHash(stem) && wanted.contains(stem)) {
+      state_->used.insert(stem);
+      continue;
+    }
+    const std::chrono::seconds keep = state_->used.contains(stem) ? std::min(age, kKeepUsed) : age;
     std::error_code gone;
     const auto written = fs::last_write_time(path, gone);
-    if (!gone && fs::file_time_type::clock::now() - written >= age) fs::remove(path, gone);
+    if (!gone && fs::file_time_type::clock::now() - written >= keep) fs::remove(path, gone);
   }
 }
 

@@ -36,7 +36,8 @@ class CodeStore {
   void fetch(RpcClient& server, std::string_view hash);
   void remove(std::string_view hash);
 
-  /// Removes the bundles that are not in `wanted`, and cut-off copies, once they are older than `age`.
+  /// Removes the bundles that are not in `wanted`, and cut-off copies, once they are older than `age`. That wait is
+  /// for an upload's submission, so a bundle that has been wanted since its last upload gets only a few seconds.
   void removeUnused(const std::set<std::string>& wanted, std::chrono::seconds age);
 
  private:

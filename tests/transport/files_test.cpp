@@ -185,6 +185,19 @@ TEST_F(Store, RemovesOnlyWhatIsOldAndUnwanted) {
   EXPECT_FALSE(store.contains(hash));
 }
 
+TEST_F(Store, WaitsLongOnlyForASubmission) {
+  const auto letAMinutePass = [&] { fs::last_write_time(store.pathOf(hash), fs::file_time_type::clock::now() - 1min); };
+  upload();
+  store.removeUnused({hash}, 1h);
+  upload();
+  letAMinutePass();
+  store.removeUnused({}, 1h);
+  EXPECT_TRUE(store.contains(hash)) << "the second upload has not had its submission";
+  store.removeUnused({hash}, 1h);
+  store.removeUnused({}, 1h);
+  EXPECT_FALSE(store.contains(hash));
+}
+
 TEST_F(Store, RefusesMalformedRequests) {
   EXPECT_THAT([&] { (void)store.pathOf("../secret"); }, throwsError("not a SHA-256 hash"));
   EXPECT_THAT([&] { store.serve("code.get", hash + "123"); }, throwsError("cut off"));
