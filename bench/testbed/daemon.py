@@ -23,6 +23,12 @@ class Daemon:
             except OSError as error:
                 raise BenchError(f"cannot start {self._command[0]}: {error.strerror}") from error
 
+    @property
+    def pid(self) -> int:
+        if self._child is None:
+            raise BenchError(f"{self.folder.name} does not run")
+        return self._child.pid
+
     def signal(self, number: int) -> None:
         if self._child:
             self._child.send_signal(number)

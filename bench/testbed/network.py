@@ -19,7 +19,7 @@ PORTS = range(12_000, 32_000)
 
 
 class NotPermitted(BenchError):
-    """This user cannot make network namespaces, or lacks the tools."""
+    """This user cannot make namespaces, or lacks the tools."""
 
 
 @dataclass(frozen=True)

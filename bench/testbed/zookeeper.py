@@ -29,14 +29,14 @@ SETTINGS = [
     "syncLimit=10",
     "maxClientCnxns=0",
     "admin.enableServer=false",
-    "4lw.commands.whitelist=srvr",
+    "4lw.commands.whitelist=srvr,mntr",
     "preAllocSize=1024",
 ]
 # A program of its own, since it may have to run in another namespace.
 ASK_STATUS = """
 import socket, sys
 with socket.create_connection((sys.argv[1], int(sys.argv[2])), timeout=2) as server:
-    server.sendall(b"srvr")
+    server.sendall(sys.argv[3].encode())
     print(server.makefile().read())
 """
 
@@ -56,11 +56,21 @@ class ZooKeeper(Daemon):
         """Waits until it serves, as "standalone", "leader" or "follower"."""
         return wait_for(f"{self.folder.name} to serve", self._mode, pause=0.2)
 
+    def figures(self) -> dict[str, str]:
+        """Such as "zk_znode_count". Watches and connections are those of this server alone."""
+
+        def ask() -> dict[str, str]:
+            return dict(line.split("\t", 1) for line in self._ask("mntr").splitlines() if "\t" in line)
+
+        return wait_for(f"{self.folder.name} to give its figures", ask, pause=0.2)
+
     def _mode(self) -> str:
+        return self._ask("srvr").partition("Mode: ")[2].partition("\n")[0]
+
+    def _ask(self, word: str) -> str:
         self.log()
-        command = self._host.command(sys.executable, "-S", "-c", ASK_STATUS, self._host.address, self._port)
-        answer = subprocess.run(command, capture_output=True, text=True).stdout
-        return answer.partition("Mode: ")[2].partition("\n")[0]
+        command = self._host.command(sys.executable, "-S", "-c", ASK_STATUS, self._host.address, self._port, word)
+        return subprocess.run(command, capture_output=True, text=True).stdout
 
 
 def make_ensemble(folder: Path, network: Network, size: int) -> list[ZooKeeper]:
