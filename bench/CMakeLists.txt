@@ -3,7 +3,7 @@ add_custom_target(bora_bench)
 
 foreach(name IN ITEMS
     awkward_count flight_rows idle kafka_read large_tuples latency many_keys numbered_lines python_bolt slow_stages
-    stalled stream_word_count windows word_count ysb)
+    soak stalled stream_word_count windows word_count ysb)
   bora_topology(bench_${name} topologies/${name}.cpp)
   set_target_properties(bench_${name} PROPERTIES OUTPUT_NAME ${name} EXCLUDE_FROM_ALL ON)
   add_dependencies(bora_bench bench_${name})
@@ -42,3 +42,7 @@ add_dependencies(bora_bench
 # All that chaos.py and crash.py need.
 add_custom_target(bora_chaos)
 add_dependencies(bora_chaos bora_cli bench_awkward_count bench_numbered_lines running_count)
+
+# All that soak.py needs.
+add_custom_target(bora_soak)
+add_dependencies(bora_soak bora_cli bench_soak)

@@ -25,3 +25,6 @@ bora_crash_test(running_count memory cluster 10)
 bora_crash_test(running_count rocksdb local 12)
 bora_crash_test(awkward_count rocksdb cluster 10)
 bora_crash_test(awkward_count memory local 24)
+
+add_test(NAME Soak.Verdicts COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/soak_test.py)
+set_tests_properties(Soak.Verdicts PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/bench")
