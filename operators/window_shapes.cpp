@@ -7,6 +7,7 @@
 #include <bora/error.hpp>
 
 #include "topology-api/text.hpp"
+#include "topology-api/time_zones.hpp"
 
 namespace bora::internal {
 namespace {
@@ -22,17 +23,11 @@ template <class... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
 
 absl::TimeZone loadZone(const std::string& name) {
-  // Abseil would also take a path, or "localtime", and those may differ between the machines of a cluster.
-  const bool isName = !name.empty() && name != "localtime" && !name.starts_with('/') &&
-                      name.find_first_of(std::string_view{".:\0", 3}) == std::string::npos;
-  absl::TimeZone zone;
-  if (!isName || !absl::LoadTimeZone(name, &zone)) {
-    throw TopologyError{
-        fmt::format("the time zone {} is unknown; give a name of the tz database, such as "
-                    "'America/Chicago' or 'UTC', and see that tzdata is installed",
-                    internal::quoted(name))};
-  }
-  return zone;
+  if (const std::optional<absl::TimeZone> zone = findTimeZone(name)) return *zone;
+  throw TopologyError{
+      fmt::format("the time zone {} is unknown; give a name of the tz database, such as "
+                  "'America/Chicago' or 'UTC', and see that tzdata is installed",
+                  internal::quoted(name))};
 }
 
 void checkCount(std::string_view what, std::int64_t count) {

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include "topology-api/text.hpp"
+#include "topology-api/time_zones.hpp"
 
 namespace bora::internal {
 namespace {
@@ -64,12 +65,12 @@ TimeReader::TimeReader(const FileFormat& format, DateOrder order, Epoch epoch)
     mostPlain_ = INT64_MAX / unitNanos_;
   }
   if (format.timeZone == "UTC") return;
-  Zone zone;
-  if (!absl::LoadTimeZone(format.timeZone, &zone.rules)) {
+  const std::optional<absl::TimeZone> zone = findTimeZone(format.timeZone);
+  if (!zone) {
     throw Error{fmt::format("FileFormat::timeZone is {}, which is not the name of a zone, such as 'Europe/Paris'",
                             internal::quoted(format.timeZone))};
   }
-  zone_ = std::make_shared<const Zone>(zone);
+  zone_ = std::make_shared<const Zone>(Zone{*zone});
 }
 
 void TimeReader::settleOrder(WrittenDate& date) const {

@@ -8,6 +8,7 @@
 #include "sql/expression/calendar.hpp"
 #include "sql/expression/time_text.hpp"
 #include "topology-api/text.hpp"
+#include "topology-api/time_zones.hpp"
 
 namespace bora::sql {
 namespace {
@@ -178,15 +179,6 @@ Datum toChar(Call& call) {
   return ofText(text);
 }
 
-// Abseil would also take a path, and "localtime", which differs between machines.
-bool isZoneName(std::string_view name) {
-  const auto isAllowed = [](char byte) {
-    return internal::isLetter(byte) || internal::isDigit(byte) ||
-           std::string_view{"/_+-"}.find(byte) != internal::kNowhere;
-  };
-  return !name.empty() && name.size() < 64 && name[0] >= 'A' && name[0] <= 'Z' && std::ranges::all_of(name, isAllowed);
-}
-
 absl::TimeZone zoneNamed(const Call& call, std::string_view name) {
   if (internal::equalsIgnoringCase(name, "utc")) return absl::UTCTimeZone();
   // Loading takes a lock, even for a zone that is loaded already.
@@ -194,14 +186,14 @@ absl::TimeZone zoneNamed(const Call& call, std::string_view name) {
   for (const auto& [known, zone] : loaded) {
     if (known == name) return zone;
   }
-  absl::TimeZone zone;
-  if (!isZoneName(name) || !absl::LoadTimeZone(std::string{name}, &zone)) {
+  const std::optional<absl::TimeZone> zone = internal::findTimeZone(name);
+  if (!zone) {
     call.fail(fmt::format("{} is not the name of a time zone, such as 'Europe/Paris'", internal::quoted(name)));
   }
   constexpr std::size_t kMaxLoaded = 64;
   if (loaded.size() == kMaxLoaded) loaded.clear();
-  loaded.emplace_back(name, zone);
-  return zone;
+  loaded.emplace_back(name, *zone);
+  return *zone;
 }
 
 Datum atTimeZone(Call& call) {

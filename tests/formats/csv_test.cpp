@@ -99,7 +99,9 @@ TEST(CsvTest, RefusesAFileWithTheCause) {
   EXPECT_THAT(refusalOf(beyondSample("long")), HasSubstr("does not end within"));
   EXPECT_THAT(refusalOf("a\n", {{.decimalMark = ';'}, {}}), HasSubstr("decimalMark"));
   EXPECT_THAT(refusalOf("a\n", {{.delimiter = '"'}, {}}), HasSubstr("delimiter"));
-  EXPECT_THAT(refusalOf("a\n", {{.timeZone = "Mars/Base"}, {}}), HasSubstr("'Mars/Base'"));
+  for (const std::string zone : {"Mars/Base", "localtime", "/usr/share/zoneinfo/Asia/Tokyo", "Etc/../Asia/Tokyo", ""}) {
+    EXPECT_THAT(refusalOf("a\n", {{.timeZone = zone}, {}}), HasSubstr("'" + zone + "'"));
+  }
 }
 
 TEST(CsvTest, AnEmptyFileHasNoRows) {
