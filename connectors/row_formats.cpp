@@ -93,8 +93,9 @@ bool startsFormula(char byte) {
   return byte == '=' || byte == '+' || byte == '-' || byte == '@' || byte == '\t' || byte == '\r' || byte == '\n';
 }
 
+/// Or like one that is guarded already, from which a reader would take the text's own apostrophe.
 bool looksLikeFormula(std::string_view cell) {
-  const std::size_t first = cell.find_first_not_of(' ');
+  const std::size_t first = cell.find_first_not_of("' ");
   return first != std::string_view::npos && startsFormula(cell[first]);
 }
 

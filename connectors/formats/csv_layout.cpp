@@ -189,7 +189,7 @@ std::string_view undoubled(std::string_view text, std::string& scratch) {
 
 bool stripGuard(std::string_view& text, bool quoted) {
   if (quoted && text.starts_with('\'')) {
-    const std::size_t first = text.find_first_not_of(' ', 1);
+    const std::size_t first = text.find_first_not_of("' ", 1);
     if (first == kNowhere || std::string_view{"=+-@\t\r\n"}.find(text[first]) == kNowhere) return false;
     text.remove_prefix(1);
     return true;

@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 
 #include "connectors/digits.hpp"
+#include "connectors/record_parser.hpp"
 #include "topology-api/quick_decoder.hpp"
 
 namespace bora::internal {
@@ -88,6 +89,22 @@ TEST_F(RowFormats, CsvIsQuotedForAByteAnywhereInText) {
         ASSERT_EQ(lineOf<CsvLines>(text), isPlain ? text + '\n' : '"' + doubled + "\"\n");
       }
     }
+  }
+}
+
+TEST_F(RowFormats, AnyTextReadsBackFromCsv) {
+  constexpr std::string_view kBytes = "' =-,\"\n\ta";
+  const RecordPlan plan{{.delimiter = ','}, {{"v", ColumnType::Text}}};
+  const std::unique_ptr<RecordParser> parser = makeRecordParser(plan, "", "v\n", true);
+  for (int i = 0; i < 20'000; ++i) {
+    std::string text(random() % 6, ' ');
+    for (char& byte : text) byte = kBytes[random() % kBytes.size()];
+    const std::string line = lineOf<CsvLines>(text);
+    const std::string padded = line + std::string(RecordParser::kPadding, '\0');
+    Row row;
+    BadRow bad;
+    ASSERT_EQ(parser->next({padded.data(), line.size()}, true, row, bad).outcome, RecordParser::Outcome::Row) << line;
+    ASSERT_EQ(Decoder{row.values}.readString(), text) << line;
   }
 }
 
