@@ -10,6 +10,7 @@
 #include "connectors/formats/cell_reader.hpp"
 #include "connectors/formats/json_framing.hpp"
 #include "connectors/formats/json_mender.hpp"
+#include "connectors/formats/json_values.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -23,12 +24,6 @@ static_assert(RecordParser::kPadding >= simdjson::SIMDJSON_PADDING);
 
 /// Objects that serve as maps may bring new names without end.
 constexpr std::size_t kMaxMembers = 4096;
-
-/// For a value whose type has been looked at.
-template <class T>
-T as(dom::element value) {
-  return value.get<T>().value_unsafe();
-}
 
 class ObjectParser {
  public:
@@ -73,47 +68,11 @@ std::optional<dom::element> findMember(dom::object object, std::string_view path
   return std::nullopt;
 }
 
-template <class Container>
-std::size_t sizeOf(Container members) {
-  if (members.size() < 0xffffff) return members.size();  // where simdjson stops counting
-  std::size_t size = 0;
-  for (auto member = members.begin(); member != members.end(); ++member) ++size;
-  return size;
-}
-
-void writeAsItIs(dom::element value, Encoder& out) {
-  switch (value.type()) {
-    case Type::ARRAY:
-      out.beginList(sizeOf(as<dom::array>(value)));
-      for (const dom::element member : as<dom::array>(value)) writeAsItIs(member, out);
-      return;
-    case Type::OBJECT:
-      out.beginMap(sizeOf(as<dom::object>(value)));
-      for (const auto [key, member] : as<dom::object>(value)) {
-        out.writeString(key);
-        writeAsItIs(member, out);
-      }
-      return;
-    case Type::INT64:
-      return out.writeInt(as<std::int64_t>(value));
-    case Type::UINT64:
-      return out.writeUnsigned(as<std::uint64_t>(value));
-    case Type::DOUBLE:
-      return out.writeDouble(as<double>(value));
-    case Type::STRING:
-      return out.writeString(as<std::string_view>(value));
-    case Type::BOOL:
-      return out.writeBool(as<bool>(value));
-    default:
-      return out.writeNull();
-  }
-}
-
 /// A string as it is, and anything else as JSON in `scratch`.
 std::string_view textOf(dom::element value, std::string& scratch) {
-  if (value.is_string()) return as<std::string_view>(value);
+  if (value.is_string()) return fromJson<std::string_view>(value);
   Encoder encoded;
-  writeAsItIs(value, encoded);
+  encodeJson(value, encoded);
   scratch.clear();
   Encoded{encoded.bytes()}.appendJson(scratch);
   return scratch;
@@ -123,12 +82,12 @@ std::string_view textOf(dom::element value, std::string& scratch) {
 struct MemberSurvey {
   void add(dom::element value, const FileFormat& format) {
     if (value.is_string()) {
-      const std::string_view text = trimmed(as<std::string_view>(value));
+      const std::string_view text = trimmed(fromJson<std::string_view>(value));
       isNullCell(text, format.nulls) ? ++nullWords : ++strings;
       if (!isNullCell(text, format.nulls)) cells.add(text);
     } else if (value.is_number()) {
       ++numbers;
-      const double number = as<double>(value);
+      const double number = fromJson<double>(value);
       hasFractions = hasFractions || value.type() == Type::DOUBLE;
       if (std::abs(number) < 9e18) cells.addInteger(static_cast<std::int64_t>(number));
     } else if (!value.is_null()) {
@@ -230,7 +189,7 @@ void listPaths(dom::object object, const std::string& prefix, std::set<std::stri
   for (const auto [key, value] : object) {
     if (paths.size() >= kMaxMembers) return;
     const std::string& path = *paths.insert(prefix + std::string{key}).first;
-    if (value.is_object()) listPaths(as<dom::object>(value), path + '.', paths);
+    if (value.is_object()) listPaths(fromJson<dom::object>(value), path + '.', paths);
   }
 }
 
@@ -350,18 +309,18 @@ class JsonParser final : public RecordParser {
   }
 
   Time timeOf(dom::element value, const CellReader& reader) {
-    if (value.type() == Type::INT64) return reader.timeOfInteger(as<std::int64_t>(value));
+    if (value.type() == Type::INT64) return reader.timeOfInteger(fromJson<std::int64_t>(value));
     return reader.eventTime(textOf(value, scratch_));
   }
 
   void write(dom::element value, const CellReader& reader, Encoder& out) {
     const ColumnType type = reader.column().type;
     const bool numeric = type == ColumnType::Integer || type == ColumnType::Number;
-    if (type == ColumnType::Auto || value.is_null()) return writeAsItIs(value, out);
+    if (type == ColumnType::Auto || value.is_null()) return encodeJson(value, out);
     if (type == ColumnType::Text) return out.writeString(textOf(value, scratch_));
-    if (numeric && value.type() == Type::INT64) return reader.writeInteger(as<std::int64_t>(value), out);
-    if (numeric && value.type() == Type::DOUBLE) return reader.writeReal(as<double>(value), out);
-    if (type == ColumnType::Bool && value.is_bool()) return out.writeBool(as<bool>(value));
+    if (numeric && value.type() == Type::INT64) return reader.writeInteger(fromJson<std::int64_t>(value), out);
+    if (numeric && value.type() == Type::DOUBLE) return reader.writeReal(fromJson<double>(value), out);
+    if (type == ColumnType::Bool && value.is_bool()) return out.writeBool(fromJson<bool>(value));
     reader.write(textOf(value, scratch_), out);
   }
 

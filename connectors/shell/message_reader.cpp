@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "connectors/formats/json_mender.hpp"
+#include "connectors/formats/json_values.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -47,49 +48,9 @@ std::string tamed(std::string_view json) {
   return result;
 }
 
-/// simdjson's own `size` stops counting at 2^24.
-template <class Container>
-std::size_t sizeOf(Container members) {
-  std::size_t size = 0;
-  for (auto member = members.begin(); member != members.end(); ++member) ++size;
-  return size;
-}
-
-void encode(dom::element value, Encoder& out) {
-  switch (value.type()) {
-    case dom::element_type::STRING:
-      return out.writeString(value.get_string().value_unsafe());
-    case dom::element_type::INT64:
-      return out.writeInt(value.get_int64().value_unsafe());
-    case dom::element_type::UINT64:
-      return out.writeUnsigned(value.get_uint64().value_unsafe());
-    case dom::element_type::DOUBLE:
-      return out.writeDouble(value.get_double().value_unsafe());
-    case dom::element_type::BOOL:
-      return out.writeBool(value.get_bool().value_unsafe());
-    case dom::element_type::ARRAY: {
-      const dom::array list = value.get_array().value_unsafe();
-      out.beginList(sizeOf(list));
-      for (const dom::element member : list) encode(member, out);
-      return;
-    }
-    case dom::element_type::OBJECT: {
-      const dom::object map = value.get_object().value_unsafe();
-      out.beginMap(sizeOf(map));
-      for (const auto [key, member] : map) {
-        out.writeString(key);
-        encode(member, out);
-      }
-      return;
-    }
-    default:
-      return out.writeNull();
-  }
-}
-
 Value valueOf(dom::element value) {
   Encoder out;
-  encode(value, out);
+  encodeJson(value, out);
   return Encoded{out.bytes()};
 }
 
@@ -235,9 +196,9 @@ class MessageReader::Parser {
     } else if (name == "task") {
       message_.task = static_cast<TaskId>(within(INT32_MAX, name, value));
     } else if (name == "msg" || name == "name") {
-      message_.text = value.is_string() ? std::string{value.get_string().value_unsafe()} : valueOf(value).toJson();
+      message_.text = value.is_string() ? std::string{fromJson<std::string_view>(value)} : valueOf(value).toJson();
     } else if (name == "level" && value.is_int64()) {
-      message_.level = value.get_int64().value_unsafe();
+      message_.level = fromJson<std::int64_t>(value);
     } else if (name == "params") {
       message_.params = valueOf(value);
     } else if (name == "bora") {
@@ -251,7 +212,7 @@ class MessageReader::Parser {
 
   void takeValues(dom::array values) {
     Encoder& out = values_.emplace();
-    for (const dom::element value : values) encode(value, out);
+    for (const dom::element value : values) encodeJson(value, out);
     message_.values.clear();
     for (Decoder in{out.bytes()}; !in.atEnd();) message_.values.push_back({in.readEncoded()});
   }
