@@ -12,6 +12,7 @@
 
 #include <bora/print_bolt.hpp>
 
+#include "connectors/keep_alive.hpp"
 #include "connectors/row_formats.hpp"
 #include "connectors/table.hpp"
 
@@ -37,11 +38,6 @@ std::shared_ptr<Destination> destinationOf(int descriptor) {
   return destination;
 }
 
-std::chrono::milliseconds keepAlivePeriod(const Config& config) {
-  const double eighthOfTimeout = config.get<double>("topology.message.timeout.secs") * 1000 / 8;
-  return std::chrono::milliseconds{static_cast<int>(std::clamp(eighthOfTimeout, 1.0, 500.0))};
-}
-
 bool isRegularFile(int descriptor) {
   struct stat status{};
   return ::fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
@@ -55,7 +51,7 @@ class PrintBolt::Task {
       : descriptor_(descriptor),
         terminal_(::isatty(descriptor) == 1),
         regularFile_(isRegularFile(descriptor)),
-        patience_(keepAlivePeriod(context.config())),
+        patience_(internal::keepAlivePeriodOf(context.config())),
         context_(context),
         destination_(destinationOf(descriptor)) {}
 

@@ -9,6 +9,7 @@
 
 #include <bora/file_spout.hpp>
 
+#include "connectors/dead_letters.hpp"
 #include "connectors/terminal_text.hpp"
 #include "metrics/readings.hpp"
 #include "topology-api/config_keys.hpp"
@@ -63,7 +64,7 @@ std::unique_ptr<Feed> feedOf(const ReadingSettings& settings, TaskContext& conte
                                   .report = [&context](std::string_view text) { context.reportError(text); },
                                   .rows = settings.rows ? &*settings.rows : nullptr},
                       .component = context.componentId(),
-                      .exactlyOnce = config.get<std::string_view>("topology.guarantee") == "exactly-once",
+                      .exactlyOnce = guaranteeOf(config) == Guarantee::ExactlyOnce,
                       .timed = timed,
                       .idleAfter = millisecondsAt(config, "topology.watermark.idle.ms")};
   // A pipe is read for as long as it has a writer in any case.
@@ -324,15 +325,10 @@ void ReadingTask::giveWatermark(Time front, SpoutCollector& out) {
 void ReadingTask::replay(const Replays::Due& due, SpoutCollector& out) {
   PendingLines::Entry& entry = pending_.at(due.id);
   const std::string_view text = settings_.rows ? trimmed(entry.text(), "\r\n") : withoutLineEnd(entry.text());
-  const bool dead = due.exhausted && context_.hasSubscribers(kDeadLetterStream);
-  if (due.exhausted && (!dead || entry.deadLettered)) {
-    context_.escalate(fmt::format("{} failed {} time{}{}: '{}'", entry.position.describe(), due.failures,
-                                  due.failures == 1 ? "" : "s", dead ? ", on the dead-letter stream too" : "",
-                                  forTerminal(text, kQuotedColumns).text));
-  }
+  const bool dead = due.exhausted && giveUpOn(due, entry.deadLettered, context_, entry.position.describe(),
+                                              fmt::format("'{}'", forTerminal(text, kQuotedColumns).text));
   if (!dead) return emit(due.id, entry, out);
   // Tracked like any record, or a crash could lose it.
-  entry.deadLettered = true;
   const std::string& path = entry.position.source->path;
   const SpoutCollector letters = out.unit(identityOf(entry.position)).stream(kDeadLetterStream);
   (entry.isTimed ? letters.at(entry.time) : letters)

@@ -6,6 +6,7 @@
 
 #include "connectors/feed.hpp"
 #include "connectors/pace.hpp"
+#include "connectors/record_collector.hpp"
 #include "connectors/record_gate.hpp"
 
 namespace bora::internal {
@@ -29,34 +30,6 @@ struct ReadingSettings {
 void declareReading(const std::vector<std::string>& paths, OutputDeclarer& out);
 /// Returns `value`, or throws `TopologyError` if it is not finite and above zero.
 double requirePositive(double value, std::string_view what);
-
-/// Does what `unit(…).at(…).emitReliable(…)` does, without copying the collector and the values for each record.
-class RecordCollector : public SpoutCollector {
- public:
-  explicit RecordCollector(const SpoutCollector& out) : SpoutCollector(out) {}
-
-  /// As `RunOutput::emitRun`.
-  [[nodiscard]] bool emitRun(const Run& run, std::size_t fields, bool isTimed) {
-    return runs_ != nullptr && runs_->emitRun(run, fields, isTimed);
-  }
-
-  /// `time` is null for a record that has none.
-  void emitEncoded(MessageId id, const Time* time, std::uint64_t unit, double weight, std::string_view values,
-                   std::size_t count) {
-    detail::Heritage& given = reused_.overrides;
-    given.flags = detail::Heritage::kHasUnit;
-    if (time != nullptr) given.flags |= detail::Heritage::kTimed;
-    if (weight != 1) given.flags |= detail::Heritage::kWeighted;
-    given.unit = unit;
-    given.weight = weight;
-    given.time = time != nullptr ? *time : Time{};
-    output().emitReliable(id, reused_, values, count);
-  }
-
- private:
-  detail::EmitOptions reused_;
-  RunOutput* runs_ = dynamic_cast<RunOutput*>(&output());
-};
 
 class ReadingTask {
  public:

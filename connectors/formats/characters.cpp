@@ -22,16 +22,13 @@ struct Foreign {
   std::string_view kind;
 };
 
+/// Readers have refused archives before they come here.
 constexpr std::array kForeign{
-    Foreign{"PK\x03\x04"sv, "an Excel workbook (.xlsx) or another zip archive; save it as CSV, or unpack it"},
     Foreign{"\xd0\xcf\x11\xe0"sv, "an Excel workbook (.xls) or another Office file; save it as CSV"},
     Foreign{"PAR1\x15"sv, "a Parquet file; export it as CSV or JSON"},
     Foreign{"Obj\x01"sv, "an Avro file; export it as CSV or JSON"},
     Foreign{"SQLite format 3\0"sv, "an SQLite database; export a table as CSV"},
     Foreign{"%PDF-"sv, "a PDF document"},
-    Foreign{"\x28\xb5\x2f\xfd"sv, "compressed with zstd; unpack it first"},
-    Foreign{"\xfd\x37zXZ\0"sv, "compressed with xz; unpack it first"},
-    Foreign{"BZh91AY&SY"sv, "compressed with bzip2; unpack it first"},
     Foreign{"<?xml"sv, "XML"},
     Foreign{"<!DOCTYPE"sv, "a web page"},
     Foreign{"<!doctype"sv, "a web page"},

@@ -4,6 +4,7 @@
 
 #include <bora/error.hpp>
 
+#include "connectors/keep_alive.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal::kafka {
@@ -30,11 +31,6 @@ const Properties& producerDefaults() {
 std::size_t usualRecordsOf(const Client& client) {
   const std::size_t most = client.number("queue.buffering.max.messages");
   return ((most == 0 ? kDefaultQueueRecords : most) + 1) / 2;
-}
-
-Milliseconds keepAlivePeriodOf(const Config& config) {
-  const double eighthOfTimeout = config.get<double>("topology.message.timeout.secs") * 1000 / 8;
-  return Milliseconds{static_cast<int>(std::clamp(eighthOfTimeout, 1.0, 500.0))};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include <bora/state.hpp>
 
+#include "connectors/dead_letters.hpp"
 #include "topology-api/config_keys.hpp"
 #include "topology-api/text.hpp"
 
@@ -62,7 +63,7 @@ ReadingTask::ReadingTask(SpoutSettings settings, TaskContext& context)
 }
 
 void ReadingTask::nextTuple(SpoutCollector& out) {
-  if (!out_) out_.emplace(out, settings_.fields().size());
+  if (!out_) out_.emplace(out);
   if (scout_.hasNews()) takeNews();
   noticeLackOfCheckpoints();
   if (hasLostPartitions_) restartLostPartitions();
@@ -256,7 +257,8 @@ const Row* ReadingTask::encode(const Cursor& cursor, const Record& record) {
 }
 
 void ReadingTask::emit(MessageId id, const Cursor& cursor, const Record& record, const Row* row) {
-  row != nullptr ? out_->emitRow(id, *row, unitOf(cursor.unitSeed, record)) : emitBad(id, cursor, record);
+  if (row == nullptr) return emitBad(id, cursor, record);
+  out_->emitEncoded(id, row->time ? &*row->time : nullptr, unitOf(cursor.unitSeed, record), 1, row->values, width_);
 }
 
 void ReadingTask::emitBad(MessageId id, const Cursor& cursor, const Record& record) {
@@ -282,15 +284,10 @@ void ReadingTask::replay(const Replays::Due& due, SpoutCollector& out) {
   const Partition& from = *cursor.partition;
   const Record record = entry.record();
   const Row* const row = encode(cursor, record);
-  const bool dead = due.exhausted && context_.hasSubscribers(kDeadLetterStream);
-  if (due.exhausted && (!dead || entry.deadLettered)) {
-    context_.escalate(fmt::format("{} failed {} time{}{}: {}", placeOf(from, record.offset), due.failures,
-                                  due.failures == 1 ? "" : "s", dead ? ", on the dead-letter stream too" : "",
-                                  quoted(record.value)));
-  }
+  const bool dead =
+      due.exhausted && giveUpOn(due, entry.deadLettered, context_, placeOf(from, record.offset), quoted(record.value));
   if (!dead) return emit(due.id, cursor, record, row);
   // Tracked like any record, or a crash could lose it.
-  entry.deadLettered = true;
   const SpoutCollector letters = out.unit(unitOf(cursor.unitSeed, record)).stream(kDeadLetterStream);
   const auto [key, value] = encoder_.excerpts(record, from.topic.size());
   (row != nullptr && row->time ? letters.at(*row->time) : letters)

@@ -5,27 +5,9 @@
 
 #include "connectors/kafka/fetcher.hpp"
 #include "connectors/kafka/pending_records.hpp"
+#include "connectors/record_collector.hpp"
 
 namespace bora::internal::kafka {
-
-/// Does what `unit(…).at(…).emitReliable(…)` does, without copying the collector and the values for each record.
-class RowCollector : public SpoutCollector {
- public:
-  RowCollector(const SpoutCollector& out, std::size_t width) : SpoutCollector(out), width_(width) {}
-
-  void emitRow(MessageId id, const Row& row, std::uint64_t unit) {
-    detail::Heritage& given = reused_.overrides;
-    given.flags = detail::Heritage::kHasUnit;
-    if (row.time) given.flags |= detail::Heritage::kTimed;
-    given.unit = unit;
-    given.time = row.time.value_or(Time{});
-    output().emitReliable(id, reused_, row.values, width_);
-  }
-
- private:
-  std::size_t width_;
-  detail::EmitOptions reused_;
-};
 
 class ReadingTask {
  public:
@@ -120,7 +102,8 @@ class ReadingTask {
   bool commitsFollowAcks_;
   bool hasSavedWithoutSnapshot_ = false;
 
-  std::optional<RowCollector> out_;
+  std::optional<RecordCollector> out_;
+  std::size_t width_ = settings_.fields().size();
   std::string cause_;
   std::int64_t badRecords_ = 0;
   std::int64_t badRecordsReported_ = 0;

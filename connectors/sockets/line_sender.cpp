@@ -9,6 +9,7 @@
 
 #include <bora/error.hpp>
 
+#include "connectors/keep_alive.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -17,11 +18,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::chrono::milliseconds kLongestConfirmationPause = 32ms;
-
-std::chrono::milliseconds keepAlivePeriodOf(const Config& config) {
-  const double eighthOfTimeout = config.get<double>("topology.message.timeout.secs") * 1000 / 8;
-  return std::chrono::milliseconds{static_cast<int>(std::clamp(eighthOfTimeout, 1.0, 500.0))};
-}
 
 int lastingError() {
   return errno == EAGAIN || errno == EINTR ? 0 : errno;

@@ -5,6 +5,7 @@
 #include <bora/replays.hpp>
 #include <bora/socket_spout.hpp>
 
+#include "connectors/dead_letters.hpp"
 #include "connectors/pending_lines.hpp"
 #include "connectors/sockets/line_feed.hpp"
 #include "topology-api/text.hpp"
@@ -85,13 +86,9 @@ class SocketSpout::Task {
 
   void replay(const Replays::Due& due, SpoutCollector& out) {
     internal::PendingLines::Entry& line = pending_.at(due.id);
-    const bool dead = due.exhausted && context_.hasSubscribers(kDeadLetterStream);
-    if (due.exhausted && (!dead || line.deadLettered)) {
-      context_.escalate(fmt::format("line {} from the socket failed {} time{}{}: {}", line.position.number,
-                                    due.failures, due.failures == 1 ? "" : "s",
-                                    dead ? ", on the dead-letter stream too" : "", internal::quoted(line.text())));
-    }
-    line.deadLettered = dead;
+    const bool dead = due.exhausted && internal::giveUpOn(due, line.deadLettered, context_,
+                                                          fmt::format("line {} from the socket", line.position.number),
+                                                          internal::quoted(line.text()));
     out.stream(dead ? kDeadLetterStream : kDefaultStream).unit(unitOf(line.position)).emitReliable(due.id, line.text());
   }
 

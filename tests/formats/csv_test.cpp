@@ -90,7 +90,7 @@ TEST(CsvTest, RefusesAFileWithTheCause) {
   EXPECT_THAT(rowsOf("a,A\n1,2\n", wanting({"A"})), ElementsAre("2"));
   EXPECT_THAT(refusalOf("1,2\n3,4\n"), HasSubstr("FileFormat::header"));
   EXPECT_THAT(refusalOf("a,\"b\n"), HasSubstr("quote"));
-  EXPECT_THAT(refusalOf("PK\x03\x04\x14"), HasSubstr(".xlsx"));
+  EXPECT_THAT(refusalOf("\xd0\xcf\x11\xe0\xa1"), HasSubstr(".xls"));
   EXPECT_THAT(refusalOf("\x7f"
                         "ELF\2\1\1\0\0\0\0\0\0"s),
               HasSubstr("binary"));
