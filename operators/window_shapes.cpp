@@ -30,12 +30,6 @@ absl::TimeZone loadZone(const std::string& name) {
                   internal::quoted(name))};
 }
 
-void checkCount(std::string_view what, std::int64_t count) {
-  if (count < 1 || count > kMaxWindowCount) {
-    throw TopologyError{fmt::format("{} must be from 1 to {} tuples, not {}", what, kMaxWindowCount, count)};
-  }
-}
-
 void checkOffset(nanoseconds offset) {
   if (offset < -kMaxWindowSpan || offset > kMaxWindowSpan) {
     throw TopologyError{fmt::format("a window's offset must be within 100 years, not {}", describe(offset))};
@@ -76,6 +70,12 @@ void checkSpan(std::string_view what, nanoseconds span, bool mayBeZero) {
   }
   if (span > kMaxWindowSpan) {
     throw TopologyError{fmt::format("{} must be 100 years at most, not {}", what, describe(span))};
+  }
+}
+
+void checkCount(std::string_view what, std::int64_t count) {
+  if (count < 1 || count > kMaxWindowCount) {
+    throw TopologyError{fmt::format("{} must be from 1 to {} tuples, not {}", what, kMaxWindowCount, count)};
   }
 }
 

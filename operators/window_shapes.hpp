@@ -14,10 +14,20 @@ inline constexpr Window kAllTime{Time::min(), Time::max()};
 /// Holds any sum or product of two times without overflow.
 __extension__ using WideInt = __int128;
 
+/// The order in which windows complete and close.
+struct ByEnd {
+  using is_transparent = void;
+  bool operator()(const Window& a, const Window& b) const { return a.end != b.end ? a.end < b.end : a.start < b.start; }
+  bool operator()(const Window& window, Time end) const { return window.end < end; }
+  bool operator()(Time end, const Window& window) const { return end < window.end; }
+};
+
 /// Throws a `TopologyError` that names what is wrong.
 void checkWindows(const Windows& windows);
 /// Throws a `TopologyError` about `what` unless `span` is positive, or zero if it may be, and within the limit.
 void checkSpan(std::string_view what, std::chrono::nanoseconds span, bool mayBeZero = false);
+/// The same for a number of tuples.
+void checkCount(std::string_view what, std::int64_t count);
 
 /// Such as "sliding windows of 24h every 1h". Checkpoints hold this text, so it must not change.
 std::string describe(const Windows& windows);

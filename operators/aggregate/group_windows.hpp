@@ -7,14 +7,6 @@
 
 namespace bora::internal {
 
-/// The order in which windows complete and close.
-struct ByEnd {
-  using is_transparent = void;
-  bool operator()(const Window& a, const Window& b) const { return a.end != b.end ? a.end < b.end : a.start < b.start; }
-  bool operator()(const Window& window, Time end) const { return window.end < end; }
-  bool operator()(Time end, const Window& window) const { return end < window.end; }
-};
-
 /// A pane that was emitted, and that the next one will retract.
 struct EmittedPane {
   using IsWindowRecord = void;

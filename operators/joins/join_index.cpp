@@ -6,7 +6,7 @@ namespace {
 
 template <class Panes>
 auto firstEndingAfter(Panes& panes, Time time) {
-  return panes.upper_bound({Time::max(), time});
+  return panes.upper_bound(time);
 }
 
 }  // namespace

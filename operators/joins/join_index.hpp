@@ -5,6 +5,7 @@
 #include <bora/key.hpp>
 
 #include "operators/joins/join_layout.hpp"
+#include "operators/window_shapes.hpp"
 
 namespace bora::internal {
 
@@ -15,11 +16,6 @@ inline void append(ListNumbers& lists, const ListNumbers& more) {
 }
 
 struct JoinIndex {
-  struct ByEnd {
-    bool operator()(const Window& a, const Window& b) const {
-      return std::tie(a.end, a.start) < std::tie(b.end, b.start);
-    }
-  };
   /// By window. For sliding windows, where tuples are kept once, by the ends of the first and the last window that
   /// they are in. Either way the lists go when the watermark reaches `end`.
   using Panes = std::map<Window, ListNumbers, ByEnd>;

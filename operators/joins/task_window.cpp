@@ -41,10 +41,7 @@ WindowRule ruleOf(const detail::WindowedQuery::Extents& extents) {
     return ruleOf(Windows{Sliding{std::get<nanoseconds>(extents.length), std::get<nanoseconds>(extents.slide)}});
   }
   const std::int64_t count = lengthCount != nullptr ? *lengthCount : *slideCount;
-  if (count < 1 || count > kMaxWindowCount) {
-    throw TopologyError{fmt::format("a window's {} must be from 1 to {} tuples, not {}",
-                                    lengthCount != nullptr ? "size" : "slide", kMaxWindowCount, count)};
-  }
+  checkCount(lengthCount != nullptr ? "a window's size" : "a window's slide", count);
   WindowRule rule;
   if (lengthCount != nullptr) {
     const auto slide = std::get<nanoseconds>(extents.slide);
