@@ -1,3 +1,4 @@
+// What a reader throws for a file that was renamed or removed, which one that follows files expects.
 #pragma once
 
 #include <bora/error.hpp>

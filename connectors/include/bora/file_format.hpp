@@ -1,4 +1,5 @@
 // How the records of a file become tuples. See docs/csv-and-json.md.
+// The types are plain values, and any thread may call `columnsOf`.
 #pragma once
 
 #include <optional>

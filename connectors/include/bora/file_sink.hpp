@@ -1,4 +1,6 @@
 // Writes tuples to files that appear whole, and only once a checkpoint covers them. See docs/connectors.md.
+// Set one up on one thread. Each task then has its own copy, called on the task's thread. Without checkpoints, a
+// further thread for each task closes its files in time.
 #pragma once
 
 #include <chrono>

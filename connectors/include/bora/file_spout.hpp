@@ -1,4 +1,5 @@
 // Reads CSV and JSON files, a tuple for each row. See docs/files.md.
+// Set one up on one thread. Each task then has its own copy, called on the task's thread.
 #pragma once
 
 #include <chrono>

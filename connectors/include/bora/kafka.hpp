@@ -1,4 +1,6 @@
 // Reads and writes Kafka topics. See docs/kafka.md.
+// Set a spout or a sink up on one thread. Each task then has its own copy, called on the task's thread, and its own
+// client, whose threads wait for the brokers.
 #pragma once
 
 #include <chrono>

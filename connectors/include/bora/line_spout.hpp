@@ -1,4 +1,5 @@
 // Reads text files or standard input, a tuple for each line. See docs/connectors.md.
+// Set one up on one thread. Each task then has its own copy, called on the task's thread.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,5 @@
 // Writes tuples to standard output. See docs/connectors.md.
+// Each task has its own copy, called on the task's thread. Those that share a descriptor take turns.
 #pragma once
 
 #include <memory>

@@ -1,6 +1,9 @@
 // Spouts and bolts in any language: child processes that speak Storm's multilang protocol. See docs/multilang.md.
 //
 //   builder.setBolt("split", bora::ShellBolt{{"python3", "split.py"}, {"word"}}, 2).shuffleGrouping("lines");
+//
+// Set one up on one thread. Each task then has its own copy and its own child. A spout waits for its child on the
+// task's thread; a bolt talks to it, emits and acks on a further one.
 #pragma once
 
 #include <map>

@@ -1,4 +1,6 @@
 // Writes tuples to a TCP server, a line for each. See docs/sockets.md.
+// Set one up on one thread. Each task then has its own copy, called on the task's thread. It writes and acks on a
+// further one.
 #pragma once
 
 #include <memory>

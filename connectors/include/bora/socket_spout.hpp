@@ -1,4 +1,5 @@
 // Reads lines of text from TCP. See docs/sockets.md.
+// Set one up on one thread. Each task then has its own copy, called on the task's thread.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,6 @@
 // Joins a stream against a table that is loaded from a file. See docs/files.md.
+// Set one up on one thread. Each task then has its own copy, called on the task's thread. The first to be prepared
+// loads the table, and the others wait for it.
 #pragma once
 
 #include <memory>

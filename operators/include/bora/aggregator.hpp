@@ -1,4 +1,6 @@
 // Aggregates of the user's own, for `WindowAggregate::aggregate`. See docs/windows.md.
+// A task calls its own copy of an aggregator, on its own thread. Several threads may copy the one that you gave at
+// once.
 #pragma once
 
 #include <bora/component.hpp>

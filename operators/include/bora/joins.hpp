@@ -6,6 +6,9 @@
 //
 // A row has the left fields and then the right. A key with one name on both sides comes once; any other name that
 // clashes gets `left_` or `right_` before it. Keys are equal when their types and contents are; null equals nothing.
+//
+// Set one up on one thread. Each task then has its own bolt, which calls its copy of the condition on the task's
+// thread.
 #pragma once
 
 #include <bora/component.hpp>

@@ -4,6 +4,9 @@
 //   builder.setBolt("fraud", bora::PatternMatcher{drain}.groupBy({"card"}), 2).fieldsGrouping("payments", {"card"});
 //
 // Mistakes throw `TopologyError` when the topology is built.
+//
+// Set a pattern and its matcher up on one thread. Each task then calls its own copies of the conditions and selectors,
+// on its own thread.
 #pragma once
 
 #include <bora/component.hpp>
@@ -23,10 +26,6 @@ inline constexpr std::string_view kEvictedStream = "evicted";
 /// A name that is no step's throws `TopologyError`.
 class Match {
  public:
-  /// For the engine.
-  Match(const internal::Automaton& automaton, const internal::PartialMatch& taken)
-      : automaton_(&automaton), taken_(&taken) {}
-
   /// Of all steps.
   [[nodiscard]] std::span<const Tuple> events() const;
   /// Empty if the step was left out, or has not been reached.
@@ -36,6 +35,11 @@ class Match {
   [[nodiscard]] const Tuple& last(std::string_view step) const;
 
  private:
+  friend class internal::Automaton;
+
+  Match(const internal::Automaton& automaton, const internal::PartialMatch& taken)
+      : automaton_(&automaton), taken_(&taken) {}
+
   const internal::Automaton* automaton_;
   const internal::PartialMatch* taken_;
 };

@@ -1,4 +1,5 @@
 // Incremental aggregates by window and group. See docs/windows.md.
+// Set one up on one thread. Each task then has its own copy, called on the task's thread.
 #pragma once
 
 #include <bora/aggregator.hpp>

@@ -1,4 +1,5 @@
 // Storm's windowed bolts, which are shown whole windows of tuples. See docs/joins.md.
+// Each task has its own instance, and all its callbacks come on one thread, one at a time.
 #pragma once
 
 #include <bora/topology_builder.hpp>

@@ -1,4 +1,5 @@
 // The shapes of windows, for `WindowAggregate`, `WindowedBolt` and `WindowJoin`. See docs/windows.md.
+// The shapes are plain values. Only a `WindowAssigner` is called from several threads.
 #pragma once
 
 #include <memory>
