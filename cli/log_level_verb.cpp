@@ -20,11 +20,11 @@ using internal::LogSetting;
 /// By logger. No setting stands for its removal.
 using Changes = std::map<std::string, std::optional<LogSetting>>;
 
-constexpr Option kSetOption{.name = "log-setting",
-                            .letter = 'l',
-                            .value = "LOGGER=LEVEL[:SECONDS]",
-                            .help = "Set a logger's level, for good or for so long",
-                            .repeats = true};
+constexpr Option kLogSettingOption{.name = "log-setting",
+                                   .letter = 'l',
+                                   .value = "LOGGER=LEVEL[:SECONDS]",
+                                   .help = "Set a logger's level, for good or for so long",
+                                   .repeats = true};
 constexpr Option kRemoveOption{
     .name = "remove-log-setting", .letter = 'r', .value = "LOGGER", .help = "Undo that", .repeats = true};
 
@@ -52,10 +52,10 @@ Changes changesOf(const Arguments& arguments) {
     if (changes.emplace(logger, setting).second) return;
     throw UsageError{fmt::format("the logger {} is named twice", internal::quoted(logger))};
   };
-  for (const std::string& text : arguments.values(kSetOption.name)) {
+  for (const std::string& text : arguments.values(kLogSettingOption.name)) {
     const std::size_t equals = text.rfind('=');
     if (equals == std::string::npos || equals == 0) {
-      throw UsageError{fmt::format("-l takes {}, not {}", kSetOption.value, internal::quoted(text))};
+      throw UsageError{fmt::format("-l takes {}, not {}", kLogSettingOption.value, internal::quoted(text))};
     }
     add(text.substr(0, equals), parseSetting(text.substr(equals + 1)));
   }
@@ -118,7 +118,7 @@ Verb logLevelVerb() {
   return {.name = "log-level",
           .summary = "Show or change what a running topology logs",
           .operands = {"NAME"},
-          .options = {kSetOption, kRemoveOption, kJsonOption, kConfigFileOption},
+          .options = {kLogSettingOption, kRemoveOption, kJsonOption, kConfigFileOption},
           .details = logLevelDetails,
           .run = logLevel};
 }

@@ -20,7 +20,7 @@ in_root sh -ec '
   useradd --create-home --shell /bin/bash newcomer
   echo "newcomer ALL=(ALL) NOPASSWD: ALL" >/etc/sudoers.d/newcomer
   echo "127.0.0.1 localhost $(cat /proc/sys/kernel/hostname)" >/etc/hosts
-  runuser --login newcomer --command "git clone --quiet /tmp/bora.bundle bora"' >/dev/null
+  runuser --login newcomer --command "git -c advice.detachedHead=false clone --quiet /tmp/bora.bundle bora"' >/dev/null
 
 for command; do
   started=$SECONDS
