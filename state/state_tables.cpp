@@ -1,16 +1,12 @@
-#include <cxxabi.h>
-
-#include <cstdlib>
-
 #include <bora/error.hpp>
 #include <bora/state_tables.hpp>
+
+#include "topology-api/text.hpp"
 
 namespace bora::detail {
 
 std::string spellingOf(const std::type_info& type) {
-  const std::unique_ptr<char, void (*)(void*)> spelling{abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr),
-                                                        std::free};
-  return spelling ? spelling.get() : type.name();
+  return internal::demangled(type.name());
 }
 
 void rejectUnboundState() {

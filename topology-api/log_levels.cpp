@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 #include <bora/encoding.hpp>
@@ -31,8 +30,7 @@ constexpr std::array<std::pair<std::string_view, LogLevel>, 8> kNames{{{"debug",
 }  // namespace
 
 LogLevel logLevelNamed(std::string_view name) {
-  std::string lower{name};
-  absl::AsciiStrToLower(&lower);
+  const std::string lower = inLowerCase(name);
   for (const auto& [known, level] : kNames) {
     if (known == lower) return level;
   }

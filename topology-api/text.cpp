@@ -8,6 +8,7 @@
 #include <memory>
 #include <optional>
 
+#include <absl/strings/ascii.h>
 #include <fmt/core.h>
 
 namespace bora::internal {
@@ -15,11 +16,6 @@ namespace {
 
 bool continuesCharacter(char byte) {
   return (static_cast<std::uint8_t>(byte) & 0xc0U) == 0x80;
-}
-
-std::string inLowerCase(std::string text) {
-  for (char& letter : text) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  return text;
 }
 
 /// An edit adds, drops or changes a letter, or swaps two.
@@ -93,7 +89,7 @@ std::string quoted(std::string_view text) {
 }
 
 std::string suggestion(std::string_view unknown, std::span<const std::string> known) {
-  const std::string typed = inLowerCase(std::string{unknown});
+  const std::string typed = inLowerCase(unknown);
   const std::string* nearest = nullptr;
   std::size_t least = SIZE_MAX;
   for (const std::string& name : known) {
@@ -105,6 +101,16 @@ std::string suggestion(std::string_view unknown, std::span<const std::string> kn
   return nearest == nullptr ? "" : fmt::format("; did you mean {}?", internal::quoted(*nearest));
 }
 
+std::string inLowerCase(std::string_view text) {
+  return absl::AsciiStrToLower({text.data(), text.size()});
+}
+
+std::string demangled(const char* name) {
+  const std::unique_ptr<char, void (*)(void*)> spelling{abi::__cxa_demangle(name, nullptr, nullptr, nullptr),
+                                                        std::free};
+  return spelling ? spelling.get() : name;
+}
+
 std::string currentExceptionText() {
   try {
     throw;
@@ -113,9 +119,7 @@ std::string currentExceptionText() {
   } catch (...) {
     const std::type_info* const type = abi::__cxa_current_exception_type();
     if (type == nullptr) return "a foreign exception was thrown";
-    const std::unique_ptr<char, void (*)(void*)> name{abi::__cxa_demangle(type->name(), nullptr, nullptr, nullptr),
-                                                      std::free};
-    return fmt::format("an exception of type {} was thrown", name ? name.get() : type->name());
+    return fmt::format("an exception of type {} was thrown", demangled(type->name()));
   }
 }
 

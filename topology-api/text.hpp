@@ -1,4 +1,4 @@
-// Pieces of error messages.
+// Users' text, and pieces of error messages.
 #pragma once
 
 #include <span>
@@ -21,6 +21,12 @@ std::string suggestion(std::string_view unknown, std::span<const std::string> kn
 
 /// The length of the well-formed UTF-8 character that `text` starts with, or 0.
 std::size_t utf8Length(std::string_view text);
+
+/// Changes only ASCII letters, whatever the locale.
+std::string inLowerCase(std::string_view text);
+
+/// A symbol or a `type_info::name` as its source spells it, or else as it is.
+std::string demangled(const char* name);
 
 /// The message of the exception being handled, whatever its type.
 std::string currentExceptionText();

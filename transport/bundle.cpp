@@ -14,7 +14,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <map>
 
 #include <fmt/core.h>
@@ -210,9 +209,7 @@ class Unpacker {
 };
 
 std::string endingOf(const fs::path& path) {
-  std::string ending = path.extension();
-  for (char& letter : ending) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return ending;
+  return inLowerCase(path.extension().native());
 }
 
 std::string_view codeNameOf(const fs::path& code) {

@@ -17,14 +17,6 @@
 namespace bora::internal {
 namespace {
 
-std::string lowered(std::string_view text) {
-  std::string lower{text};
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return lower;
-}
-
 /// What comes before the first `separator`, and what comes after it.
 std::pair<std::string_view, std::string_view> cut(std::string_view text, std::string_view separator) {
   const std::size_t at = text.find(separator);
@@ -72,8 +64,8 @@ bool isToken(std::string_view given, std::string_view token) {
 }  // namespace
 
 Doorkeeper::Doorkeeper(DoorRules rules) : rules_(std::move(rules)) {
-  for (const std::string& name : rules_.allowedHosts) origins_.insert(lowered(name));
-  for (const std::string& name : rules_.ownHosts) hosts_.insert(lowered(name));
+  for (const std::string& name : rules_.allowedHosts) origins_.insert(inLowerCase(name));
+  for (const std::string& name : rules_.ownHosts) hosts_.insert(inLowerCase(name));
   hosts_.insert(origins_.begin(), origins_.end());
 }
 
@@ -99,13 +91,13 @@ std::variant<Asset, HttpRequest> Doorkeeper::admit(RawRequest request) const {
 // A foreign Host is how a page reaches this server through a name of its own that it has pointed here.
 void Doorkeeper::checkHostAndOrigin(const RawRequest& request) const {
   if (!request.host) throw HttpRefusal{400, "the request has no Host"};
-  const std::string host = lowered(*request.host);
+  const std::string host = inLowerCase(*request.host);
   if (!hosts_.contains(withoutPort(host))) {
     throw HttpRefusal{403, fmt::format("the Host {} is neither this server's nor in ui.allowed.hosts",
                                        internal::quoted(*request.host))};
   }
   if (!request.origin) return;
-  const std::string origin = lowered(*request.origin);
+  const std::string origin = inLowerCase(*request.origin);
   if (origin == (rules_.usesTls ? "https://" : "http://") + host) return;
   const auto [scheme, authority] = cut(origin, "://");
   if ((scheme == "http" || scheme == "https") && origins_.contains(withoutPort(authority))) return;
@@ -116,7 +108,7 @@ void Doorkeeper::checkHostAndOrigin(const RawRequest& request) const {
 bool Doorkeeper::checkToken(const RawRequest& request) const {
   const std::string field = request.authorization.value_or("");
   const std::vector<std::string_view> words = parts(field, " ");
-  if (words.size() != 2 || lowered(words[0]) != "bearer") {
+  if (words.size() != 2 || inLowerCase(words[0]) != "bearer") {
     throw HttpRefusal{401, "send a token as 'Authorization: Bearer TOKEN'; 'bora ui --json' prints it"};
   }
   const bool isAdmin = isToken(words[1], rules_.tokens.admin);

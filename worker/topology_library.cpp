@@ -1,6 +1,5 @@
 #include "worker/topology_library.hpp"
 
-#include <cxxabi.h>
 #include <dlfcn.h>
 
 #include <array>
@@ -44,10 +43,8 @@ std::string explainLoadError(std::string_view text) {
   if (start == std::string_view::npos) return printable(text);
   text.remove_prefix(start + kUndefined.size());
   const std::string symbol{text.substr(0, text.find(','))};  // a version may follow
-  const std::unique_ptr<char, void (*)(void*)> demangled{
-      symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr, std::free};
   return fmt::format("it uses the undefined symbol {}; link it with the code that defines this",
-                     internal::quoted(demangled ? demangled.get() : symbol));
+                     internal::quoted(symbol.starts_with("_Z") ? demangled(symbol.c_str()) : symbol));
 }
 
 void* openLibrary(const std::string& absolutePath, const std::string& name) {

@@ -1,7 +1,6 @@
 #include "yaml-topology/setting.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include <fmt/format.h>
 
@@ -20,10 +19,8 @@ using internal::Quantity;
 constexpr std::chrono::hours kLongestTime{100 * 365 * 24};
 
 std::string folded(std::string_view name) {
-  std::string letters;
-  for (const char letter : name) {
-    if (letter != '-' && letter != '_') letters += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  }
+  std::string letters = internal::inLowerCase(name);
+  std::erase_if(letters, [](char letter) { return letter == '-' || letter == '_'; });
   return letters;
 }
 

@@ -172,7 +172,7 @@ Expression Binder::like(const Node& node) {
 
 Expression Binder::logic(const Node& node) {
   const std::string_view parsed = node["boolop"].text;
-  return call(lowerCase(parsed.substr(0, parsed.find("_EXPR"))), bindAll(node.all("args")), node.position);
+  return call(internal::inLowerCase(parsed.substr(0, parsed.find("_EXPR"))), bindAll(node.all("args")), node.position);
 }
 
 Expression Binder::truthTest(const Node& node) {
@@ -224,7 +224,7 @@ Expression Binder::functionCall(const Node& node) {
 }
 
 std::string functionCalled(const Node& node) {
-  if (node.kind == "FuncCall") return lowerCase(node.all("funcname").back().string());
+  if (node.kind == "FuncCall") return internal::inLowerCase(node.all("funcname").back().string());
   if (node.kind == "CoalesceExpr") return "coalesce";
   if (node.kind == "MinMaxExpr") return node["op"].text == "IS_GREATEST" ? "greatest" : "least";
   return node["kind"].text == "AEXPR_NULLIF" ? "nullif" : "";

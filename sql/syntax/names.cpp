@@ -2,16 +2,11 @@
 
 #include <algorithm>
 
+#include <absl/strings/match.h>
+
 #include "topology-api/text.hpp"
 
 namespace bora::sql::syntax {
-namespace {
-
-char lower(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
-}  // namespace
 
 bool Name::matches(std::string_view known) const {
   return isQuoted ? text == known : equalButForCase(text, known);
@@ -21,14 +16,8 @@ std::string Name::quoted() const {
   return internal::quoted(text);
 }
 
-std::string lowerCase(std::string_view text) {
-  std::string result{text};
-  std::ranges::transform(result, result.begin(), lower);
-  return result;
-}
-
 bool equalButForCase(std::string_view left, std::string_view right) {
-  return std::ranges::equal(left, right, {}, lower, lower);
+  return absl::EqualsIgnoreCase({left.data(), left.size()}, {right.data(), right.size()});
 }
 
 std::string hintAmong(const Name& unknown, std::span<const std::string> known) {

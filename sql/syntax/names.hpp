@@ -34,7 +34,6 @@ struct Name {
 };
 
 /// As in PostgreSQL, only ASCII letters have a case.
-[[nodiscard]] std::string lowerCase(std::string_view text);
 [[nodiscard]] bool equalButForCase(std::string_view left, std::string_view right);
 
 /// The end of a sentence about an unknown name: the nearest of `known` or, if none is near, the first few.

@@ -111,7 +111,7 @@ std::optional<std::string_view> Scope::tableMeantBy(std::span<const Name> table)
 
 std::vector<const Scope::Column*> Scope::matching(const Name& name, std::optional<std::string_view> table) const {
   std::vector<const Column*> found;
-  for (auto [entry, end] = byName_.equal_range(lowerCase(name.text)); entry != end; ++entry) {
+  for (auto [entry, end] = byName_.equal_range(internal::inLowerCase(name.text)); entry != end; ++entry) {
     const Column& column = columns_[entry->second];
     if (isIn(column, table) && name.matches(column.name)) found.push_back(&column);
   }
@@ -120,7 +120,7 @@ std::vector<const Scope::Column*> Scope::matching(const Name& name, std::optiona
 
 void Scope::index() {
   byName_.clear();
-  for (std::size_t i = 0; i < columns_.size(); ++i) byName_.emplace(lowerCase(columns_[i].name), i);
+  for (std::size_t i = 0; i < columns_.size(); ++i) byName_.emplace(internal::inLowerCase(columns_[i].name), i);
 }
 
 bool isWindowBound(const Name& name) {

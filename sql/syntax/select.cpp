@@ -9,6 +9,7 @@
 #include "sql/syntax/from_clause.hpp"
 #include "sql/syntax/grouping.hpp"
 #include "sql/syntax/limits.hpp"
+#include "topology-api/text.hpp"
 
 namespace bora::sql::syntax {
 namespace {
@@ -128,7 +129,7 @@ class SelectBinder {
     if (fields.empty() || fields.back().kind != "String") return fmt::format("column{}", items_.size() + 1);
     const std::vector<Name> path = context_.names(fields, value.position);
     if (path.size() == 1 && isWindowBound(path[0])) {
-      return lowerCase(path[0].text);
+      return internal::inLowerCase(path[0].text);
     }
     return scope_.resolve(path).name;
   }

@@ -147,7 +147,7 @@ Name nameOf(const Token& token) {
 
 bool isParsedAs(const Token& token, std::string_view parsed) {
   const Name name = nameOf(token);
-  const std::string folded = name.isQuoted ? name.text : lowerCase(name.text);
+  const std::string folded = name.isQuoted ? name.text : internal::inLowerCase(name.text);
   return parsed.size() < kShortestCutName ? folded == parsed : folded.starts_with(parsed);
 }
 
