@@ -14,6 +14,8 @@
 
 #include <bit>
 
+#include <bora/key_print.hpp>
+
 #include "acker/ledger.hpp"
 #include "worker/message.hpp"
 
@@ -23,15 +25,12 @@ static_assert(std::endian::native == std::endian::little);
 
 using detail::Heritage;
 
-/// Scrambles all 64 bits, by folding a 128-bit product.
-inline std::uint64_t scramble(std::uint64_t value) {
-  __extension__ const auto product = static_cast<unsigned __int128>(value) * (value ^ 0xe7037ed1a0b428dbU);
-  return static_cast<std::uint64_t>(product >> 64U) ^ static_cast<std::uint64_t>(product);
-}
-
 struct EdgeSequence {
   std::uint64_t state = 0;
-  std::uint64_t next() { return scramble(state += 0xa0761d6478bd642fU); }
+  std::uint64_t next() {
+    state += 0xa0761d6478bd642fU;
+    return detail::foldedProduct(state, state ^ 0xe7037ed1a0b428dbU);
+  }
 };
 
 namespace batch {

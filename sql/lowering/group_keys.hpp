@@ -55,10 +55,7 @@ class GroupKeys {
   [[nodiscard]] std::string_view textOf(const Part& part) const { return {texts_.data() + part.word, part.textSize}; }
 
   [[nodiscard]] std::uint64_t hashOf(Row key, Time slice) const {
-    const auto mix = [](std::uint64_t word) {
-      const __uint128_t product = static_cast<__uint128_t>(word) * 0x9e37'79b9'7f4a'7c15;
-      return static_cast<std::uint64_t>(product >> 64U) ^ static_cast<std::uint64_t>(product);
-    };
+    const auto mix = [](std::uint64_t word) { return detail::foldedProduct(word, 0x9e37'79b9'7f4a'7c15); };
     std::uint64_t hash = mix(static_cast<std::uint64_t>(slice.time_since_epoch().count()));
     for (std::size_t index = 0; index < key.size(); ++index) {
       const Datum& value = key[index];

@@ -8,6 +8,12 @@
 
 namespace bora::detail {
 
+/// The two halves of the 128-bit product, XORed, which mixes the bits of both factors.
+[[gnu::always_inline]] inline std::uint64_t foldedProduct(std::uint64_t left, std::uint64_t right) {
+  const __uint128_t product = static_cast<__uint128_t>(left) * right;
+  return static_cast<std::uint64_t>(product >> 64U) ^ static_cast<std::uint64_t>(product);
+}
+
 /// A key as two words. Short keys of one size are equal exactly if their prints are; others may share a print.
 struct KeyPrint {
   static constexpr std::size_t kMaxShortKey = 16;
@@ -61,16 +67,11 @@ class KeyPrintHash {
 
   /// `rest` is what else tells keys apart, such as their size.
   std::uint32_t operator()(KeyPrint print, std::uint64_t rest) const {
-    const std::uint64_t words = mix(print.head ^ seeds_[0], print.tail ^ seeds_[1]);
-    return static_cast<std::uint32_t>(mix(words ^ rest, 0x9e37'79b9'7f4a'7c15));
+    const std::uint64_t words = foldedProduct(print.head ^ seeds_[0], print.tail ^ seeds_[1]);
+    return static_cast<std::uint32_t>(foldedProduct(words ^ rest, 0x9e37'79b9'7f4a'7c15));
   }
 
  private:
-  static std::uint64_t mix(std::uint64_t left, std::uint64_t right) {
-    const __uint128_t product = static_cast<__uint128_t>(left) * right;
-    return static_cast<std::uint64_t>(product >> 64U) ^ static_cast<std::uint64_t>(product);
-  }
-
   std::array<std::uint64_t, 2> seeds_;
 };
 
