@@ -6,7 +6,7 @@ namespace bora::internal {
 namespace {
 
 ExplainedInput explained(const Topology& topology, const Edge& edge) {
-  const StreamSchema& stream = *topology.components()[edge.source].streams[edge.stream];
+  const StreamSchema& stream = topology.streamOf(edge);
   ExplainedInput input{stream.component, stream.name, std::string{nameOf(edge.grouping)}};
   for (const std::size_t position : edge.keyFields) input.fields.push_back(stream.fields[position]);
   return input;

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <ctime>
 #include <sstream>
 
 #include <bora/error.hpp>
@@ -11,9 +10,9 @@
 
 namespace bora::internal {
 
-std::chrono::nanoseconds processCpuTime() {
+std::chrono::nanoseconds cpuTime(clockid_t clock) {
   timespec time{};
-  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+  clock_gettime(clock, &time);
   return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
 }
 

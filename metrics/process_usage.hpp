@@ -3,11 +3,12 @@
 
 #include <chrono>
 #include <cstdint>
+#include <ctime>
 
 namespace bora::internal {
 
-/// Of all its threads, in user and kernel mode.
-std::chrono::nanoseconds processCpuTime();
+/// In user and kernel mode: of all its threads, or of the one that has this clock.
+std::chrono::nanoseconds cpuTime(clockid_t clock = CLOCK_PROCESS_CPUTIME_ID);
 /// Zero where /proc cannot be read.
 std::uint64_t residentBytes();
 

@@ -50,7 +50,7 @@ KeySpace::KeySpace(const Topology& topology, TaskId task)
   };
   if (allAre(Grouping::Fields)) {
     const Edge& first = inputs.front();
-    const Fields& names = topology.components()[first.source].streams[first.stream]->fields;
+    const Fields& names = topology.streamOf(first).fields;
     for (const std::size_t position : first.keyFields) fields_.push_back(names[position]);
   } else if (taskCount_ > 1 && !allAre(Grouping::Global)) {
     obstacle_ =

@@ -1,4 +1,4 @@
-// Lets the folders above this one rewrite a topology before it runs, as a database plans a query.
+// Lets other folders rewrite a topology before it runs, as a database plans a query.
 #pragma once
 
 #include "topology-api/blueprint.hpp"

@@ -94,6 +94,9 @@ class Topology {
   [[nodiscard]] const std::vector<ComponentSpec>& components() const { return components_; }
   /// Throws `TopologyError` if there is no such component.
   [[nodiscard]] const ComponentSpec& component(std::string_view id) const;
+  [[nodiscard]] const StreamSchema& streamOf(const Edge& edge) const {
+    return *components_[edge.source].streams[edge.stream];
+  }
   [[nodiscard]] const std::vector<Decision>& decisions() const { return decisions_; }
 
   [[nodiscard]] std::size_t executorCount() const { return componentOfExecutor_.size(); }

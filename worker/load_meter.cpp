@@ -4,16 +4,9 @@
 
 #include <utility>
 
+#include "metrics/process_usage.hpp"
+
 namespace bora::internal {
-namespace {
-
-Duration timeOn(clockid_t clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
-}
-
-}  // namespace
 
 void LoadMeter::attach() {
   turnTo(Activity::Working);
@@ -24,7 +17,7 @@ void LoadMeter::attach() {
 void LoadMeter::detach() {
   turnTo(Activity::Idle);
   const std::lock_guard lock{mutex_};
-  if (cpuClock_) atTurn_.cpu = timeOn(*cpuClock_);
+  if (cpuClock_) atTurn_.cpu = cpuTime(*cpuClock_);
   cpuClock_.reset();
 }
 
@@ -38,7 +31,7 @@ TimePoint LoadMeter::turnTo(Activity activity) {
 LoadMeter::Reading LoadMeter::read() const {
   const std::lock_guard lock{mutex_};
   Reading reading = atTurn_;
-  if (cpuClock_) reading.cpu = timeOn(*cpuClock_);
+  if (cpuClock_) reading.cpu = cpuTime(*cpuClock_);
   reading.elapsed = addTimeSinceTurn(reading) - startedAt_;
   return reading;
 }

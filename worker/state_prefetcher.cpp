@@ -13,8 +13,7 @@ StatePrefetcher::StatePrefetcher(const Executor& executor, const std::vector<std
     : executor_(executor), tasks_(tasks), keys_(executor.component().tasksOf(executor.id()).size()) {
   for (const Edge& edge : executor.component().inputs) {
     if (edge.grouping != Grouping::Fields || !areNeighbours(edge.keyFields)) continue;
-    const StreamSchema* const schema = executor.topology().components()[edge.source].streams[edge.stream].get();
-    inputs_.push_back({schema, edge.keyFields.front(), edge.keyFields.size()});
+    inputs_.push_back({&executor.topology().streamOf(edge), edge.keyFields.front(), edge.keyFields.size()});
   }
 }
 

@@ -32,12 +32,12 @@ std::vector<TaskId> Task::tasksOf(std::string_view component) const {
 }
 
 Wiring Task::wiring() const {
-  const std::vector<ComponentSpec>& components = executor_.topology().components();
+  const Topology& topology = executor_.topology();
   Wiring wiring;
-  for (const ComponentSpec& component : components) {
+  for (const ComponentSpec& component : topology.components()) {
     wiring.components.push_back(component.id);
     for (const Edge& edge : component.inputs) {
-      const StreamSchema& stream = *components[edge.source].streams[edge.stream];
+      const StreamSchema& stream = topology.streamOf(edge);
       Fields keys;
       for (const std::size_t position : edge.keyFields) keys.push_back(stream.fields[position]);
       wiring.edges.push_back({stream, component.id, edge.grouping, std::move(keys)});

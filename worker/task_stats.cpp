@@ -37,10 +37,6 @@ Duration clockCost() {
   return cost;
 }
 
-const StreamSchema& schemaOf(const Topology& topology, const Edge& edge) {
-  return *topology.components()[edge.source].streams[edge.stream];
-}
-
 /// `streams` has one for each meter with a schema.
 void addUp(std::vector<StreamReading>& streams, const std::vector<StreamMeter>& meters) {
   auto stream = streams.begin();
@@ -81,8 +77,7 @@ TaskStats::TaskStats(const Topology& topology, TaskId task, const Config& config
     : inputs_(topology.componentOfTask(task).inputs.size() + 1),
       outputs_(topology.componentOfTask(task).streams.size()) {
   const ComponentSpec& component = topology.componentOfTask(task);
-  for (std::size_t i = 0; i < component.inputs.size(); ++i)
-    inputs_[i].schema = &schemaOf(topology, component.inputs[i]);
+  for (std::size_t i = 0; i < component.inputs.size(); ++i) inputs_[i].schema = &topology.streamOf(component.inputs[i]);
   for (std::size_t i = 0; i < outputs_.size(); ++i) outputs_[i].schema = component.streams[i].get();
   if (!config.get<bool>("topology.metrics.latencies")) return;
   const Duration spacing = kTimingSpacing * (component.taskCount / component.executorCount);
@@ -166,7 +161,7 @@ void TaskStats::addTo(ExecutorReading& total) const {
 ExecutorReading blankReading(const Topology& topology, const ComponentSpec& component) {
   ExecutorReading reading{.component = component.id, .isSpout = component.isSpout};
   for (const Edge& edge : component.inputs) {
-    const StreamSchema& stream = schemaOf(topology, edge);
+    const StreamSchema& stream = topology.streamOf(edge);
     reading.inputs.push_back({stream.component, stream.name, std::string{nameOf(edge.grouping)}});
   }
   for (const auto& stream : component.streams) {

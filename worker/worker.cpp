@@ -34,7 +34,7 @@ Worker::Worker(std::shared_ptr<const Topology> topology, Recovery recovery, Surr
       needsCheckpoints_(guaranteeOf(config_) == Guarantee::ExactlyOnce || !config_.get("state.dir", "").empty() ||
                         recovery_.environment.restored),
       life_(newId()),
-      cpuAtStart_(processCpuTime()),
+      cpuAtStart_(cpuTime()),
       active_(cluster == nullptr) {
   checkRecovery();
   if (!recovery_.folder || cluster_ == nullptr) takesCheckpoints_ = recovery_.folder != nullptr;

@@ -37,7 +37,7 @@ WorkerReading Worker::reading() const {
   WorkerReading reading{.life = life_,
                         .pid = ::getpid(),
                         .elapsed = Clock::now() - startedAt_,
-                        .cpu = processCpuTime() - cpuAtStart_,
+                        .cpu = cpuTime() - cpuAtStart_,
                         .residentBytes = residentBytes()};
   reading.executors.reserve(executors_.size());
   for (const auto& executor : executors_) reading.executors.push_back(executor->reading());
