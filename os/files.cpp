@@ -15,15 +15,16 @@ namespace bora::internal {
 
 namespace fs = std::filesystem;
 
+std::string quotedPath(const fs::path& path) {
+  return fmt::format("'{}'", printable(path.native()));
+}
+
 void throwErrno(std::string_view action) {
   throw Error{fmt::format("cannot {}: {}", action, std::generic_category().message(errno))};
 }
 
-void throwErrno(std::string_view verb, const fs::path& path) {
-  const int cause = errno;
-  const std::string action = fmt::format("{} '{}'", verb, printable(path.native()));
-  errno = cause;
-  throwErrno(action);
+void throwErrno(std::string_view verb, const fs::path& path, int cause) {
+  throw Error{fmt::format("cannot {} {}: {}", verb, quotedPath(path), std::generic_category().message(cause))};
 }
 
 Descriptor::~Descriptor() {
@@ -60,7 +61,7 @@ std::string readAt(const Descriptor& file, std::uint64_t offset, std::size_t lim
 
 std::string readWholeFile(const fs::path& path, std::size_t limit) {
   std::string bytes = readAt(openFile(path, O_RDONLY), 0, limit + 1, path);
-  if (bytes.size() > limit) throw Error{fmt::format("'{}' has more than {} bytes", printable(path.native()), limit)};
+  if (bytes.size() > limit) throw Error{fmt::format("{} has more than {} bytes", quotedPath(path), limit)};
   return bytes;
 }
 
@@ -75,9 +76,7 @@ void replaceFile(const fs::path& path, std::string_view content, mode_t mode) {
 void makePrivateDirectory(const fs::path& path) {
   std::error_code error;
   if (fs::create_directories(path, error)) fs::permissions(path, fs::perms::owner_all, error);
-  if (!error) return;
-  errno = error.value();
-  throwErrno("create the folder", path);
+  if (error) throwErrno("create the folder", path, error.value());
 }
 
 Descriptor lockDirectory(const fs::path& directory, std::string_view user) {
@@ -85,7 +84,7 @@ Descriptor lockDirectory(const fs::path& directory, std::string_view user) {
   Descriptor lock = openFile(directory / "lock", O_RDWR | O_CREAT);
   if (::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
   if (errno != EWOULDBLOCK) throwErrno("lock", directory);
-  throw Error{fmt::format("another {} is using '{}'", user, printable(directory.native()))};
+  throw Error{fmt::format("another {} is using {}", user, quotedPath(directory))};
 }
 
 Doorbell::Doorbell() : event_(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cerrno>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -10,10 +11,13 @@
 
 namespace bora::internal {
 
+/// In single quotes, and never cut short: its end is what names the file.
+std::string quotedPath(const std::filesystem::path& path);
+
 /// Throws "cannot <action>: <what errno says>".
 [[noreturn]] void throwErrno(std::string_view action);
-/// Throws "cannot <verb> '<path>': <what errno says>".
-[[noreturn]] void throwErrno(std::string_view verb, const std::filesystem::path& path);
+/// Throws "cannot <verb> '<path>': <what that errno says>".
+[[noreturn]] void throwErrno(std::string_view verb, const std::filesystem::path& path, int cause = errno);
 
 /// Owns a file descriptor.
 class Descriptor {

@@ -29,8 +29,7 @@ inline pid_t spawnInSession(std::vector<std::string> command, std::vector<std::s
   const int error = ::posix_spawnp(&pid, arguments[0], &actions, &attributes, arguments.data(), variables.data());
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&actions);
-  errno = error;
-  if (error != 0) throwErrno("run", command.front());
+  if (error != 0) throwErrno("run", command.front(), error);
   return pid;
 }
 

@@ -6,15 +6,9 @@
 
 #include <bora/error.hpp>
 
-#include "topology-api/text.hpp"
-
 namespace bora::internal {
 
 namespace fs = std::filesystem;
-
-std::string quotedPath(const fs::path& path) {
-  return fmt::format("'{}'", printable(path.native()));
-}
 
 fs::path wholePath(const fs::path& folder) {
   std::error_code error;

@@ -1,6 +1,7 @@
 // Steps on a `FileSystem` that the writers and readers of checkpoints share.
 #pragma once
 
+#include "os/files.hpp"
 #include "state/file_system.hpp"
 
 namespace bora::internal {
@@ -8,8 +9,6 @@ namespace bora::internal {
 /// How much of a large file is in memory at a time.
 inline constexpr std::size_t kFileChunkBytes = std::size_t{128} << 10U;
 
-/// In single quotes, and never cut short: its end is what names the file.
-std::string quotedPath(const std::filesystem::path& path);
 /// Absolute, and ending in the folder's own name where it has one.
 std::filesystem::path wholePath(const std::filesystem::path& folder);
 

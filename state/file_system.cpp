@@ -13,11 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void throwCode(std::string_view verb, const fs::path& path, const std::error_code& error) {
-  errno = error.value();
-  throwErrno(verb, path);
-}
-
 bool meansAbsent(int cause) {
   return cause == ENOENT || cause == ENOTDIR;
 }
@@ -75,15 +70,14 @@ class RealFileSystem final : public FileSystem {
   void remove(const Path& path) override {
     std::error_code error;
     fs::remove_all(path, error);
-    if (error && !meansAbsent(error.value())) throwCode("remove", path, error);
+    if (error && !meansAbsent(error.value())) throwErrno("remove", path, error.value());
   }
 
   bool makeFolder(const Path& folder) override {
     if (::mkdir(folder.c_str(), 0700) == 0) return true;
     const int cause = errno == EEXIST ? ENOTDIR : errno;
     if (std::error_code ignored; fs::is_directory(folder, ignored)) return false;
-    errno = cause;
-    throwErrno("create the folder", folder);
+    throwErrno("create the folder", folder, cause);
   }
 
   void syncFolder(const Path& folder) override {
@@ -92,8 +86,7 @@ class RealFileSystem final : public FileSystem {
       const int cause = errno;
       // A folder on the way that this user may only pass through holds no name of their making.
       if (cause == EACCES && ::access(folder.c_str(), W_OK) != 0) return;
-      errno = cause;
-      throwErrno("open", folder);
+      throwErrno("open", folder, cause);
     }
     // EINVAL is from a file system that has nothing to sync for a folder.
     if (::fsync(file.get()) != 0 && errno != EINVAL) throwErrno("sync", folder);
@@ -107,7 +100,7 @@ class RealFileSystem final : public FileSystem {
       names.push_back(entry->path().filename());
     }
     if (meansAbsent(error.value())) return {};
-    if (error) throwCode("list", folder, error);
+    if (error) throwErrno("list", folder, error.value());
     std::ranges::sort(names);
     return names;
   }

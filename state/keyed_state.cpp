@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "os/files.hpp"
 #include "os/random_id.hpp"
 #include "state/resident_timers.hpp"
 #include "state/state_json.hpp"
@@ -108,7 +109,7 @@ void KeyedState::import(const StoredCheckpoint& checkpoint, const TaskPart& part
     });
   } else {
     throw StateError{fmt::format("{} has state of {} from the store {}, which this Bora cannot read",
-                                 internal::quoted(checkpoint.folder().native()), internal::quoted(part.component),
+                                 quotedPath(checkpoint.folder()), internal::quoted(part.component),
                                  internal::quoted(part.store))};
   }
 }

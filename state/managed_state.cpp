@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "os/files.hpp"
 #include "state/keyed_state.hpp"
 #include "state/task_objects.hpp"
 #include "state/task_progress.hpp"
@@ -208,7 +209,7 @@ class TaskManagedState final : public ManagedState {
     if (!config_.get<bool>("state.discard.unclaimed")) {
       throw StateError{
           fmt::format("{} has {}, which no longer asks for it; set state.discard.unclaimed=true to go on without it",
-                      internal::quoted(restored_.checkpoint().folder().native()), titleOf(state.name))};
+                      quotedPath(restored_.checkpoint().folder()), titleOf(state.name))};
     }
     const auto kind = keyedKindNamed(state.kind);
     if (kind && keyed_) keyed_->discard(prefixOf(*kind, state.name));

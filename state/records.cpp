@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "os/files.hpp"
 #include "state/store_format.hpp"
 #include "topology-api/key_groups.hpp"
 #include "topology-api/text.hpp"
@@ -100,7 +101,7 @@ void readRecords(const StoredCheckpoint& checkpoint, const StoredFile& file, Rec
       step();
     } catch (const StateError& error) {
       throw StateError{fmt::format("cannot restore the file {} of {}: {}", internal::quoted(file.file),
-                                   internal::quoted(checkpoint.folder().native()), error.what())};
+                                   quotedPath(checkpoint.folder()), error.what())};
     }
   };
   const auto in = checkpoint.read(file);

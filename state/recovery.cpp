@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "os/files.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -55,7 +56,7 @@ void checkAllClaimed(const StoredCheckpoint& checkpoint, const Topology& topolog
     throw StateError{
         fmt::format("{} is of topology {} and has state of the component {}, which this topology lacks; set "
                     "state.discard.unclaimed=true to go on without it",
-                    internal::quoted(checkpoint.folder().native()), internal::quoted(checkpoint.manifest().topology),
+                    quotedPath(checkpoint.folder()), internal::quoted(checkpoint.manifest().topology),
                     internal::quoted(part.component))};
   }
 }

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "os/files.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {
@@ -37,9 +38,8 @@ TaskFile TaskFile::read(const StoredCheckpoint& checkpoint, const TaskPart& part
   if (part.states.empty()) return file;
   const StoredFile* const stored = findFile(part, kName);
   if (stored == nullptr) {
-    throw StateError{fmt::format("{} lists state of task {} of {}, but not its file",
-                                 internal::quoted(checkpoint.folder().native()), part.taskIndex,
-                                 internal::quoted(part.component))};
+    throw StateError{fmt::format("{} lists state of task {} of {}, but not its file", quotedPath(checkpoint.folder()),
+                                 part.taskIndex, internal::quoted(part.component))};
   }
   readRecords(checkpoint, *stored, [&](std::string_view key, std::string_view value) {
     if (key.starts_with(kListSequence) && value.size() == 8) {
@@ -96,7 +96,7 @@ void RestoredTask::checkFits(const StateDescription& wanted, std::size_t keyFiel
   for (const TaskPart* const part : sources()) {
     const auto saved = std::ranges::find(part->states, wanted.name, &StateDescription::name);
     if (saved == part->states.end()) continue;
-    const std::string folder = internal::quoted(checkpoint().folder().native());
+    const std::string folder = quotedPath(checkpoint().folder());
     if (*saved != wanted) {
       throw StateError{
           fmt::format("{} is asked for as {}, but {} has it as {}", title, shown(wanted), folder, shown(*saved))};

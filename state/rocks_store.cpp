@@ -27,7 +27,7 @@ StoredFiles copyNewFiles(const fs::path& links, CheckpointWriter& writer, const 
     if (file.name.ends_with(".sst")) tables.emplace(file.name, &file);
   }
   const auto names = realFileSystem().list(links);
-  if (!names) throw Error{fmt::format("the work folder {} has gone", internal::quoted(links.native()))};
+  if (!names) throw Error{fmt::format("the work folder {} has gone", quotedPath(links))};
   StoredFiles files;
   for (const std::string& local : *names) {
     if (!local.ends_with(".sst") && !local.starts_with("MANIFEST-") && local != "CURRENT") continue;
@@ -65,7 +65,7 @@ class RocksStore final : public Store {
     if (status.IsIOError() && !status.IsPathNotFound()) check(status);
     if (status.ok()) return;
     throw StateError{fmt::format("cannot restore the RocksDB files of task {} of {} in {}: {}", part.taskIndex,
-                                 internal::quoted(part.component), internal::quoted(checkpoint.folder().native()),
+                                 internal::quoted(part.component), quotedPath(checkpoint.folder()),
                                  printable(status.ToString()))};
   }
 
@@ -154,8 +154,7 @@ class RocksStore final : public Store {
   }
 
   [[noreturn]] void fail(std::string_view cause) {
-    failure_ = fmt::format("the RocksDB store in {} has failed: {}", internal::quoted(folder_->path().native()),
-                           printable(cause));
+    failure_ = fmt::format("the RocksDB store in {} has failed: {}", quotedPath(folder_->path()), printable(cause));
     throw StoreFailure{failure_};
   }
 

@@ -10,7 +10,7 @@
 
 #include <bora/error.hpp>
 
-#include "topology-api/text.hpp"
+#include "os/files.hpp"
 
 /// This library's own ELF header, which the linker names.
 extern "C" __attribute__((visibility("hidden"))) const ElfW(Ehdr) __ehdr_start;  // NOLINT: not our name
@@ -25,7 +25,7 @@ using SectionHeader = ElfW(Shdr);
 /// Reads ranges of a file, and refuses those that are not within it.
 class BoundedFile {
  public:
-  explicit BoundedFile(const std::filesystem::path& path) : name_(internal::quoted(path.native())) {
+  explicit BoundedFile(const std::filesystem::path& path) : name_(quotedPath(path)) {
     std::error_code error;
     const std::filesystem::file_status status = std::filesystem::status(path, error);
     if (error) cannotRead(error);

@@ -69,7 +69,7 @@ LocalRun::LocalRun(std::shared_ptr<const Topology> topology, LocalOptions option
   restored_ = recovery.environment.restored;
   if (from_ && !recovery.environment.restoredIsOwn && !recovery.lastFolder.empty()) {
     Logger{"checkpoints"}.warn(fmt::format("{} is passed over for {}; output that was committed since may be repeated",
-                                           recovery.lastFolder, internal::quoted(from_->path)));
+                                           recovery.lastFolder, quotedPath(from_->path)));
   }
   worker_ = std::make_unique<Worker>(topology_, std::move(recovery), nullptr, board_, options_.onError);
   supervisor_ = std::thread{&LocalRun::supervise, this};

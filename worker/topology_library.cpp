@@ -10,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include "os/files.hpp"
 #include "topology-api/text.hpp"
 #include "worker/elf_file.hpp"
 
@@ -74,7 +75,7 @@ bool isMissingArgument(const std::out_of_range& error, const std::vector<std::st
 }  // namespace
 
 void checkTopologyLibrary(const std::filesystem::path& path) {
-  const std::string name = internal::quoted(path.native());
+  const std::string name = quotedPath(path);
   const std::optional<std::string> section = readElfSection(path, BORA_DETAIL_ABI_SECTION);
   if (!section || section->size() < sizeof(AbiStamp)) rejectAsNoTopology(name);
   AbiStamp stamp{};
@@ -91,7 +92,7 @@ void checkTopologyLibrary(const std::filesystem::path& path) {
   }
 }
 
-TopologyLibrary::TopologyLibrary(const std::filesystem::path& path) : name_(internal::quoted(path.native())) {
+TopologyLibrary::TopologyLibrary(const std::filesystem::path& path) : name_(quotedPath(path)) {
   checkTopologyLibrary(path);
   void* const handle = openLibrary(std::filesystem::absolute(path), name_);
   entryPoint_ = reinterpret_cast<detail::EntryPoint*>(dlsym(handle, "boraTopology"));

@@ -306,6 +306,16 @@ TEST(Checkpoints, AFolderIsForOneRunAtATimeAndOneTopology) {
   EXPECT_EQ(failureOf(smaller, Config{config}.set("state.discard.unclaimed", true)), "(no error)");
 }
 
+TEST(Checkpoints, AnErrorNamesTheCheckpointHoweverLongItsPath) {
+  const TempDir folder;
+  Database database;
+  const Config config = exactlyOnce(folder).set("state.dir", (folder.path() / std::string(250, 'x')).native());
+  LocalCluster{counting({1}, Count{false}, DatabaseSink{database}), config}.wait();
+  TopologyBuilder smaller;
+  smaller.setSpout("lanes", Lanes{{}});
+  EXPECT_THAT(failureOf(smaller, config), HasSubstr("xxx/checkpoint-"));
+}
+
 /// Sets a timer for each key: soon for key 0, and in the far future for the rest.
 class Alarms : public BasicBolt {
  public:
