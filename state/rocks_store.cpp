@@ -122,7 +122,7 @@ class RocksStore final : public Store {
   }
 
  private:
-  [[nodiscard]] fs::path databaseFolder() const { return folder_->path() / "db"; }
+  [[nodiscard]] fs::path databaseFolder() const { return folder_->path() / kRocksDatabaseFolder; }
 
   rocksdb::Status open() {
     rocksdb::DB* opened = nullptr;

@@ -47,6 +47,9 @@ std::unique_ptr<Store> makeMemoryStore();
 /// What the names of RocksDB's files start with in a checkpoint.
 inline constexpr std::string_view kRocksFilePrefix = "db.";
 
+/// Where the live database is, within `RocksSettings::folder`.
+inline constexpr std::string_view kRocksDatabaseFolder = "db";
+
 struct RocksSettings {
   /// Is replaced if it exists, and removed with the store and its last snapshot.
   std::filesystem::path folder;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "os/random_id.hpp"
+#include "state/store.hpp"
 #include "topology-api/config_keys.hpp"
 #include "topology-api/text.hpp"
 #include "worker/worker_board.hpp"
@@ -47,7 +48,7 @@ StartingPoint startingPoint(const StateFolder& folder, const std::string& path) 
 void removeTaskFolders(const std::filesystem::path& work) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator{work, ignored}) {
-    const bool isRocksDb = exists(entry.path() / "CURRENT", ignored);
+    const bool isRocksDb = is_directory(entry.path() / kRocksDatabaseFolder, ignored);
     if (isRocksDb && entry.path().filename().native().starts_with("task-")) std::filesystem::remove_all(entry, ignored);
   }
 }
@@ -86,10 +87,7 @@ void LocalRun::openFolder(const std::filesystem::path& path) {
   folder_ = std::make_shared<StateFolder>(disk, root);
   // First, so that a wrong path leaves no trace.
   if (options_.from) from_ = startingPoint(*folder_, *options_.from);
-  if (options_.disk == nullptr) {
-    makePrivateDirectory(root);
-    lock_ = lockDirectory(root, "run with this state.dir");
-  }
+  if (options_.disk == nullptr) lock_ = lockDirectory(root, "run with this state.dir");
   runId_ = folder_->claim(config_.get("topology.name", options_.name));
   removeTaskFolders(workFolder());
 }

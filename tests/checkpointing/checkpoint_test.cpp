@@ -316,6 +316,16 @@ TEST(Checkpoints, AnErrorNamesTheCheckpointHoweverLongItsPath) {
   EXPECT_THAT(failureOf(smaller, config), HasSubstr("xxx/checkpoint-"));
 }
 
+TEST(Checkpoints, TheWorkFoldersOfAKilledRunGoWithTheNext) {
+  const TempDir folder;
+  Database database;
+  const std::filesystem::path work = folder.path() / "state" / "work";
+  for (const char* left : {"task-70/db", "task-71.old/db", "task-notes"}) create_directories(work / left);
+  LocalCluster{counting({1}, Count{false}, DatabaseSink{database}), exactlyOnce(folder)}.wait();
+  const std::vector<std::filesystem::path> kept(std::filesystem::directory_iterator{work}, {});
+  EXPECT_THAT(kept, ElementsAre(work / "task-notes"));
+}
+
 /// Sets a timer for each key: soon for key 0, and in the far future for the rest.
 class Alarms : public BasicBolt {
  public:
