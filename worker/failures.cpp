@@ -35,9 +35,9 @@ void reportLoss(Executor& executor, std::string_view text) {
   executor.host().rollBack(executor.component(), text);
 }
 
-std::string describeTuple(const Tuple& tuple) {
+std::string describeTuple(const Tuple& tuple, std::size_t limit) {
   try {
-    return abbreviated(tuple.toJson());
+    return abbreviated(tuple.toJson(), limit);
   } catch (const ValueError&) {
     return "(not printable)";
   }

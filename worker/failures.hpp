@@ -17,6 +17,6 @@ void reportCurrentException(Task& task, bool isTracked, bool collectsDeadLetters
 void reportLoss(Executor& executor, std::string_view text);
 
 /// Its values, short enough for a message.
-std::string describeTuple(const Tuple& tuple);
+std::string describeTuple(const Tuple& tuple, std::size_t limit = 200);
 
 }  // namespace bora::internal

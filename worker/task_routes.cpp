@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "topology-api/text.hpp"
+#include "worker/failures.hpp"
 
 namespace bora::internal {
 
@@ -80,7 +81,9 @@ void TaskRoutes::checkFully(const EmitOptions& options, std::string_view payload
   detail::TupleAccess::view(tuple, envelope, payload, 0);
   if (outlet.isOpen()) tap_.offer(outlet, tuple);
   if (debug_) {
-    Logger{fmt::format("{}:{}", component_.id, task_)}.info(fmt::format("emits on {}: {}", name(), tuple.toJson()));
+    // The log has a limit of its own.
+    const std::string text = fmt::format("emits on {}: {}", name(), describeTuple(tuple, SIZE_MAX));
+    Logger{fmt::format("{}:{}", component_.id, task_)}.info(text);
   }
 }
 

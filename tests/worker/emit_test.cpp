@@ -149,6 +149,13 @@ TEST(Emit, ATupleMayHaveSixteenMebibytes) {
               HasSubstr("a tuple of 16777217 bytes, over the size limit of 16777216"));
 }
 
+TEST(Emit, DebuggingLetsThroughWhatItCannotPrint) {
+  Value deep;
+  for (int depth = 0; depth <= kMaxValueDepth; ++depth) deep = Value{std::array{deep}};
+  const std::vector<Tuple> relayed = runBolt(relay(), {"n"}, {Values(1, deep)}, Config{}.setDebug(true));
+  EXPECT_TRUE(relayed.at(0).get<Value>(0) == deep);
+}
+
 TEST(Emit, TimeAndWeightAreInheritedAnchoredOrNot) {
   const CaptureBolt capture;
   const auto source = [](SpoutCollector& out) {
