@@ -1,6 +1,7 @@
 // The engine's clock, and deadlines that repeat.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 
 namespace bora::internal {
@@ -13,6 +14,11 @@ inline constexpr TimePoint kNever = TimePoint::max();
 
 inline Duration fromSeconds(double seconds) {
   return std::chrono::duration_cast<Duration>(std::chrono::duration<double>{seconds});
+}
+
+/// A caller's limit on a wait, cut so that adding it to the clock cannot overflow.
+inline Duration safeToWait(Duration limit) {
+  return std::min<Duration>(limit, std::chrono::years{100});
 }
 
 /// The first multiple of `grid` that is not before `time`. Threads whose sleeps end on one grid share

@@ -206,8 +206,7 @@ void LocalRun::kill() {
 
 bool LocalRun::waitFor(std::chrono::nanoseconds limit) {
   std::unique_lock lock{mutex_};
-  return changed_.wait_for(lock, std::min<Duration>(limit, std::chrono::years{100}),
-                           [this] { return endedAt_ != kNever; });
+  return changed_.wait_for(lock, safeToWait(limit), [this] { return endedAt_ != kNever; });
 }
 
 std::optional<std::string> LocalRun::failure() const {

@@ -7,6 +7,7 @@
 #include <bora/testing.hpp>
 
 #include "topology-api/text.hpp"
+#include "worker/clock.hpp"
 
 namespace bora {
 
@@ -105,7 +106,7 @@ std::vector<Values> CaptureBolt::rows() const {
 
 bool CaptureBolt::waitFor(std::size_t count, std::chrono::nanoseconds limit) const {
   std::unique_lock lock{shared_->mutex};
-  return shared_->grown.wait_for(lock, limit, [&] { return shared_->tuples.size() >= count; });
+  return shared_->grown.wait_for(lock, internal::safeToWait(limit), [&] { return shared_->tuples.size() >= count; });
 }
 
 }  // namespace bora

@@ -252,7 +252,7 @@ void Worker::kill() {
 
 bool Worker::waitFor(std::chrono::nanoseconds limit) {
   std::unique_lock lock{mutex_};
-  return changed_.wait_for(lock, std::min<Duration>(limit, std::chrono::years{100}), [this] { return running_ == 0; });
+  return changed_.wait_for(lock, safeToWait(limit), [this] { return running_ == 0; });
 }
 
 std::optional<std::string> Worker::failure() const {

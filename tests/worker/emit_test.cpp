@@ -156,6 +156,15 @@ TEST(Emit, DebuggingLetsThroughWhatItCannotPrint) {
   EXPECT_TRUE(relayed.at(0).get<Value>(0) == deep);
 }
 
+TEST(Emit, ACaptureCanBeWaitedForWithoutLimit) {
+  const CaptureBolt capture;
+  TopologyBuilder builder;
+  builder.setSpout("spout", numbers(10'000));
+  builder.setBolt("capture", capture).shuffleGrouping("spout");
+  const LocalCluster cluster{builder};
+  EXPECT_TRUE(capture.waitFor(10'000, std::chrono::nanoseconds::max()));
+}
+
 TEST(Emit, TimeAndWeightAreInheritedAnchoredOrNot) {
   const CaptureBolt capture;
   const auto source = [](SpoutCollector& out) {
