@@ -90,6 +90,15 @@ TEST(Value, WrongTypesAndRangesAreNamed) {
   EXPECT_EQ(Value{2}.as<double>(), 2.0);
 }
 
+TEST(Value, ATimeBeyondItsRangeIsRefusedAndNotWrapped) {
+  using std::chrono::sys_days;
+  for (const sys_days day : {sys_days{1678y / 1 / 1}, sys_days{2261y / 12 / 31}}) expectRoundTrip(day, ValueType::Time);
+  for (const sys_days day : {sys_days{1y / 1 / 1}, sys_days{9999y / 12 / 31}}) {
+    EXPECT_EQ(errorOf([&] { return Value{day}; }), "a time is outside the years 1678 to 2261");
+  }
+  EXPECT_THROW(Value{std::chrono::sys_seconds::max()}, ValueError);
+}
+
 TEST(Value, PrintsAsJson) {
   const Values values{nullptr,
                       true,

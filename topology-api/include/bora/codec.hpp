@@ -10,6 +10,7 @@
 #include <utility>
 
 #include <bora/encoding.hpp>
+#include <bora/error.hpp>
 
 namespace bora {
 namespace detail {
@@ -122,7 +123,15 @@ struct Codec<T> {
 template <class Duration>
 struct Codec<std::chrono::sys_time<Duration>> {
   using Point = std::chrono::sys_time<Duration>;
-  static void encode(Encoder& out, Point time) { out.writeTime(std::chrono::time_point_cast<Time::duration>(time)); }
+  static void encode(Encoder& out, Point time) {
+    if constexpr (!std::same_as<Point, Time>) {
+      constexpr double kMostSeconds = 9'223'372'036;  // that `Time` holds, either way from 1970
+      const double seconds = std::chrono::duration<double>{time.time_since_epoch()}.count();
+      const bool fits = seconds >= -kMostSeconds && seconds <= kMostSeconds;
+      if (!fits) throw ValueError{"a time is outside the years 1678 to 2261"};
+    }
+    out.writeTime(std::chrono::time_point_cast<Time::duration>(time));
+  }
   static Point decode(Decoder& in) { return std::chrono::floor<Duration>(in.readTime()); }
 };
 
