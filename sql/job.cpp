@@ -224,7 +224,7 @@ std::shared_ptr<const Topology> Job::buildTogether(Queries queries, const Config
     addQuery(builder, query.result,
              query.target ? query.target->sink(query.position) : resultSink(query.result.schema, format, isLive(query)),
              options);
-    sinks.push_back(builder.blueprint().components.back().id);
+    sinks.push_back(bora::detail::blueprintOf(builder).components.back().id);
   }
   auto topology = std::make_shared<const Topology>(builder, configFor(queries, overrides), overrides, deployment);
   for (std::size_t i = 0; i < queries.size(); ++i) checkTakesItsRows(queries[i], topology->component(sinks[i]));

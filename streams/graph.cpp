@@ -152,7 +152,7 @@ std::string StreamGraph::freeId(std::string_view kind) const {
 }
 
 const detail::ComponentDraft* StreamGraph::find(std::string_view id) const {
-  const auto& drafts = builder_.blueprint().components;
+  const auto& drafts = detail::blueprintOf(builder_).components;
   const auto found = std::ranges::find(drafts, id, &detail::ComponentDraft::id);
   return found == drafts.end() ? nullptr : &*found;
 }

@@ -11,7 +11,7 @@ namespace {
 
 class StreamDeclarer final : public OutputDeclarer {
  public:
-  StreamDeclarer(ComponentSpec& component, std::vector<Input> inputs)
+  StreamDeclarer(ComponentSpec& component, std::vector<Subscription> inputs)
       : component_(component), inputs_(std::move(inputs)) {}
 
   void declareStream(std::string_view name, Fields fields) override { add(name, std::move(fields), false); }
@@ -19,13 +19,13 @@ class StreamDeclarer final : public OutputDeclarer {
   void declareSampler() override { component_.isSampler = true; }
   void declareRewindable() override { component_.isRewindable = true; }
 
-  [[nodiscard]] const std::vector<Input>& inputs() const override { return inputs_; }
+  [[nodiscard]] const std::vector<Subscription>& inputs() const override { return inputs_; }
   [[nodiscard]] bool isBelowSampler() const override { return component_.belowSampler; }
 
   [[nodiscard]] const Fields& inputFields() const override {
     if (inputs_.empty()) throw TopologyError{"it has no input to take fields from"};
     const StreamSchema& first = inputs_.front().stream;
-    for (const Input& input : inputs_) {
+    for (const Subscription& input : inputs_) {
       if (input.stream.fields != first.fields) {
         throw TopologyError{fmt::format("it needs the same fields from all inputs, but those of {} and {} differ",
                                         internal::quoted(first.component), internal::quoted(input.stream.component))};
@@ -55,12 +55,12 @@ class StreamDeclarer final : public OutputDeclarer {
   }
 
   ComponentSpec& component_;
-  std::vector<Input> inputs_;
+  std::vector<Subscription> inputs_;
 };
 
 }  // namespace
 
-void declareStreams(ComponentSpec& component, std::vector<OutputDeclarer::Input> inputs) {
+void declareStreams(ComponentSpec& component, std::vector<Subscription> inputs) {
   component.streams.resize(1);
   StreamDeclarer declarer{component, std::move(inputs)};
   try {

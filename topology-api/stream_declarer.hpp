@@ -6,6 +6,6 @@
 namespace bora::internal {
 
 /// Fills in `component.streams` and `component.isSampler`. Throws `TopologyError`.
-void declareStreams(ComponentSpec& component, std::vector<OutputDeclarer::Input> inputs);
+void declareStreams(ComponentSpec& component, std::vector<Subscription> inputs);
 
 }  // namespace bora::internal

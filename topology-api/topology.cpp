@@ -160,7 +160,7 @@ Topology::Topology(const TopologyBuilder& builder, const Config& config, const C
                 deployment.seed.value_or(std::uniform_int_distribution<std::uint64_t>{0, INT64_MAX}(entropy)));
   }
 
-  Plan plan{builder.blueprint(), false, {}};
+  Plan plan{detail::blueprintOf(builder), false, {}};
   build(plan.blueprint, overrides, deployment);
   for (const Planner planner : planners()) {
     planner(*this, plan);
@@ -273,7 +273,7 @@ std::vector<std::size_t> Topology::order(const Drafts& drafts) {
 
 void Topology::declareStreams(std::size_t position, const detail::ComponentDraft& draft) {
   ComponentSpec& target = components_[position];
-  std::vector<OutputDeclarer::Input> inputs;
+  std::vector<Subscription> inputs;
   for (const detail::SubscriptionDraft& input : draft.inputs) {
     const ComponentSpec& source = component(input.component);
     if (isBackEdge(source, target)) continue;

@@ -31,6 +31,10 @@ Config& configOf(ComponentDraft& draft) {
   return draft.config;
 }
 
+const Blueprint& blueprintOf(const TopologyBuilder& builder) {
+  return *builder.blueprint_;
+}
+
 }  // namespace detail
 
 TopologyBuilder::TopologyBuilder()

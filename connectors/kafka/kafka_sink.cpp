@@ -226,7 +226,7 @@ void KafkaSink::declareOutputFields(OutputDeclarer& out) {
   for (const auto& [name, field] : settings.headerFields) used.push_back(field);
   if (settings.topicIsField) used.push_back(settings.topic);
   if (settings.keyField) used.push_back(*settings.keyField);
-  for (const OutputDeclarer::Input& input : out.inputs()) {
+  for (const Subscription& input : out.inputs()) {
     for (const std::string& field : used) std::ignore = input.stream.positionOf(field);
   }
 }

@@ -51,7 +51,7 @@ SocketSink& SocketSink::text(std::string field) {
 
 void SocketSink::declareOutputFields(OutputDeclarer& out) {
   if (!field_) return;
-  for (const OutputDeclarer::Input& input : out.inputs()) static_cast<void>(input.stream.positionOf(*field_));
+  for (const Subscription& input : out.inputs()) static_cast<void>(input.stream.positionOf(*field_));
 }
 
 void SocketSink::prepare(TaskContext& context) {

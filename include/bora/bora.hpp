@@ -1,6 +1,7 @@
 // Everything that a topology needs. <bora/testing.hpp> and <bora/msgpack.hpp> are separate.
 #pragma once
 
+#include <bora/board.hpp>
 #include <bora/entry_point.hpp>
 #include <bora/estimator.hpp>
 #include <bora/file_sink.hpp>

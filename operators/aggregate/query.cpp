@@ -10,7 +10,6 @@ namespace {
 
 using detail::WindowQuery;
 using Function = WindowQuery::Function;
-using Input = OutputDeclarer::Input;
 
 bool contains(const Fields& fields, const std::string& field) {
   return std::ranges::find(fields, field) != fields.end();
@@ -24,7 +23,7 @@ std::string groupingFor(const WindowQuery& query, const StreamSchema& stream) {
   return fmt::format(R"(fieldsGrouping({}, {{"{}"}}))", source, fmt::join(query.groupBy, R"(", ")"));
 }
 
-void checkInput(const WindowQuery& query, const Input& input, const Input& first) {
+void checkInput(const WindowQuery& query, const Subscription& input, const Subscription& first) {
   for (const std::string& field : query.groupBy) (void)input.stream.positionOf(field);
   for (const WindowQuery::Aggregate& aggregate : query.aggregates) {
     for (const std::string& field : inputsOf(aggregate)) (void)input.stream.positionOf(field);
@@ -101,9 +100,9 @@ void declareWindowQuery(const WindowQuery& query, OutputDeclarer& out, const Win
   checkWindows(query.windows);
   checkTiming(query);
   checkAggregates(query);
-  const std::vector<Input>& inputs = out.inputs();
+  const std::vector<Subscription>& inputs = out.inputs();
   if (inputs.empty()) throw TopologyError{"it has no input to aggregate"};
-  for (const Input& input : inputs) checkInput(query, input, inputs.front());
+  for (const Subscription& input : inputs) checkInput(query, input, inputs.front());
   for (const WindowQuery::Aggregate& aggregate : query.aggregates) {
     if (aggregate.custom) aggregate.custom->clone()->check(out);
   }

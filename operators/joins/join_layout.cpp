@@ -46,8 +46,7 @@ void checkKeys(const detail::JoinQuery& query) {
   }
 }
 
-void checkGroupings(const detail::JoinQuery& query, const OutputDeclarer::Input& left,
-                    const OutputDeclarer::Input& right) {
+void checkGroupings(const detail::JoinQuery& query, const Subscription& left, const Subscription& right) {
   const Fields& leftKeys = query.inputs[kLeft].keys;
   const Fields& rightKeys = query.inputs[kRight].keys;
   const auto correspond = [&](const std::string& leftField, const std::string& rightField) {

@@ -37,7 +37,7 @@ class RunningDeclarer final : public OutputDeclarer {
   void declareDirectStream(std::string_view /*name*/, Fields /*fields*/) override {}
   void declareSampler() override {}
   void declareRewindable() override {}
-  [[nodiscard]] const std::vector<Input>& inputs() const override { return context_.inputs(); }
+  [[nodiscard]] const std::vector<Subscription>& inputs() const override { return context_.inputs(); }
   [[nodiscard]] const Fields& inputFields() const override { return input_; }
   [[nodiscard]] bool isBelowSampler() const override { return context_.isBelowSampler(); }
 

@@ -16,7 +16,7 @@ class ForwardingDeclarer : public OutputDeclarer {
   }
   void declareSampler() override { out_.declareSampler(); }
   void declareRewindable() override { out_.declareRewindable(); }
-  [[nodiscard]] const std::vector<Input>& inputs() const override { return out_.inputs(); }
+  [[nodiscard]] const std::vector<Subscription>& inputs() const override { return out_.inputs(); }
   [[nodiscard]] const Fields& inputFields() const override { return out_.inputFields(); }
   [[nodiscard]] bool isBelowSampler() const override { return out_.isBelowSampler(); }
 

@@ -64,7 +64,7 @@ TEST_F(Steps, AShuffleEncodesEachElementOnce) {
 
   EXPECT_EQ(result.sorted(), upTo(500));
   EXPECT_EQ(components(), (Fields{"numbers", "spread"}));
-  EXPECT_EQ(builder_.blueprint().components.back().executors, 3);
+  EXPECT_EQ(detail::blueprintOf(builder_).components.back().executors, 3);
   EXPECT_EQ(Counted::encodings, 500);
 }
 

@@ -61,7 +61,7 @@ class StreamTest : public testing::Test {
 
   [[nodiscard]] Fields components() const {
     Fields ids;
-    for (const detail::ComponentDraft& draft : builder_.blueprint().components) ids.push_back(draft.id);
+    for (const detail::ComponentDraft& draft : detail::blueprintOf(builder_).components) ids.push_back(draft.id);
     return ids;
   }
 

@@ -306,7 +306,7 @@ TEST_F(Sampling, LeavesASpoutAloneThatASamplerFollows) {
   const auto kept = collect(streams_.source<int>("rows", ListSpout{{"n"}, std::vector<Values>(1000, {1})}).sample(0.5));
   run();
   EXPECT_NEAR(static_cast<double>(kept.all().size()), 500, 80);
-  EXPECT_NE(dynamic_cast<ListSpout*>(builder_.blueprint().components.front().factory().get()), nullptr);
+  EXPECT_NE(dynamic_cast<ListSpout*>(detail::blueprintOf(builder_).components.front().factory().get()), nullptr);
 }
 
 TEST_F(Sampling, PutsNoSamplerAboveWhatMustSeeEverything) {

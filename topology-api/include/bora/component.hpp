@@ -33,9 +33,8 @@ class OutputDeclarer {
   /// checkpoint, by its saved progress or its managed state. Exactly-once takes no other spouts.
   virtual void declareRewindable() = 0;
 
-  using Input = Subscription;
   /// All inputs but those that close a cycle.
-  [[nodiscard]] virtual const std::vector<Input>& inputs() const = 0;
+  [[nodiscard]] virtual const std::vector<Subscription>& inputs() const = 0;
   /// The fields of those inputs. Throws `TopologyError` if they differ, or there are none.
   [[nodiscard]] virtual const Fields& inputFields() const = 0;
   /// Whether a sampler may drop tuples on their way here, other than round a cycle.

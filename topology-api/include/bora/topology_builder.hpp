@@ -6,6 +6,9 @@
 #include <bora/custom_grouping.hpp>
 
 namespace bora {
+
+class TopologyBuilder;
+
 namespace detail {
 
 struct Blueprint;
@@ -44,6 +47,7 @@ Factory<Base> toFactory(Source source) {
 void setNumTasks(ComponentDraft& draft, int tasks);
 void setTickInterval(ComponentDraft& draft, std::chrono::duration<double> interval);
 Config& configOf(ComponentDraft& draft);
+const Blueprint& blueprintOf(const TopologyBuilder& builder);
 
 /// What spouts and bolts share. A declarer lasts as long as its builder.
 template <class Self>
@@ -158,10 +162,9 @@ class TopologyBuilder {
     return BoltDeclarer{add(id, false, detail::toFactory<Component>(std::move(bolt)), executors)};
   }
 
-  /// For the engine.
-  [[nodiscard]] const detail::Blueprint& blueprint() const { return *blueprint_; }
-
  private:
+  friend const detail::Blueprint& detail::blueprintOf(const TopologyBuilder& builder);
+
   detail::ComponentDraft& add(std::string_view id, bool isSpout, detail::Factory<Component> factory, int executors);
 
   std::unique_ptr<detail::Blueprint, void (*)(detail::Blueprint*)> blueprint_;
