@@ -1,4 +1,5 @@
 // Everything that a topology needs. <bora/testing.hpp> and <bora/msgpack.hpp> are separate.
+// Each of these headers opens with its own threading rules.
 #pragma once
 
 #include <bora/board.hpp>

@@ -1,4 +1,5 @@
 // The replay policy of Bora's own spouts, for any spout to use.
+// It is for one thread, which is usually the spout task's.
 #pragma once
 
 #include <chrono>
@@ -15,7 +16,7 @@ inline constexpr std::string_view kDeadLetterStream = "dead-letter";
 
 /// Says when each failed tuple is due again, and when it has been tried enough. The wait starts at
 /// `topology.replay.backoff.millis` and doubles up to `topology.replay.max.backoff.millis`.
-/// It holds one entry for each tuple that has failed and is not settled. Not thread-safe.
+/// It holds one entry for each tuple that has failed and is not settled.
 class Replays {
  public:
   using Clock = std::chrono::steady_clock;

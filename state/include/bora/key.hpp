@@ -1,4 +1,5 @@
 // What managed state is looked up by.
+// Like a string, any number of threads may read a key while none changes it.
 #pragma once
 
 #include <bora/value.hpp>

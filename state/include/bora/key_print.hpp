@@ -1,4 +1,5 @@
 // Hashes and compares the keys of tables in memory. Nothing here is stored, or for direct use.
+// None of it changes once it is made, so any thread may use it.
 #pragma once
 
 #include <array>

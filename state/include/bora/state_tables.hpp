@@ -1,4 +1,5 @@
 // The engine's side of the handles in <bora/state.hpp>. Nothing here is for direct use.
+// Like the handles, the tables belong to their task's thread.
 #pragma once
 
 #include <functional>

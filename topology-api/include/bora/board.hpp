@@ -1,4 +1,5 @@
 // Notes that the tasks of a topology leave for each other, outside its streams and against their flow.
+// Any thread may use a `Board`. Notes and loads are copies that belong to their reader.
 #pragma once
 
 #include <bora/tuple.hpp>
@@ -37,7 +38,7 @@ struct Load {
 };
 
 /// Each task has one note on each topic, which its next one replaces. Notes are for feedback and are no state: readers
-/// may miss one, and a restart may forget them. Thread-safe. Each call takes a lock, so none is for every tuple.
+/// may miss one, and a restart may forget them. Each call takes a lock, so none is for every tuple.
 class Board {
  public:
   static constexpr std::size_t kMaxTopicBytes = 256;

@@ -1,5 +1,6 @@
 // Which C++ types can be emitted and read, and how. Add your own by specialising `Codec`, or
 // include <bora/msgpack.hpp> to use msgpack-c's adaptors.
+// A codec is called on whichever thread emits, reads or saves a value, so it must keep no state of its own.
 #pragma once
 
 #include <algorithm>

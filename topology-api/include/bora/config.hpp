@@ -1,4 +1,5 @@
 // Settings of a topology or a component. docs/configuration.md lists Bora's own keys.
+// Any number of threads may read a `Config` while none changes it, and a task's never changes.
 #pragma once
 
 #include <concepts>
@@ -12,7 +13,7 @@
 namespace bora {
 
 /// Keys and values are text, whether they come from code or from `-c key=value`; `get` converts.
-/// Errors are `TopologyError`s. Not thread-safe to change, but a task's config never changes.
+/// Errors are `TopologyError`s.
 class Config {
  public:
   using Entries = std::map<std::string, std::string, std::less<>>;

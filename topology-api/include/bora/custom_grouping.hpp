@@ -1,11 +1,11 @@
 // Routing that the user decides.
+// Each sending task has its own instance. It is called on the thread that emits, and never on two at once.
 #pragma once
 
 #include <bora/tuple.hpp>
 
 namespace bora {
 
-/// Each sending task has its own instance, which is never called from two threads at once.
 class CustomGrouping {
  public:
   CustomGrouping() = default;

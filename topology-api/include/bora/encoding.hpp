@@ -1,5 +1,6 @@
 // Reads and writes the MessagePack form of values. Only authors of a `Codec` need this header.
 // Equal values get equal bytes, which is what fields grouping hashes. Doubles count by their bits.
+// An `Encoder` or a `Decoder` is for one thread at a time.
 #pragma once
 
 #include <array>

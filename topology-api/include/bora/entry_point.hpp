@@ -1,4 +1,5 @@
 // Makes a shared object a topology that `bora` can load.
+// The function runs on one thread, before any task: once in the client, and again in each worker.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
 // The exceptions that Bora throws, and the one that bolts throw to it.
+// They hold only their message, so they may pass between threads.
 #pragma once
 
 #include <stdexcept>

@@ -4,7 +4,7 @@
 //   out.emit(Point{1, 2});
 //   auto point = in.get<Point>("point");
 //
-// Include it before the first such use, in every source file that has one.
+// Include it before the first such use, in every source file that has one. Adaptors run on any thread, as codecs do.
 #pragma once
 
 #include <msgpack.hpp>

@@ -1,4 +1,6 @@
 // How a sampler is pushed into the spout above it. See docs/samplers.md.
+// `gate` is called while the topology is planned. The factory is then called on each spout task's thread, several at
+// once.
 #pragma once
 
 #include <bora/component.hpp>

@@ -1,4 +1,5 @@
 // What a task may know and ask of the worker that runs it.
+// Any thread may use a `TaskContext` and a `Logger`, except for `state()`, which belongs to the task's thread.
 #pragma once
 
 #include <bora/collector.hpp>

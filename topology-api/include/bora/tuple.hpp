@@ -1,4 +1,5 @@
 // The unit of data that bolts receive.
+// A view is for the thread that `execute` runs on. Any number of threads may read a copy while none assigns to it.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,5 @@
 // A value whose type is known only at run time.
+// Like a string, any number of threads may read one while none changes it.
 #pragma once
 
 #include <iosfwd>

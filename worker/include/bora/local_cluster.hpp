@@ -1,4 +1,5 @@
 // Runs a topology inside this process, on the engine that `bora run` and the cluster use.
+// Any thread may call a `LocalCluster`, but its own tasks must not wait for it or destroy it.
 #pragma once
 
 #include <bora/stats.hpp>
@@ -9,7 +10,7 @@ namespace internal {
 class LocalRun;
 }
 
-/// One running topology. Thread-safe, but its own tasks must not wait for it.
+/// One running topology.
 ///
 ///   bora::TopologyStats stats = bora::LocalCluster{builder, config}.wait();
 class LocalCluster {

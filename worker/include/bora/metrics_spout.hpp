@@ -1,4 +1,5 @@
 // A topology's own metrics as a stream, for bolts that push them elsewhere. See docs/metrics.md.
+// Like any spout, it is called only on its task's thread.
 #pragma once
 
 #include <bora/component.hpp>

@@ -1,4 +1,5 @@
 // Exact counts of what a topology has done.
+// Each is a copy taken at one moment, which belongs to the thread that asked for it.
 #pragma once
 
 #include <chrono>

@@ -2,6 +2,8 @@
 //
 //   auto words = bora::runBolt(Split{}, {"line"}, {{"to be"}, {"or not"}});
 //   EXPECT_EQ(words.at(0).get<std::string>("word"), "to");
+//
+// The components run on their tasks' threads. The test's own thread may read a `CaptureBolt` meanwhile.
 #pragma once
 
 #include <bora/local_cluster.hpp>
