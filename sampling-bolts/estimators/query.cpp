@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "operators/window_shapes.hpp"
-#include "sampling-bolts/manager/goal_link.hpp"
 #include "sampling-bolts/manager/goal_rules.hpp"
 #include "sampling-bolts/percentile_name.hpp"
 #include "topology-api/text.hpp"

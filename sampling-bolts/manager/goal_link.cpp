@@ -5,6 +5,7 @@
 #include "sampling-bolts/manager/monitor.hpp"
 #include "sampling-bolts/manager/need_book.hpp"
 #include "sampling-bolts/manager/status.hpp"
+#include "topology-api/key_groups.hpp"
 
 namespace bora::internal {
 namespace {
@@ -174,7 +175,7 @@ class BoardLink final : public GoalLink {
 
   void postNeeds(Seconds now) {
     std::string note = Topic<Needs>::encode(book_.needs());
-    report_.needsHash = hashOfBytes(note);
+    report_.needsHash = hashOfKey(note);
     needsDueAt_ = now + kPausePerNeedsByte * static_cast<double>(note.size());
     hasNewNeeds_ = false;
     board_.post(needs_.name(), std::move(note));

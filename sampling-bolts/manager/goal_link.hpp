@@ -45,7 +45,4 @@ class GoalLink {
   virtual bool wantsInterimRows() = 0;
 };
 
-/// Throws `TopologyError`, which says what is impossible about it.
-void checkGoal(const Goal& goal);
-
 }  // namespace bora::internal

@@ -8,7 +8,6 @@
 #include <bora/error.hpp>
 
 #include "sampling-bolts/deviations.hpp"
-#include "sampling-bolts/manager/goal_link.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::internal {

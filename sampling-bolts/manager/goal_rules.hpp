@@ -21,6 +21,8 @@ inline constexpr double kDefaultConfidence = 0.95;
 [[nodiscard]] bool mayShedFor(const Goal& goal, Goal::Kind kind);
 /// (z / error)²: the units that the textbook asks for, for each unit of relative variance. 0 without an error goal.
 [[nodiscard]] double precisionOf(const Goal& goal);
+/// Throws `TopologyError`, which says what is impossible about it.
+void checkGoal(const Goal& goal);
 /// "error within 2% at 95% confidence, then latency within 200 ms".
 [[nodiscard]] std::string describe(const Goal& goal);
 

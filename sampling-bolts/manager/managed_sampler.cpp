@@ -8,6 +8,7 @@
 #include "sampling-bolts/manager/status.hpp"
 #include "sampling-bolts/mix.hpp"
 #include "sampling-bolts/samplers/support.hpp"
+#include "topology-api/key_groups.hpp"
 
 namespace bora::internal {
 namespace {
@@ -144,10 +145,10 @@ class ManagedSampler final : public BasicBolt, public GatingSampler {
 
   [[nodiscard]] std::uint64_t groupOf(const Tuple& in) const {
     if (keyPositions_.empty()) return 0;
-    if (keyPositions_.size() == 1) return hashOfBytes(in.get<Encoded>(keyPositions_.front()).bytes);
+    if (keyPositions_.size() == 1) return hashOfKey(in.get<Encoded>(keyPositions_.front()).bytes);
     Encoder key;
     for (const std::size_t position : keyPositions_) key.writeEncoded(in.get<Encoded>(position).bytes);
-    return hashOfBytes(key.bytes());
+    return hashOfKey(key.bytes());
   }
 
   void listen() {
@@ -181,7 +182,7 @@ class ManagedSampler final : public BasicBolt, public GatingSampler {
 
     const std::vector<Note> notes = context_->board().read(needs_.name());
     std::uint64_t found = 0;
-    for (const Note& note : notes) found += hashOfBytes(note.bytes);
+    for (const Note& note : notes) found += hashOfKey(note.bytes);
     if (std::exchange(needsHash_, found) == found) return false;
     std::vector<Needs> needs;
     for (const Note& note : notes) {

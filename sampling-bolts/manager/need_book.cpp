@@ -4,6 +4,8 @@
 #include <cmath>
 #include <tuple>
 
+#include "topology-api/key_groups.hpp"
+
 namespace bora::internal {
 namespace {
 
@@ -38,7 +40,7 @@ void compact(std::vector<Need>& groups) {
 
 void NeedBook::add(const RowOutcome& row, double goalError) {
   if (!(row.populationUnits > 0)) return;
-  Need need{hashOfBytes(row.group), oddsOf(row.neededRate), narrowed(row.populationUnits),
+  Need need{hashOfKey(row.group), oddsOf(row.neededRate), narrowed(row.populationUnits),
             row.reliable ? narrowed(std::pow(row.relativeError / goalError, 2)) : kUnbounded};
   if (row.neededRateInBlocks) need.oddsInBlocks = oddsOf(*row.neededRateInBlocks);
   Round& round = roundOf(row.window);

@@ -5,9 +5,6 @@
 
 #include <bora/error.hpp>
 
-#include "sampling-bolts/manager/goal_link.hpp"
-#include "topology-api/key_groups.hpp"
-
 namespace bora::internal {
 namespace {
 
@@ -237,9 +234,5 @@ template class Topic<Needs>;
 template class Topic<Route>;
 template class Topic<GateRate>;
 template class Topic<Estimates>;
-
-std::uint64_t hashOfBytes(std::string_view bytes) {
-  return hashOfKey(bytes);
-}
 
 }  // namespace bora::internal

@@ -165,7 +165,4 @@ class Topic {
   std::string name_;
 };
 
-/// The same in every worker.
-[[nodiscard]] std::uint64_t hashOfBytes(std::string_view bytes);
-
 }  // namespace bora::internal

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sampling-bolts/manager/notes.hpp"
+#include "topology-api/key_groups.hpp"
 
 namespace bora::internal {
 namespace {
@@ -54,7 +54,7 @@ std::optional<Prior> priorFrom(std::span<const FieldSummary> fields, const Field
   if (groupBy.size() > 1) return std::nullopt;
   prior.groups.emplace();
   for (const FieldSummary::HotKey& hot : keys->hotKeys) {
-    if (hot.count.low >= kLeastTuples) prior.groups->push_back(hashOfBytes(hot.key.encoded().bytes));
+    if (hot.count.low >= kLeastTuples) prior.groups->push_back(hashOfKey(hot.key.encoded().bytes));
   }
   return prior;
 }

@@ -4,7 +4,6 @@
 
 #include <fmt/core.h>
 
-#include "sampling-bolts/manager/goal_link.hpp"
 #include "topology-api/topology.hpp"
 
 namespace bora {

@@ -8,6 +8,7 @@
 
 #include "sampling-bolts/manager/need_book.hpp"
 #include "sampling-bolts/mix.hpp"
+#include "topology-api/key_groups.hpp"
 
 namespace bora::internal {
 namespace {
@@ -240,7 +241,7 @@ TEST(Prior, FollowsTheSpreadAndTheKeysThatTheSketchesShow) {
   };
   EXPECT_NEAR(priorFor(10).spread, 1.0 / 3, 1e-9);
   EXPECT_FALSE(priorFor(10).groups);
-  const std::uint64_t hot = hashOfBytes(Value{"hot"}.encoded().bytes);
+  const std::uint64_t hot = hashOfKey(Value{"hot"}.encoded().bytes);
   EXPECT_THAT(priorFor(5'000).groups.value(), testing::ElementsAre(hot));
   EXPECT_FALSE(priorFrom(std::array{uniform}, {"key"}, Design::Value::Mean, "value"));
   EXPECT_FALSE(priorFrom(std::array{keysOf(10)}, {}, Design::Value::Mean, "key"));
