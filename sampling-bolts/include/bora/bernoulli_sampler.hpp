@@ -1,4 +1,5 @@
 // Samples a stream by tossing a coin for each tuple. See docs/samplers.md.
+// Set it up on the thread that builds the topology. Each task runs its own copy.
 #pragma once
 
 #include <bora/source_gate.hpp>

@@ -1,4 +1,5 @@
 // Tells whether a key has come before. See <bora/sketches.hpp> for what all sketches share.
+// Any number of threads may read a sketch while none changes it.
 #pragma once
 
 #include <bora/key.hpp>

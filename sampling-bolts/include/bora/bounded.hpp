@@ -1,4 +1,5 @@
 // What a sketch answers with.
+// A plain value: any number of threads may read one while none changes it.
 #pragma once
 
 namespace bora {

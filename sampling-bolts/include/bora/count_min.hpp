@@ -1,4 +1,5 @@
 // Counts how often any key came. See <bora/sketches.hpp> for what all sketches share.
+// Any number of threads may read a sketch while none changes it.
 #pragma once
 
 #include <bora/bounded.hpp>

@@ -1,4 +1,5 @@
 // Aggregates of a sampled stream, with error bars. See docs/estimators.md.
+// Set it up on the thread that builds the topology. Each task runs its own copy.
 #pragma once
 
 #include <bora/component.hpp>

@@ -1,4 +1,5 @@
 // Counts the events of a sliding window of time. See <bora/sketches.hpp> for what all sketches share.
+// Any number of threads may read a sketch while none changes it.
 #pragma once
 
 #include <bora/bounded.hpp>

@@ -1,4 +1,5 @@
 // What the sketches that `sketch.fields` keeps say about a component's fields. See docs/sketches.md.
+// Any thread may ask, and gets copies of its own.
 #pragma once
 
 #include <bora/board.hpp>

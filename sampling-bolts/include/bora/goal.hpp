@@ -1,4 +1,5 @@
 // What an estimator is to achieve, and how it is doing. See docs/goals.md.
+// Any thread may set a goal or ask for its status. Both are plain values.
 #pragma once
 
 #include <bora/tuple.hpp>

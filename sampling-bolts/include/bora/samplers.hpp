@@ -1,5 +1,6 @@
 // Bolts that pass on part of a stream, with its fields unchanged and a weight on each tuple. See docs/samplers.md.
 // Give one to `setBolt`. Mistakes throw `TopologyError`, at once or when the topology is built.
+// Set one up on the thread that builds the topology. Each task runs a bolt of its own.
 #pragma once
 
 #include <bora/bernoulli_sampler.hpp>

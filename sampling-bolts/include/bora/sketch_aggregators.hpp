@@ -1,4 +1,5 @@
 // Sketches by window and group, for `WindowAggregate::aggregate`. See docs/sketches.md.
+// Set one up on the thread that builds the topology. Each task runs its own copy.
 //
 //   bora::WindowAggregate{bora::Tumbling{1min}}.groupBy({"page"}).aggregate(bora::ApproxDistinct{"user"})
 //

@@ -1,4 +1,5 @@
 // Small summaries of large streams, which merge and state their own error. See docs/sketches.md.
+// Any number of threads may read a sketch while none changes it.
 //
 // Sketches are plain values, with a `Codec` for managed state and tuples. Their keys are those of managed state: one
 // value, several in braces or a `Key`. A constructor throws `TopologyError` if it cannot give what is asked. `merge`

@@ -1,4 +1,5 @@
 // Builds topologies from typed streams and lambdas. See docs/streams.md.
+// One thread builds. Each task then runs its own copies of the functions, so only what they point to can be shared.
 //
 //   bora::StreamBuilder{builder}
 //       .source<Trade>("trades", bora::FileSpout{"trades.csv"}.eventTime("time"), 2)
@@ -14,7 +15,7 @@
 namespace bora {
 
 /// Starts streams, which add their components to a `TopologyBuilder` beside any others. That must outlast this and
-/// its streams; the topology needs neither. Not thread-safe.
+/// its streams; the topology needs neither.
 class StreamBuilder {
  public:
   /// A count for `generate`.

@@ -5,6 +5,7 @@
 //   struct bora::Codec<Order> : bora::StructCodec<Order> {};
 //
 // Nothing here specialises `Codec` for a user's type, so it cannot clash with their own or with <bora/msgpack.hpp>.
+// It keeps no state, so any thread may use it.
 #pragma once
 
 #include <bora/state_tables.hpp>

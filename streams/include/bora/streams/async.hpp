@@ -1,4 +1,5 @@
 // Calls to a remote service that overlap, and whose results keep their order. See `Stream::mapAsync`.
+// A call begins on its task's thread, a fallback runs on another, and any thread may answer a `Reply`.
 #pragma once
 
 #include <bora/streams/steps.hpp>

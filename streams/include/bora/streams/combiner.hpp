@@ -1,4 +1,5 @@
 // The two halves of an aggregate: partial results before the shuffle, and their merging in a `WindowAggregate`.
+// Each task has its own copies, and calls them on its thread.
 #pragma once
 
 #include <bora/streams/partial_index.hpp>

@@ -1,4 +1,5 @@
 // Lets the steps of a spout move its watermark element by element, so that what is late does not depend on timing.
+// A clock is for its task's thread.
 #pragma once
 
 #include <bora/streams/stage.hpp>

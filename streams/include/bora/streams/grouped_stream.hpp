@@ -1,4 +1,5 @@
 // The aggregates and estimates that keyed and windowed streams share. See docs/streams.md.
+// For the thread that builds the topology. The functions run in tasks, each of which has its own copies.
 #pragma once
 
 #include <bora/streams/stream.hpp>

@@ -1,4 +1,5 @@
 // Streams whose elements are grouped by key, and by window. See docs/streams.md.
+// For the thread that builds the topology. The functions run in tasks, each of which has its own copies.
 #pragma once
 
 #include <bora/streams/grouped_stream.hpp>

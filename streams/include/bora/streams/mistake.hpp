@@ -1,4 +1,5 @@
 // Keeps a wrong type to one compiler error.
+// No program that uses it compiles, so no thread runs it.
 #pragma once
 
 #include <array>

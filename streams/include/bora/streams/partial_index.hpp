@@ -1,4 +1,5 @@
 // Numbers the pairs of key and slice that a task has gathered since its last drain.
+// For one thread at a time.
 #pragma once
 
 #include <bora/encoding.hpp>

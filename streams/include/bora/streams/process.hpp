@@ -1,4 +1,5 @@
 // State and timers by key, for `KeyedStream::process`. See docs/streams.md.
+// A `KeyContext` is for the thread of the call that it is given to.
 #pragma once
 
 #include <bora/state.hpp>

@@ -1,4 +1,5 @@
 // Finds the members of a plain struct, and their names, with no help from its author.
+// It keeps no state, so any thread may use it.
 #pragma once
 
 #include <cstddef>

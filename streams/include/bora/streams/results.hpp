@@ -1,4 +1,5 @@
 // What the windows and estimates of a stream give. See docs/streams.md.
+// Plain values: any number of threads may read one while none changes it.
 #pragma once
 
 #include <bora/windows.hpp>

@@ -1,4 +1,5 @@
 // How the elements of a stream are laid out as the fields of a tuple, for spouts, bolts and sinks.
+// A `RowReader` is for one thread. The rest keeps no state.
 #pragma once
 
 #include <bora/streams/results.hpp>

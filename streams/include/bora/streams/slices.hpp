@@ -1,4 +1,5 @@
 // Tells which tuples may be combined on their way to a window.
+// It never changes once it is made, so any thread may use it.
 #pragma once
 
 #include <numeric>

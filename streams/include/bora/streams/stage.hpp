@@ -1,4 +1,5 @@
 // Work that is fused into the task above it. The stream API and SQL compile to stages; programs do not use them.
+// A host calls each instance on one thread at a time. Any thread may call a factory.
 #pragma once
 
 #include <bora/topology_builder.hpp>

@@ -1,5 +1,6 @@
 // The links of the chains that run inside a task. A step hands each element to the next by one virtual call, as a
 // pointer that lasts for that call. `Stream<T>` sees to it that neighbours agree on the type.
+// A prototype is only read, by any thread. A clone is called on one thread at a time.
 #pragma once
 
 #include <bora/streams/event_clock.hpp>

@@ -1,4 +1,5 @@
 // The steps that run users' functions, and those that read and write their elements.
+// An `Emit` is for the thread of the call that it is given to.
 #pragma once
 
 #include <bora/streams/step.hpp>

@@ -1,4 +1,5 @@
 // A stream of elements of one type. See docs/streams.md.
+// For the thread that builds the topology. The functions run in tasks, each of which has its own copies.
 #pragma once
 
 #include <bora/streams/async.hpp>

@@ -1,5 +1,6 @@
 // What is left of a stream when its type is taken away: the calls that grow the topology. The templates in
 // <bora/streams.hpp> check types, make steps, and hand them to these. Mistakes throw `TopologyError`.
+// All the streams of one builder share a graph, and so are for one thread at a time.
 #pragma once
 
 #include <bora/estimator.hpp>
