@@ -37,7 +37,12 @@ std::optional<fs::path> configFileOf(const Arguments& arguments) {
 /// Lets `bora cluster` find one of its daemons that was started by hand.
 void announce(std::string_view verb, const ClusterConfig& config) {
   internal::makePrivateDirectory(config.localDir);
-  internal::DetachedProcess::recordSelf(processFileOf(verb, config.localDir));
+  try {
+    internal::DetachedProcess::recordSelf(processFileOf(verb, config.localDir));
+  } catch (const Error& error) {
+    // On a full disk, it is the daemons that can make room.
+    tell(fmt::format("'bora cluster' will not find this daemon: {}", error.what()));
+  }
 }
 
 internal::HttpOptions httpOptionsOf(const ClusterConfig& config, const internal::Secret& secret) {

@@ -15,18 +15,14 @@ using Clock = std::chrono::steady_clock;
 constexpr std::chrono::milliseconds kFirstPause{100};
 constexpr std::chrono::milliseconds kLongestPause{3'000};
 
-/// What an earlier supervisor was fetching is of no use.
-fs::path emptied(const LocalFolder& local, const fs::path& folder) {
-  local.discard(folder);
-  makePrivateDirectory(folder);
-  return folder;
-}
-
 }  // namespace
 
 CodeCache::CodeCache(const LocalFolder& local, const Secret& secret, std::uint64_t maxBundleBytes,
                      const Doorbell& fetched)
-    : local_(local), secret_(secret), fetched_(fetched), bundles_(emptied(local, local.bundles()), maxBundleBytes) {}
+    : local_(local), secret_(secret), fetched_(fetched), bundles_(local.bundles(), maxBundleBytes) {
+  // What an earlier supervisor was fetching is of no use.
+  for (const fs::path& bundle : entriesOf(local.bundles())) local.discard(bundle);
+}
 
 void CodeCache::joinIfDone(Fetch& fetch) {
   if (!fetch.done.exchange(false)) return;
@@ -79,8 +75,7 @@ void CodeCache::discardAllBut(const std::set<std::string>& wanted) {
   // A fetch keeps its unfinished work in the same folder.
   if (std::ranges::any_of(fetches_, [](const auto& entry) { return entry.second.thread.joinable(); })) return;
   std::erase_if(fetches_, [&](const auto& entry) { return !wanted.contains(entry.first); });
-  const std::vector<fs::path> folders{fs::directory_iterator{local_.code()}, fs::directory_iterator{}};
-  for (const fs::path& folder : folders) {
+  for (const fs::path& folder : entriesOf(local_.code())) {
     if (!wanted.contains(folder.filename())) local_.discard(folder);
   }
 }

@@ -9,11 +9,14 @@
 #include <algorithm>
 #include <charconv>
 #include <csignal>
+#include <cstring>
 #include <sstream>
 
 #include <fmt/core.h>
 
-#include "coordination/records.hpp"
+#include <bora/error.hpp>
+
+#include "os/random_id.hpp"
 #include "os/spawn.hpp"
 #include "topology-api/text.hpp"
 
@@ -106,16 +109,6 @@ bool exitsBy(int handle, Clock::time_point deadline) {
 
 bool hasExited(const Descriptor& handle) {
   return exitsBy(handle.get(), {});
-}
-
-std::vector<std::string> environmentWith(const std::map<std::string, std::string>& changes) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    if (!changes.contains(text.substr(0, text.find('=')))) entries.push_back(text);
-  }
-  for (const auto& [name, value] : changes) entries.push_back(name + '=' + value);
-  return entries;
 }
 
 pid_t spawnWithLock(SpawnRequest request, const Descriptor& lock) {
@@ -241,6 +234,21 @@ void stopProcesses(std::span<const DetachedProcess> processes, std::chrono::mill
       throw Error{fmt::format("process {} has not exited after SIGKILL", process.pid())};
     }
   }
+}
+
+std::vector<std::string> environmentWith(const std::map<std::string, std::string>& changes) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string text = *entry;
+    if (!changes.contains(text.substr(0, text.find('=')))) entries.push_back(text);
+  }
+  for (const auto& [name, value] : changes) entries.push_back(name + '=' + value);
+  return entries;
+}
+
+std::string signalName(int number) {
+  const char* const name = ::sigabbrev_np(number);
+  return name == nullptr ? fmt::format("signal {}", number) : fmt::format("SIG{}", name);
 }
 
 const fs::path& ownProgram() {

@@ -1,6 +1,7 @@
 // A supervisor's folder on disk:
 //
 //   id, lock
+//   format             the version of all that is here
 //   slots/PORT/        launch.json, process, alive, and a `SlotFolder`'s files
 //   runs/              where topologies keep state: see `StateSweeper`
 //   bundles/           code on its way in
@@ -20,13 +21,16 @@ namespace bora::internal {
 /// Whether it has the form of `newId()`, and so is safe in a path.
 bool isId(std::string_view text);
 
+/// Listed in full, so that the caller may remove them.
+std::vector<std::filesystem::path> entriesOf(const std::filesystem::path& folder);
+
 /// The folder's entries whose names are port numbers, ascending. It need not exist.
 std::vector<std::uint16_t> portsIn(const std::filesystem::path& folder);
 
 /// Not thread-safe.
 class LocalFolder {
  public:
-  /// Throws `Error` if another supervisor uses it.
+  /// Throws `Error` if another supervisor uses it, or if it has another format.
   explicit LocalFolder(const std::filesystem::path& localDir);
 
   /// The same at every start.

@@ -1,5 +1,7 @@
 #include "supervisor/state_sweeper.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 
 #include <bora/task_context.hpp>
@@ -37,6 +39,23 @@ void removeNoted(const fs::path& note) {
   fs::remove(note, problem);
 }
 
+/// For the note of a topology that has no record.
+void checkOrphan(const fs::path& note) {
+  const Logger log{"supervisor"};
+  try {
+    if (const fs::path folder = readWholeFile(note, kMaxPathBytes); fs::exists(folder)) {
+      log.warn(
+          fmt::format("'{}' holds the state of a topology that the cluster no longer has; remove it if you do not "
+                      "need it for --from",
+                      printable(folder.native())));
+    } else {
+      fs::remove(note);
+    }
+  } catch (const std::exception& error) {
+    log.warn(error.what());
+  }
+}
+
 }  // namespace
 
 std::set<std::string> StateSweeper::sweep(const ClusterView& view, const std::set<std::string>& busy) {
@@ -44,20 +63,28 @@ std::set<std::string> StateSweeper::sweep(const ClusterView& view, const std::se
   for (const auto& [name, stored] : view.topologies) {
     if (stored.record) phases[stored.record->id] = stored.record->phase;
   }
+  const bool knowsAll = view.connected && phases.size() == view.topologies.size();
+  const bool isIdle = !removing_.valid() || removing_.wait_for(std::chrono::seconds{0}) == std::future_status::ready;
+
   std::set<std::string> noted;
-  std::vector<fs::path> due;
+  std::vector<fs::path> killed;
+  std::vector<fs::path> orphans;
   std::error_code missing;
   for (const fs::directory_entry& entry : fs::directory_iterator{notes_, missing}) {
     const fs::path& note = entry.path();
-    const auto known = phases.find(idOf(note));
-    if (known == phases.end()) continue;
-    noted.insert(known->first);
-    if (known->second == Phase::Killed && !busy.contains(known->first)) due.push_back(note);
+    const std::string id = idOf(note);
+    if (!isId(id)) continue;
+    const auto known = phases.find(id);
+    // A supervisor registers before it has a view, and Nimbus would drop a killed record that it left out.
+    if (known != phases.end() || !view.connected) noted.insert(id);
+    if (!isIdle || busy.contains(id)) continue;
+    if (known != phases.end() && known->second == Phase::Killed) killed.push_back(note);
+    if (known == phases.end() && knowsAll && orphanChecks_.isDue(note)) orphans.push_back(note);
   }
-  const bool isIdle = !removing_.valid() || removing_.wait_for(std::chrono::seconds{0}) == std::future_status::ready;
-  if (isIdle && !due.empty()) {
-    removing_ = std::async(std::launch::async, [notes = std::move(due)] {
-      for (const fs::path& note : notes) removeNoted(note);
+  if (!killed.empty() || !orphans.empty()) {
+    removing_ = std::async(std::launch::async, [killed, orphans] {
+      std::ranges::for_each(killed, removeNoted);
+      std::ranges::for_each(orphans, checkOrphan);
     });
   }
   return noted;

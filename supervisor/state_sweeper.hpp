@@ -6,6 +6,7 @@
 #include <set>
 
 #include "coordination/cluster_store.hpp"
+#include "os/occasionally.hpp"
 #include "supervisor/local_folder.hpp"
 
 namespace bora::internal {
@@ -15,12 +16,14 @@ class StateSweeper {
  public:
   explicit StateSweeper(const LocalFolder& local) : notes_(local.runNotes()) {}
 
-  /// Returns the ids of the topologies in `view` that have a folder to remove, now or one day. `busy` are those
-  /// with a process here. A topology that is merely missing keeps its folder: ZooKeeper may have lost its data.
+  /// Returns the ids of the topologies that have a folder to remove, now or one day: those in `view`, or all while it
+  /// is not connected. `busy` are those with a process here. A topology that is merely missing keeps its folder, since
+  /// ZooKeeper may have lost its data; its note goes once somebody else has removed the folder.
   std::set<std::string> sweep(const ClusterView& view, const std::set<std::string>& busy);
 
  private:
   std::filesystem::path notes_;
+  Occasionally orphanChecks_{std::chrono::hours{1}};
   std::future<void> removing_;
 };
 

@@ -8,6 +8,7 @@
 #include "coordination/json.hpp"
 #include "coordination/log_tail.hpp"
 #include "coordination/this_daemon.hpp"
+#include "os/occasionally.hpp"
 #include "supervisor/ports.hpp"
 #include "supervisor/query_relay.hpp"
 #include "supervisor/state_sweeper.hpp"
@@ -58,7 +59,7 @@ class Supervisor {
         survive([&] { slot.step(slot.assigned() ? obtainCode(slot.assigned()->topology) : CodeCache::Status{}); });
       }
       advertise();
-      survive([&] { tidy(); });
+      tidy();
       wait();
     }
     log_.info("stopping; the workers keep running");
@@ -95,7 +96,7 @@ class Supervisor {
     try {
       work();
     } catch (const std::exception& error) {
-      if (std::exchange(lastTrouble_, error.what()) != error.what()) log_.error(error.what());
+      if (troubles_.isDue(error.what())) log_.error(error.what());
     }
   }
 
@@ -170,12 +171,22 @@ class Supervisor {
     advertised_ = std::move(ids);
   }
 
+  /// Most of it needs no ZooKeeper, which a full disk may have stopped.
   void tidy() {
     queries_.tidy();
     const auto now = Clock::now();
-    if (!view_->connected || now < nextTidy_) return;
+    if (now < nextTidy_) return;
     nextTidy_ = now + kTidyInterval;
 
+    if (view_->connected) survive([&] { discardUnusedCode(); });
+    if (now >= nextPrune_) {
+      nextPrune_ = now + kPruneInterval;
+      survive([&] { archive_.prune(*advertised_, {}); });
+    }
+    survive([&] { local_.emptyTrash(); });
+  }
+
+  void discardUnusedCode() {
     // Code stays while its topology runs anywhere, as a worker may come back here when no Nimbus has a copy.
     std::vector<const TopologyRecord*> records = recordsInUse();
     for (const auto& [name, stored] : view_->topologies) {
@@ -184,11 +195,6 @@ class Supervisor {
     std::set<std::string> wanted;
     for (const TopologyRecord* record : records) wanted.merge(record->codeInUse());
     code_.discardAllBut(wanted);
-    if (now >= nextPrune_) {
-      nextPrune_ = now + kPruneInterval;
-      archive_.prune(*advertised_, {});
-    }
-    local_.emptyTrash();
   }
 
   void wait() {
@@ -233,9 +239,9 @@ class Supervisor {
   Clock::time_point nextTidy_{};
   Clock::time_point nextPrune_{};
   const Clock::time_point startedAt_ = Clock::now();
-  // What was last logged.
+  /// As it was last logged.
   std::string connection_;
-  std::string lastTrouble_;
+  Occasionally troubles_;
 };
 
 }  // namespace

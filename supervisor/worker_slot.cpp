@@ -4,7 +4,6 @@
 #include <sys/wait.h>
 
 #include <csignal>
-#include <cstring>
 
 #include <fmt/core.h>
 
@@ -42,18 +41,6 @@ std::optional<Launch> readLaunch(const fs::path& file) {
   }
 }
 
-std::string libraryPath(const fs::path& resources) {
-  // The loader gives these characters a meaning and has no escape. The folder is also the working directory.
-  std::string path = resources.native().find_first_of(":;$") == std::string::npos ? resources : "/proc/self/cwd";
-  const char* const inherited = std::getenv("LD_LIBRARY_PATH");  // NOLINT(concurrency-mt-unsafe): Bora never sets any
-  return inherited == nullptr || *inherited == '\0' ? path : path + ':' + inherited;
-}
-
-std::string signalName(int number) {
-  const char* const name = ::sigabbrev_np(number);
-  return name == nullptr ? fmt::format("signal {}", number) : fmt::format("SIG{}", name);
-}
-
 bool leftLastWords(const LogFolder& folder) {
   std::error_code missing;
   const auto written = fs::last_write_time(folder.errorFile(), missing);
@@ -70,6 +57,14 @@ bool killFamilyAndWait(DetachedProcess& process) {
 
 }  // namespace
 
+std::map<std::string, std::string> environmentForCode(const fs::path& resources) {
+  // The loader gives these characters a meaning and has no escape.
+  std::string libraries = resources.native().find_first_of(":;$") == std::string::npos ? resources : "/proc/self/cwd";
+  const char* const inherited = std::getenv("LD_LIBRARY_PATH");  // NOLINT(concurrency-mt-unsafe): Bora never sets any
+  if (inherited != nullptr && *inherited != '\0') libraries.append(":").append(inherited);
+  return {{"LD_LIBRARY_PATH", libraries}, {"PWD", resources}};
+}
+
 WorkerSlot::WorkerSlot(const ClusterConfig& config, const LocalFolder& local, std::uint16_t port)
     : local_(local),
       address_{config.host, port},
@@ -77,7 +72,10 @@ WorkerSlot::WorkerSlot(const ClusterConfig& config, const LocalFolder& local, st
       machine_({config.workerStartTimeout, config.workerTimeout, config.workerShutdownGrace}),
       process_(DetachedProcess::find(local.processFile(port))),
       lastLife_(kNoLife) {
-  if (!process_) return;
+  if (!process_) {
+    local_.discard(local_.slotFolder(port).work());  // of a worker that went down with the machine
+    return;
+  }
   launched_ = readLaunch(local_.launchFile(port));
   if (process_->running()) {
     assigned_ = launched_;
@@ -93,7 +91,7 @@ WorkerSlot::WorkerSlot(const ClusterConfig& config, const LocalFolder& local, st
 void WorkerSlot::assign(std::optional<Launch> launch) {
   if (assigned_ && identityOf(launch) != identityOf(assigned_)) {
     exitIsUnexplained_ = false;
-    codeProblem_.clear();
+    codeProblems_ = Occasionally{};
   }
   assigned_ = std::move(launch);
   machine_.assign(identityOf(assigned_));
@@ -102,8 +100,7 @@ void WorkerSlot::assign(std::optional<Launch> launch) {
 
 void WorkerSlot::step(const CodeCache::Status& code) {
   if (process_) watch();
-  if (assigned_ && !code.problem.empty() && code.problem != codeProblem_) {
-    codeProblem_ = code.problem;
+  if (assigned_ && !code.problem.empty() && codeProblems_.isDue()) {
     recordError(*assigned_, "cannot fetch the topology's code: " + code.problem);
   }
 
@@ -147,7 +144,12 @@ void WorkerSlot::watch() {
 }
 
 void WorkerSlot::writeLaunch(const Launch& launch) {
-  replaceFile(local_.launchFile(address_.port), toJson(launch));
+  // A restart mostly finds it as it should be, and then needs no room on the disk.
+  const fs::path file = local_.launchFile(address_.port);
+  const std::string json = toJson(launch);
+  if (const std::optional<Launch> written = readLaunch(file); !written || toJson(*written) != json) {
+    replaceFile(file, json);
+  }
   launched_ = launch;
 }
 
@@ -166,12 +168,12 @@ void WorkerSlot::start() {
     lastLife_ = kNoLife;
 
     const fs::path resources = fs::path{launch.codeFolder} / kUnpackedResources;
-    process_ = DetachedProcess::spawn(
-        {.command = {ownProgram(), "worker", launchFile},
-         .directory = resources,
-         .log = LogFolder{launch.logFolder}.currentLog(),
-         .environment = {{"BORA_HOME", boraHome()}, {"LD_LIBRARY_PATH", libraryPath(resources)}, {"PWD", resources}}},
-        local_.processFile(address_.port), local_.lock());
+    SpawnRequest request{.command = {ownProgram(), "worker", launchFile},
+                         .directory = resources,
+                         .log = LogFolder{launch.logFolder}.currentLog(),
+                         .environment = environmentForCode(resources)};
+    request.environment["BORA_HOME"] = boraHome();
+    process_ = DetachedProcess::spawn(request, local_.processFile(address_.port), local_.lock());
     log_.info(fmt::format("started {}, pid {}", nameOf(launch), process_->pid()));
   } catch (const std::exception& error) {
     launched_.reset();
@@ -191,12 +193,17 @@ void WorkerSlot::clearUp() {
   process_.reset();
   clearing_ = false;
 
-  if (const std::optional<Launch> launch = std::exchange(launched_, std::nullopt)) {
-    const LogFolder folder{launch->logFolder};
-    if (!folder.collectCrash(address_) && !expected) explainExit(*launch, status);
-    folder.finishLastLine();
-  }
+  const std::optional<Launch> launch = std::exchange(launched_, std::nullopt);
   local_.discard(local_.slotFolder(address_.port).work());
+  if (launch) {
+    try {
+      const LogFolder folder{launch->logFolder};
+      if (!folder.collectCrash(address_) && !expected) explainExit(*launch, status);
+      folder.finishLastLine();
+    } catch (const std::exception& error) {
+      log_.error(error.what());
+    }
+  }
   fs::remove(local_.processFile(address_.port));
 }
 

@@ -4,6 +4,7 @@
 #include <bora/task_context.hpp>
 
 #include "coordination/cluster_config.hpp"
+#include "os/occasionally.hpp"
 #include "supervisor/code_cache.hpp"
 #include "supervisor/detached_process.hpp"
 #include "supervisor/log_archive.hpp"
@@ -34,7 +35,7 @@ class WorkerSlot {
   void watch();
   void start();
   void writeLaunch(const Launch& launch);
-  /// After the process and its descendants have gone.
+  /// After the process and its descendants have gone. It works on a full disk.
   void clearUp();
   void explainExit(const Launch& launch, std::optional<int> waitStatus);
   void recordError(const Launch& launch, const std::string& message, const std::string& signal = {}) const;
@@ -52,8 +53,11 @@ class WorkerSlot {
   std::filesystem::file_time_type lastLife_{};
   /// An adopted worker has exited, with a status that we cannot know. It is an error if it is still assigned.
   bool exitIsUnexplained_ = false;
-  std::string codeProblem_;
+  Occasionally codeProblems_;
 };
+
+/// What a process that loads a topology needs in its environment, if `resources` is its working directory.
+std::map<std::string, std::string> environmentForCode(const std::filesystem::path& resources);
 
 /// Stops the workers of supervisors that have gone, and their descendants. Returns how many were running.
 std::size_t stopWorkers(std::span<const LocalFolder> folders, std::chrono::milliseconds grace);

@@ -1,4 +1,5 @@
-bora_test(supervisor_test detached_process_test.cpp log_archive_test.cpp slot_machine_test.cpp SANITIZERS address)
+bora_test(supervisor_test detached_process_test.cpp housekeeping_test.cpp log_archive_test.cpp slot_machine_test.cpp
+  SANITIZERS address)
 target_link_libraries(supervisor_test PRIVATE bora_supervisor)
 
 bora_topology(unruly topologies/unruly.cpp)

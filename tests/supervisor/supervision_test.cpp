@@ -104,6 +104,46 @@ TEST_F(Supervision, AWorkerIsRestartedAndAdoptedWithoutZooKeeper) {
   EXPECT_EQ(supervisor.wait().status, 0);
 }
 
+TEST_F(Supervision, AFullDiskThatStopsZooKeeperKeepsNoWorkerDownAndNoWorkFolder) {
+  submit();
+  const fs::path slot = fs::directory_iterator{supervisorFolder() / "slots"} -> path();
+  const auto launch = [&] { return internal::fromJson<internal::Launch>(readFile(slot / "launch.json")); };
+  ASSERT_TRUE(eventually([&] { return launch().topology.hasStarted; }));
+  endDaemon("zookeeper");
+  fs::create_symlink("/dev/full", internal::LogFolder{launch().logFolder}.errorFile());
+  fs::create_symlink("/dev/full", slot / "launch.json.new");
+  const fs::path leftover = slot / "work/leftover";
+  const auto comesToBeRemoved = [&] {
+    return eventually([&] { return !fs::exists(leftover) && fs::is_empty(supervisorFolder() / "trash"); });
+  };
+
+  ASSERT_TRUE(fs::create_directory(leftover));
+  order("segfault");
+  const int second = awaitStart(2);
+  EXPECT_TRUE(comesToBeRemoved());
+
+  // A new supervisor finds a crash that it cannot record, and then a worker that went down with the machine.
+  endDaemon("supervisor-1");
+  order("segfault");
+  ASSERT_TRUE(eventually([&] { return !isRunning(second); }));
+  for (int start = 0; start < 2; ++start) {
+    ASSERT_TRUE(fs::create_directories(leftover));
+    Process supervisor{bora({"supervisor", "--config", daemon("supervisor-1").at("config")}), cluster.options()};
+    supervisor.awaitErr("listens on");
+    EXPECT_TRUE(comesToBeRemoved());
+    EXPECT_FALSE(fs::exists(slot / "process"));
+    supervisor.signal(SIGTERM);
+    EXPECT_EQ(supervisor.wait().status, 0);
+  }
+}
+
+TEST_F(Supervision, ReplacingSpeaksOfGoalsOnlyIfOneWasChanged) {
+  submit();
+  cluster.require({"log-level", "unruly", "-l", "ROOT=warn"});
+  const Words replace{"submit", library(), "--name", "unruly", "--replace", "--", cluster.folder().path()};
+  EXPECT_THAT(cluster.require(replace).err, Not(HasSubstr("goal")));
+}
+
 TEST_F(Supervision, AWorkerThatKeepsDyingAtOnceIsRestartedEverMoreSlowly) {
   const int first = submit();
   const fs::path doom = cluster.folder().write("doomed", "");
