@@ -18,7 +18,7 @@ CodeReplicator::CodeReplicator(const Secret& secret, const ClusterStore& store, 
             catchUp(stop);
             countCopies(stop);
           } catch (const std::exception& error) {
-            Logger{"nimbus"}.warn(error.what());
+            if (warnings_.isDue()) Logger{"nimbus"}.warn(error.what());
           }
         }
       }) {}
@@ -35,18 +35,24 @@ void CodeReplicator::catchUp(const std::stop_token& stop) {
     if (!stored.record || stored.record->phase != Phase::Running) continue;
     wanted.merge(stored.record->codeInUse());
   }
-  for (const std::string& hash : wanted) {
-    for (const Address& nimbus : view->nimbuses) {
-      if (nimbus == self_ || code_.contains(hash) || stop.stop_requested()) continue;
-      try {
-        RpcClient client{secret_, nimbus};
-        code_.fetch(client, hash);
-      } catch (const Error& error) {
-        Logger{"nimbus"}.debug(fmt::format("no copy of code {} from {}: {}", hash, nimbus.text(), error.what()));
-      }
+  for (const std::string& hash : wanted) fetch(hash, view->nimbuses, stop);
+  if (allKnown) code_.removeUnused(wanted, kKeepUnused);
+}
+
+void CodeReplicator::fetch(const std::string& hash, const std::vector<Address>& nimbuses, const std::stop_token& stop) {
+  std::string problems;
+  for (const Address& nimbus : nimbuses) {
+    if (nimbus == self_ || code_.contains(hash) || stop.stop_requested()) continue;
+    try {
+      RpcClient client{secret_, nimbus};
+      return code_.fetch(client, hash);
+    } catch (const Error& error) {
+      problems += fmt::format("; from {}: {}", nimbus.text(), error.what());
     }
   }
-  if (allKnown) code_.removeUnused(wanted, kKeepUnused);
+  if (!problems.empty() && warnings_.isDue(hash)) {
+    Logger{"nimbus"}.warn(fmt::format("this Nimbus has no copy of the code {}{}", hash, problems));
+  }
 }
 
 void CodeReplicator::countCopies(const std::stop_token& stop) {

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "coordination/cluster_store.hpp"
+#include "os/occasionally.hpp"
 #include "transport/code_store.hpp"
 
 namespace bora::internal {
@@ -19,6 +20,7 @@ class CodeReplicator {
 
  private:
   void catchUp(const std::stop_token& stop);
+  void fetch(const std::string& hash, const std::vector<Address>& nimbuses, const std::stop_token& stop);
   void countCopies(const std::stop_token& stop);
 
   Secret secret_;
@@ -26,6 +28,7 @@ class CodeReplicator {
   CodeStore& code_;
   Address self_;
   std::chrono::steady_clock::time_point countAt_;
+  Occasionally warnings_;
   mutable std::mutex mutex_;
   std::map<std::string, std::size_t> copiesElsewhere_;  // by hash, under `mutex_`
   std::jthread thread_;

@@ -135,7 +135,7 @@ void Leader::tendTopologies() {
     } catch (const StoreUnavailable&) {
       return;
     } catch (const std::exception& error) {
-      log_.warn(fmt::format("cannot advance '{}': {}", name, error.what()));
+      if (stuckTopologies_.isDue(name)) log_.warn(fmt::format("cannot advance '{}': {}", name, error.what()));
     }
     if (term_ == 0) return;
     if (view_ != before) slots = market();

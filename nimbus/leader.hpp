@@ -5,6 +5,7 @@
 #include "nimbus/code_replicator.hpp"
 #include "nimbus/observer.hpp"
 #include "nimbus/topology_keeper.hpp"
+#include "os/occasionally.hpp"
 #include "transport/code_store.hpp"
 
 namespace bora::internal {
@@ -60,6 +61,7 @@ class Leader {
   MetricsStore& metrics_;
   Observer observer_;
   const Logger log_{"nimbus"};
+  Occasionally stuckTopologies_;
   std::shared_ptr<const ClusterView> view_;
   std::uint64_t term_ = 0;
   TimePoint lookedAt_;

@@ -10,8 +10,6 @@ namespace {
 
 constexpr std::size_t kMaxWaitingBytes = std::size_t{64} << 20U;
 constexpr std::size_t kMaxWaitingNews = 16'384;
-/// A worker of another release would be worth a warning twice a second.
-constexpr std::chrono::seconds kWarningInterval{30};
 /// Overviews may come more often, and would bring no new readings.
 constexpr std::chrono::milliseconds kAutoscaleInterval{300};
 
@@ -62,10 +60,7 @@ void Observer::run(const std::stop_token& stop) {
     try {
       digest(std::move(news));
     } catch (const std::exception& error) {
-      if (const TimePoint now = Clock::now(); now >= quietUntil_) {
-        quietUntil_ = now + kWarningInterval;
-        log_.warn(fmt::format("some metrics are left out: {}", error.what()));
-      }
+      if (warnings_.isDue()) log_.warn(fmt::format("some metrics are left out: {}", error.what()));
     }
     lock.lock();
   }

@@ -9,6 +9,7 @@
 
 #include "monitor/metrics_store.hpp"
 #include "nimbus/autoscaler.hpp"
+#include "os/occasionally.hpp"
 
 namespace bora::internal {
 
@@ -46,7 +47,8 @@ class Observer {
   std::vector<ScalingOrder> orders_;
 
   // The thread's own.
-  TimePoint quietUntil_;
+  /// A worker of another release would be worth a warning twice a second.
+  Occasionally warnings_;
   TimePoint autoscaleAt_;
   std::map<std::string, Autoscaler> autoscalers_;  // by topology id
 
