@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 #include <future>
 
@@ -10,6 +12,7 @@
 #include "tests/support/temp_dir.hpp"
 #include "tests/support/waiting.hpp"
 #include "worker/cluster/pointer_keeper.hpp"
+#include "worker/cluster/progress_keeper.hpp"
 
 namespace bora::internal {
 namespace {
@@ -393,6 +396,21 @@ TEST_F(Store, ProgressIsMergedAndFenced) {
   leader->create(successor);
   worker->saveProgress(record, 0, saved);
   EXPECT_TRUE(leader->loadProgress(successor).empty());
+}
+
+TEST_F(Store, AWorkerKeepsNothingOfSplitsThatWereForgotten) {
+  const auto leader = connect({.candidate = kFirst});
+  leader->create(record);
+  ProgressKeeper keeper{*leader, record, 0, [] {}};
+  const std::size_t heapBefore = mallinfo2().uordblks;
+  constexpr std::size_t kSplits = 1'000;
+  const std::string path(4'000, 'p');
+  for (const char* const value : {"1", ""}) {
+    for (std::size_t split = 0; split < kSplits; ++split) keeper.save("lines", {{path + std::to_string(split), value}});
+    ASSERT_TRUE(eventually([&] { return keeper.allSaved(); }));
+  }
+  EXPECT_TRUE(leader->loadProgress(record).empty());
+  EXPECT_TRUE(eventually([&] { return mallinfo2().uordblks < heapBefore + kSplits * path.size() / 2; }));
 }
 
 TEST_F(Store, ThePointerIsFencedAgainstEarlierGenerationsAndEarlierProcesses) {

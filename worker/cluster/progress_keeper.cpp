@@ -46,6 +46,7 @@ void ProgressKeeper::save(const std::string& component, const SplitProgress& cha
     }
     const auto [known, isNew] = latest_[component].try_emplace(split, value);
     if (isNew || std::exchange(known->second, value) != value) unsaved_[component][split] = value;
+    if (value.empty()) latest_[component].erase(known);  // a spout may go through any number of splits
   }
   changed_.notify_one();
 }

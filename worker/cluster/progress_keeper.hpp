@@ -39,7 +39,7 @@ class ProgressKeeper {
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
   SavedProgress latest_;
-  /// The part of `latest_` that is not known to be in ZooKeeper.
+  /// What is not known to be in ZooKeeper: a part of `latest_`, and the splits that were forgotten.
   SavedProgress unsaved_;
   std::optional<std::string> refusal_;
   std::jthread thread_;
