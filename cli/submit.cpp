@@ -17,6 +17,7 @@
 #include "os/files.hpp"
 #include "os/scratch_folder.hpp"
 #include "state/stored_checkpoint.hpp"
+#include "topology-api/log_levels.hpp"
 #include "topology-api/text.hpp"
 #include "transport/code_file.hpp"
 #include "transport/code_store.hpp"
@@ -122,7 +123,9 @@ std::chrono::milliseconds drainTimeOf(NimbusClient& nimbus, const std::string& n
 
 bool hasChangedGoals(NimbusClient& nimbus, const std::string& name) {
   try {
-    return !nimbus.call(internal::nimbus_rpc::kNotes, {name}).empty();
+    internal::OperatorNotes notes = nimbus.call(internal::nimbus_rpc::kNotes, {name});
+    notes.erase(std::string{internal::kLogLevelsTopic});
+    return !notes.empty();
   } catch (const NoSuchTopology&) {
     return false;
   }

@@ -15,7 +15,11 @@ constexpr Option kReadOnlyOption{.name = "read-only", .help = "Give the token th
 
 ExitStatus ui(const Arguments& arguments) {
   NimbusClient nimbus{arguments};
-  const internal::UiReport report = nimbus.call(internal::nimbus_rpc::kUi, {});
+  internal::UiReport report;
+  nimbus.withLeader([&](internal::RpcClient& leader) {
+    internal::call(leader, internal::nimbus_rpc::kList, {}, kReadTimeout);  // a standby refuses this, but has a UI
+    report = internal::call(leader, internal::nimbus_rpc::kUi, {}, kReadTimeout);
+  });
   if (report.url.empty()) {
     throw Error{
         fmt::format("the leading Nimbus serves no web UI{}{}", report.problem.empty() ? "" : ": ", report.problem)};

@@ -80,6 +80,8 @@ TEST(Top, FollowsANewLeaderThatServesNoUi) {
   const std::string client =
       cluster.folder().write("client.yaml", "nimbus.seeds: ['" + nimbus.cluster().nimbuses.at(1).text() + "']\n");
 
+  EXPECT_EQ(cluster.json({"ui", "--config", client}), cluster.json({"ui"}));  // the leader's, whoever is asked first
+
   Process top{bora(kTop), onTerminal(cluster)};
   top.awaitErr("Bottleneck: 'slow'");
   ::kill(cluster.daemonPids("nimbus").at(0), SIGKILL);
