@@ -1,3 +1,4 @@
+find_package(absl REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
 find_package(nlohmann_json REQUIRED)
 
@@ -31,7 +32,7 @@ add_executable(bora::cli ALIAS bora_cli)
 target_link_libraries(bora_cli PRIVATE
   bora bora_build_options bora_cli_parts bora_cluster_worker bora_coordination bora_monitor bora_nimbus bora_sql
   bora_supervisor bora_transport bora_web bora_web_api bora_yaml_topology
-  Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)
+  absl::strings Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)
 target_compile_definitions(bora_cli PRIVATE
   BORA_VERSION="${PROJECT_VERSION}"
   BORA_EXAMPLES_FROM_PROGRAM="${BORA_LIBDIR_FROM_BINDIR}/${BORA_EXAMPLES_IN_LIBDIR}")

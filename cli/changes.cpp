@@ -6,6 +6,7 @@
 #include "cli/reports.hpp"
 #include "cli/topology_watch.hpp"
 #include "cli/verbs.hpp"
+#include "coordination/validation.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::cli {
@@ -16,7 +17,6 @@ using internal::TopologyReport;
 using std::chrono::system_clock;
 namespace rpc = internal::nimbus_rpc;
 
-constexpr int kMaxWorkers = 10'000;
 constexpr Option kWorkersOption{.name = "workers", .letter = 'n', .value = "WORKERS", .help = "Use so many workers"};
 constexpr Option kExecutorsOption{.name = "executors",
                                   .letter = 'e',
@@ -48,7 +48,7 @@ internal::ChangeRequest changeRequest(const Arguments& arguments) {
 internal::Scale scaleOf(const Arguments& arguments) {
   internal::Scale scale;
   for (const std::string& text : arguments.values(kWorkersOption.name))
-    scale.workers = parseCount("-n", text, kMaxWorkers);
+    scale.workers = parseCount("-n", text, internal::kMaxWorkers);
   for (const std::string& text : arguments.values(kExecutorsOption.name)) {
     const std::size_t equals = text.rfind('=');
     if (equals == std::string::npos || equals == 0) {

@@ -1,24 +1,14 @@
 #include "cli/cluster_arguments.hpp"
 
-#include <charconv>
-
 #include <fmt/core.h>
 
-#include "coordination/records.hpp"
+#include "coordination/validation.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora::cli {
 namespace {
 
 constexpr double kMaxDrainSeconds = 86'400;
-
-template <class Number>
-std::optional<Number> parseWithin(std::string_view text, Number min, Number max) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error == std::errc{} && end == text.end() && number >= min && number <= max) return number;
-  return std::nullopt;
-}
 
 }  // namespace
 
@@ -36,13 +26,14 @@ std::string checkedTopologyName(const std::string& name) {
   return name;
 }
 
-int parseCount(std::string_view taker, std::string_view text, int max) {
-  if (const std::optional<int> count = parseWithin(text, 1, max)) return *count;
-  throw UsageError{fmt::format("{} takes a whole number from 1 to {}, not {}", taker, max, internal::quoted(text))};
+int parseCount(std::string_view taker, std::string_view text, int max, int min) {
+  if (const std::optional<int> count = internal::numberWithin(text, min, max)) return *count;
+  throw UsageError{
+      fmt::format("{} takes a whole number from {} to {}, not {}", taker, min, max, internal::quoted(text))};
 }
 
 std::chrono::milliseconds parseSeconds(std::string_view taker, std::string_view text, double min, double max) {
-  const std::optional<double> seconds = parseWithin(text, min, max);
+  const std::optional<double> seconds = internal::numberWithin(text, min, max);
   if (!seconds) {
     throw UsageError{
         fmt::format("{} takes seconds from {:g} to {:.0f}, not {}", taker, min, max, internal::quoted(text))};

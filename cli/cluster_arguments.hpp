@@ -23,8 +23,8 @@ std::optional<std::filesystem::path> configFile(const Arguments& arguments);
 // These throw `UsageError`.
 
 std::string checkedTopologyName(const std::string& name);
-/// From 1 to `max`. `taker` names the option.
-int parseCount(std::string_view taker, std::string_view text, int max);
+/// `taker` names the option.
+int parseCount(std::string_view taker, std::string_view text, int max, int min = 1);
 /// `min` and `max` are seconds too.
 std::chrono::milliseconds parseSeconds(std::string_view taker, std::string_view text, double min, double max);
 /// The value of `kDrainOption`.

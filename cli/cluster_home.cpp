@@ -70,12 +70,14 @@ class PortPicker {
   std::vector<internal::PortReservation> reservations_;
 };
 
-/// Paths in it are relative, so nothing needs quoting. `wayHome` leads from its folder to BORA_HOME.
+/// Paths in it are relative, so nothing needs quoting. `wayHome` leads from its folder to BORA_HOME, and is
+/// empty for Nimbus's.
 void writeConfig(const fs::path& file, std::string_view wayHome, std::uint16_t zooKeeperPort, std::uint16_t nimbusPort,
                  PortPicker& ports) {
   std::vector<std::uint16_t> slots(kSlotsPerSupervisor);
   std::ranges::generate(slots, [&] { return ports.pick(); });
   std::ranges::sort(slots);
+  const std::string ui = wayHome.empty() ? fmt::format("ui.port: {}\n", ports.pick()) : "";
   internal::makePrivateDirectory(file.parent_path());
   internal::replaceFile(file, fmt::format(R"({}, which keeps your edits as long as this line stays.
 storm.zookeeper.servers: ["127.0.0.1:{}"]
@@ -87,9 +89,9 @@ nimbus.seeds: ["127.0.0.1:{}"]
 nimbus.thrift.port: {}
 supervisor.thrift.port: {}
 supervisor.slots.ports: [{}]
-)",
+{})",
                                           kSignature, zooKeeperPort, wayHome, wayHome, nimbusPort, nimbusPort,
-                                          ports.pick(), fmt::join(slots, ", ")));
+                                          ports.pick(), fmt::join(slots, ", "), ui));
 }
 
 /// If the file is unusable, only the place of the data is right.
@@ -103,14 +105,6 @@ ClusterConfig loadOrGuess(const fs::path& file) {
             .nimbusPort = 0,
             .supervisorPort = 0};
   }
-}
-
-/// Leaves a file that mentions the key, if only in a comment, and one that `writeConfig` did not write.
-void addSetting(const fs::path& file, std::string_view key, std::string_view value) {
-  constexpr std::size_t kMaxBytes = std::size_t{256} << 10U;
-  const std::string text = internal::readWholeFile(file, kMaxBytes);
-  if (text.find(key) != std::string::npos || !text.starts_with(kSignature)) return;
-  internal::replaceFile(file, fmt::format("{}{}{}: {}\n", text, text.ends_with('\n') ? "" : "\n", key, value));
 }
 
 bool isSigned(const fs::path& file) {
@@ -154,9 +148,7 @@ std::vector<internal::PortReservation> ClusterHome::configure(int supervisors) c
   for (int number = 1; number <= std::max(supervisors, supervisorCount()); ++number) {
     const fs::path file = supervisorFolder(number) / "bora.yaml";
     fs::exists(file) ? ports.avoid(ClusterConfig::load(file)) : missing.push_back(file);
-    if (fs::exists(file)) addSetting(file, "state.dir", "../../state");  // an earlier release left it out
   }
-  addSetting(configFile(), "ui.port", std::to_string(ports.pick()));
   for (const fs::path& file : missing) {
     writeConfig(file, "../../", shared.zooKeepers.front().port, shared.nimbusPort, ports);
   }

@@ -1,14 +1,15 @@
 // `bora cluster`: a whole cluster on this machine.
-#include <array>
-#include <charconv>
 
 #include <fmt/format.h>
 
 #include <bora/value.hpp>
 
+#include "cli/cluster_arguments.hpp"
 #include "cli/cluster_control.hpp"
 #include "cli/messages.hpp"
+#include "cli/reports.hpp"
 #include "cli/signals.hpp"
+#include "cli/table.hpp"
 #include "cli/verbs.hpp"
 #include "topology-api/text.hpp"
 
@@ -22,11 +23,7 @@ constexpr Option kAsJsonOption{.name = "json", .help = "For up and status: list 
 std::optional<int> supervisorsOf(const Arguments& arguments) {
   if (!arguments.has(kSupervisorsOption.name)) return std::nullopt;
   const std::string text = arguments.values(kSupervisorsOption.name).front();
-  int count = 0;
-  const char* const end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
-  if (end == text.data() + text.size() && count >= 1 && count <= ClusterHome::kMaxSupervisors) return count;
-  throw UsageError{fmt::format("'--supervisors' takes a number from 1 to {}, not {}", ClusterHome::kMaxSupervisors,
-                               internal::quoted(text))};
+  return parseCount("'--supervisors'", text, ClusterHome::kMaxSupervisors);
 }
 
 void printJson(const ClusterHome& home) {
@@ -45,17 +42,13 @@ void printJson(const ClusterHome& home) {
 void printDaemons(const ClusterHome& home) {
   const std::vector<Daemon> daemons = home.daemons();
   if (daemons.empty()) return tell("there is no cluster here; 'bora cluster up' starts one");
-  std::vector<std::array<std::string, 5>> rows{{"DAEMON", "PID", "ADDRESS", "CONFIG", "LOG"}};
+  std::vector<Row> rows{{"DAEMON", "PID", "ADDRESS", "CONFIG", "LOG"}};
   for (const Daemon& daemon : daemons) {
     const auto process = daemon.process();
-    rows.push_back({daemon.name, process ? std::to_string(process->pid()) : "down",
-                    internal::printable(daemon.address.text()), internal::printable(daemon.configFile.native()),
-                    internal::printable(daemon.log.native())});
+    rows.push_back({daemon.name, process ? std::to_string(process->pid()) : "down", daemon.address.text(),
+                    daemon.configFile, daemon.log});
   }
-  std::size_t width = 0;
-  for (const auto& row : rows) width = std::max(width, row[3].size());
-  for (const auto& row : rows)
-    fmt::print("{:<13}  {:<7}  {:<15}  {:<{}}  {}\n", row[0], row[1], row[2], row[3], width, row[4]);
+  printTable("<<<<<", rows);
 }
 
 void up(const ClusterHome& home, const Arguments& arguments) {
@@ -63,9 +56,8 @@ void up(const ClusterHome& home, const Arguments& arguments) {
   handleStopSignals();
   const auto [started, ui] = bringUp(home, supervisors);
   const std::string where = internal::printable(home.path().native());
-  tell(started == 0
-           ? fmt::format("the cluster in '{}' is already up", where)
-           : fmt::format("the cluster in '{}' is up: started {} daemon{}", where, started, started == 1 ? "" : "s"));
+  tell(started == 0 ? fmt::format("the cluster in '{}' is already up", where)
+                    : fmt::format("the cluster in '{}' is up: started {}", where, counted(started, "daemon")));
   tell(ui.url.empty() ? ui.problem : fmt::format("its web UI is at {}; 'bora ui' prints a link that signs in", ui.url));
   if (arguments.has(kAsJsonOption.name)) printJson(home);
 }

@@ -11,8 +11,8 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "cli/held_signals.hpp"
@@ -24,6 +24,7 @@
 #include "coordination/scale_bounds.hpp"
 #include "os/argv.hpp"
 #include "os/files.hpp"
+#include "supervisor/worker_slot.hpp"
 #include "topology-api/text.hpp"
 #include "transport/code_file.hpp"
 #include "transport/code_store.hpp"
@@ -54,20 +55,6 @@ std::vector<std::string> commandFor(const fs::path& codeFolder, const internal::
   return words;
 }
 
-std::vector<std::string> environmentFor(const fs::path& resources) {
-  constexpr std::string_view kKey = "LD_LIBRARY_PATH=";
-  std::vector<std::string> entries{std::string{kKey} + resources.native()};
-  for (char** inherited = environ; *inherited != nullptr; ++inherited) {
-    const std::string_view entry{*inherited};
-    if (!entry.starts_with(kKey)) {
-      entries.emplace_back(entry);
-    } else if (entry != kKey) {
-      entries.front().append(":").append(entry.substr(kKey.size()));
-    }
-  }
-  return entries;
-}
-
 using internal::pointersTo;
 
 /// The hidden verb, in a process group of its own that ends with this object.
@@ -80,7 +67,7 @@ class Child {
     const Descriptor writer{ends[1]};
     const fs::path resources = codeFolder / internal::kUnpackedResources;
     std::vector<std::string> words = commandFor(codeFolder, submission);
-    std::vector<std::string> environment = environmentFor(resources);
+    std::vector<std::string> environment = internal::environmentWith(internal::environmentForCode(resources));
     std::signal(SIGCHLD, SIG_DFL);  // if it is ignored, the child's status is lost
 
     posix_spawn_file_actions_t actions;
@@ -155,15 +142,7 @@ std::string describeEnd(const std::optional<siginfo_t>& end, std::chrono::millis
   if (!end) return fmt::format("has not built its topology after {:g} s", static_cast<double>(patience.count()) / 1e3);
   if (end->si_code == CLD_EXITED)
     return fmt::format("exited with status {} while building its topology", end->si_status);
-  const char* const name = sigabbrev_np(end->si_status);
-  return fmt::format("crashed with {} while building its topology",
-                     name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", end->si_status));
-}
-
-std::string replaced(std::string text, const std::string& from, const std::string& to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
-    text.replace(at, from.size(), to);
-  return text;
+  return fmt::format("crashed with {} while building its topology", internal::signalName(end->si_status));
 }
 
 ExitStatus buildAndLeave(const Arguments& arguments) {
@@ -217,8 +196,8 @@ internal::Graph readGraph(const fs::path& codeFolder, const internal::Submission
   const std::string name = internal::quoted(original.native());
   if (failure.empty()) throw Error{fmt::format("{} {}", name, describeEnd(end, patience))};
   const std::string copy = internal::unpackedCode(codeFolder);
-  failure = replaced(failure, internal::quoted(copy), name);
-  throw Error{replaced(failure, internal::printable(copy), internal::printable(original.native()))};
+  throw Error{absl::StrReplaceAll(
+      failure, {{internal::quoted(copy), name}, {internal::printable(copy), internal::printable(original.native())}})};
 }
 
 Verb readGraphVerb() {

@@ -50,7 +50,7 @@ Json summary(const TopologyReport& topology) {
           {"submitted", orNull(isDated ? utcText(topology.submittedAt) : "")},
           {"worker_count", topology.workers.size()},
           {"executor_count", topology.graph.executorCount()},
-          {"task_count", taskCount(topology.graph)},
+          {"task_count", topology.graph.taskCount()},
           {"counts", countsJson(spoutCounts(topology))}};
 }
 

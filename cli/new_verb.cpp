@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "cli/cluster_arguments.hpp"
@@ -15,14 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string withName(std::string text, const std::string& name) {
-  constexpr std::string_view kBlank = "@NAME@";
-  for (std::size_t at = text.find(kBlank); at != std::string::npos; at = text.find(kBlank, at)) {
-    text.replace(at, kBlank.size(), name);
-  }
-  return text;
-}
-
 ExitStatus newProject(const Arguments& arguments) {
   // A topology's name needs no quoting in CMake or in a shell.
   const std::string name = checkedTopologyName(arguments.operands[0]);
@@ -32,7 +25,7 @@ ExitStatus newProject(const Arguments& arguments) {
     for (const ProjectFile& file : projectFiles()) {
       const fs::path path = folder / file.name;
       internal::writeAll(internal::openFile(path, O_WRONLY | O_CREAT | O_EXCL, 0666),
-                         withName(std::string{file.text}, name), path);
+                         absl::StrReplaceAll(std::string{file.text}, {{"@NAME@", name}}), path);
     }
   } catch (...) {
     std::error_code ignored;

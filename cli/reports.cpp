@@ -36,40 +36,6 @@ Counts spoutCounts(const internal::TopologyReport& report) {
   return sum;
 }
 
-std::size_t taskCount(const internal::Graph& graph) {
-  std::size_t count = 0;
-  for (const internal::GraphComponent& component : graph.components)
-    count += static_cast<std::size_t>(component.tasks());
-  return count;
-}
-
-std::string_view stateName(internal::WorkerState state) {
-  using enum internal::WorkerState;
-  switch (state) {
-    case Unknown:
-      break;
-    case Starting:
-      return "starting";
-    case Active:
-      return "active";
-    case Inactive:
-      return "inactive";
-    case Draining:
-      return "draining";
-    case Restarted:
-      return "restarted";
-    case Drained:
-      return "drained";
-    case Finished:
-      return "finished";
-    case Crashed:
-      return "crashed";
-    case Failed:
-      return "failed";
-  }
-  return "silent";
-}
-
 std::string headline(const internal::ErrorReport& error) {
   std::string text = "worker " + error.worker.text();
   if (!error.component.empty()) text += fmt::format(", component '{}'", error.component);

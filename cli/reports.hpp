@@ -16,9 +16,6 @@ std::vector<ExecutorView> executorsOf(const internal::Graph& graph);
 Counts countsOf(const internal::TopologyReport& report, const std::string& component);
 /// Summed over the spouts, but for `errors` and `executed`, which are summed over all components.
 Counts spoutCounts(const internal::TopologyReport& report);
-std::size_t taskCount(const internal::Graph& graph);
-
-std::string_view stateName(internal::WorkerState state);
 
 /// One line: the worker, the component, the signal and the message. Not yet made printable.
 std::string headline(const internal::ErrorReport& error);

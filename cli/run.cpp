@@ -1,9 +1,9 @@
 // `bora run`: one worker with no peers, in this process.
-#include <charconv>
 #include <cstdio>
 
 #include <fmt/format.h>
 
+#include "cli/cluster_arguments.hpp"
 #include "cli/local_ui.hpp"
 #include "cli/local_watch.hpp"
 #include "cli/messages.hpp"
@@ -29,10 +29,7 @@ std::optional<std::uint16_t> uiPortOf(const Arguments& arguments) {
   if (!arguments.has(kUiPortOption.name))
     return arguments.has(kUiOption.name) ? std::optional<std::uint16_t>{0} : std::nullopt;
   const std::string text = arguments.values(kUiPortOption.name).front();
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), port);
-  if (error == std::errc{} && end == text.data() + text.size()) return port;
-  throw UsageError{fmt::format("'--ui-port' takes a number from 0 to 65535, not {}", internal::quoted(text))};
+  return static_cast<std::uint16_t>(parseCount("'--ui-port'", text, UINT16_MAX, /*min=*/0));
 }
 
 bool isToStop(const std::optional<LocalUi>& ui) {

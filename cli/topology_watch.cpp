@@ -102,10 +102,8 @@ void TopologyWatch::followToEnd() {
   if (report.takesCheckpoints) {
     if (report.rollbacks > 0) tell(counted(report.rollbacks, "rollback") + " to a checkpoint on the way");
   } else if (report.restarts > 0) {
-    tell(
-        fmt::format("{} worker restart{} on the way: tuples were replayed, and what those workers' bolts held in "
-                    "memory was lost",
-                    report.restarts, report.restarts == 1 ? "" : "s"));
+    tell(counted(report.restarts, "worker restart") +
+         " on the way: tuples were replayed, and what those workers' bolts held in memory was lost");
   }
   const Counts spouts = spoutCounts(report);
   tell(fmt::format("'{}' finished in {:.2f} s: {}", name_, elapsed,

@@ -1,7 +1,6 @@
 #include "coordination/cluster_config.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cstdlib>
 #include <set>
 #include <sstream>
@@ -22,14 +21,6 @@ using std::chrono::milliseconds;
 using Kind = YamlNode::Kind;
 
 constexpr std::size_t kMaxServers = 64;
-
-template <class Number>
-std::optional<Number> parseNumber(std::string_view text, Number min, Number max) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error == std::errc{} && end == text.end() && number >= min && number <= max) return number;
-  return std::nullopt;
-}
 
 bool isZooKeeperRoot(std::string_view path) {
   if (!path.starts_with('/') || path.ends_with('/') || path.size() > 200) return false;
@@ -57,7 +48,7 @@ struct Setting {
 
   template <class Number>
   [[nodiscard]] Number number(Number min, Number max, std::string_view kind) const {
-    if (const auto value = parseNumber(text(), min, max)) return *value;
+    if (const auto value = numberWithin(text(), min, max)) return *value;
     reject(fmt::format("{} from {} to {}", kind, min, max));
   }
   [[nodiscard]] std::uint16_t port(std::uint16_t min) const { return number<std::uint16_t>(min, UINT16_MAX, "a port"); }
@@ -105,7 +96,7 @@ struct Setting {
       const std::size_t colon = both.find(':');
       Address address{both.substr(0, colon), defaultPort};
       if (colon != std::string::npos) {
-        address.port = parseNumber<std::uint16_t>(both.substr(colon + 1), 1, UINT16_MAX).value_or(0);
+        address.port = numberWithin<std::uint16_t>(both.substr(colon + 1), 1, UINT16_MAX).value_or(0);
       }
       if (!isHostName(address.host) || address.port == 0) {
         item.reject(defaultPort == 0 ? "host:port while the default port is 0" : "host or host:port");

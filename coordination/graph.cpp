@@ -60,6 +60,12 @@ std::size_t Graph::executorCount() const {
   return count;
 }
 
+std::int64_t Graph::taskCount() const {
+  std::int64_t count = 0;
+  for (const GraphComponent& component : components) count += component.tasks();
+  return count;
+}
+
 std::vector<std::size_t> Graph::componentOfExecutors() const {
   std::vector<std::size_t> positions;
   for (std::size_t position = 0; position < components.size(); ++position) {

@@ -50,6 +50,7 @@ struct Graph {
   std::uint64_t seed = 0;
 
   [[nodiscard]] std::size_t executorCount() const;
+  [[nodiscard]] std::int64_t taskCount() const;
   /// For each executor, its component's position.
   [[nodiscard]] std::vector<std::size_t> componentOfExecutors() const;
   friend bool operator==(const Graph&, const Graph&) = default;

@@ -13,11 +13,6 @@ namespace {
 
 using Json = nlohmann::json;
 
-template <class T, template <class...> class Template>
-constexpr bool kIs = false;
-template <template <class...> class Template, class... Arguments>
-constexpr bool kIs<Template<Arguments...>, Template> = true;
-
 /// In the year 2255. Later times overflow the system clock.
 constexpr std::chrono::sys_seconds kLatestTime{std::chrono::seconds{9'000'000'000}};
 

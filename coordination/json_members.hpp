@@ -4,12 +4,10 @@
 
 #include <array>
 
+#include "coordination/json_traits.hpp"
 #include "coordination/protocol.hpp"
 
 namespace bora::internal {
-
-template <class T, class... Choices>
-concept OneOf = (std::same_as<std::remove_const_t<T>, Choices> || ...);
 
 /// The types that carry `kFormatVersion`.
 template <class T>
@@ -24,8 +22,7 @@ constexpr auto namesOf(Phase /*any*/) {
 }
 
 constexpr auto namesOf(WorkerState /*any*/) {
-  return std::to_array<std::string_view>({"unknown", "starting", "active", "inactive", "draining", "drained",
-                                          "finished", "crashed", "failed", "restarted"});
+  return kWorkerStateNames;
 }
 
 constexpr auto namesOf(Probe /*any*/) {

@@ -1,6 +1,8 @@
 // The RPC methods of Nimbus and of supervisors, with their bodies. json.hpp encodes them.
 #pragma once
 
+#include <array>
+
 #include <bora/stats.hpp>
 
 #include "coordination/explanation.hpp"
@@ -82,6 +84,14 @@ enum class WorkerState : std::uint8_t {
   /// It has the place of a worker that died, whose peers it must not join. It waits for a rollback.
   Restarted,
 };
+
+/// In the order of the enumerators. Users' scripts read them: never rename one.
+inline constexpr auto kWorkerStateNames = std::to_array<std::string_view>(
+    {"silent", "starting", "active", "inactive", "draining", "drained", "finished", "crashed", "failed", "restarted"});
+
+inline std::string_view stateName(WorkerState state) {
+  return kWorkerStateNames.at(static_cast<std::size_t>(state));
+}
 
 /// How far a worker has got with `TopologyRecord::probing`.
 enum class Probe : std::uint8_t { None, Written, SeesAll };
@@ -168,6 +178,12 @@ struct ClusterReport {
   std::vector<SupervisorRecord> supervisors;
   std::size_t freeSlots = 0;
   std::uint64_t maxCodeBytes = 0;
+
+  [[nodiscard]] std::size_t slotCount() const {
+    std::size_t slots = 0;
+    for (const SupervisorRecord& supervisor : supervisors) slots += supervisor.slotPorts.size();
+    return slots;
+  }
 };
 
 /// Where one Nimbus serves its web UI.
@@ -178,7 +194,7 @@ struct UiReport {
   std::string problem{};
 };
 
-/// Only the leader answers these, but for `kCluster` and the methods of its `CodeStore`. The others
+/// Only the leader answers these, but for `kCluster`, `kUi` and the methods of its `CodeStore`. The others
 /// throw `NotLeader`, and say so if the cause is that they have lost ZooKeeper.
 namespace nimbus_rpc {
 inline constexpr Method<Nothing, ClusterReport> kCluster{"cluster"};

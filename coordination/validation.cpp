@@ -132,7 +132,6 @@ void validate(const Graph& graph) {
   checkRange("the number of components", count, 1, kMaxTasks);
   checkRange("the number of workers", graph.workers, 1, kMaxWorkers);
   checkRange("the message timeout in milliseconds", graph.messageTimeout.count(), 1, kYearInMilliseconds);
-  std::int64_t tasks = 0;
   std::string_view previous;
   for (const GraphComponent& component : graph.components) {
     checkName("component id", component.id);
@@ -147,9 +146,8 @@ void validate(const Graph& graph) {
       checkRange("the fewest executors that a component scales to", bounds->least, 1, bounds->most);
       checkRange("the settling time in milliseconds", bounds->settling.count(), 1'000, 86'400'000);
     }
-    tasks += component.tasks();
   }
-  checkRange("the number of tasks", tasks, 1, kMaxTasks);
+  checkRange("the number of tasks", graph.taskCount(), 1, kMaxTasks);
 }
 
 void validate(const OperatorNotes& notes) {

@@ -226,10 +226,8 @@ void Exposition::addCluster(const Overview& overview) {
   series.gauge("leader", "1 for the leading Nimbus, and for a local run. A standby has no other series.",
                overview.leads);
   if (!overview.leads) return;
-  std::size_t slots = 0;
-  for (const SupervisorRecord& supervisor : overview.cluster.supervisors) slots += supervisor.slotPorts.size();
   series.gauge("supervisors", "Supervisors that are up.", overview.cluster.supervisors.size());
-  series.gauge("slots", "Their slots for workers.", slots);
+  series.gauge("slots", "Their slots for workers.", overview.cluster.slotCount());
   series.gauge("slots_free", "Slots that have no worker.", overview.cluster.freeSlots);
   series.gauge("topologies", "Topologies, whatever their status.", overview.topologies.size());
 }

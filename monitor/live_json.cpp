@@ -19,11 +19,6 @@ using Json = nlohmann::json;
 /// That of a thousand executors has about 2 MiB.
 constexpr std::size_t kMaxViewBytes = std::size_t{256} << 20U;
 
-template <class T, template <class...> class Template>
-constexpr bool kIs = false;
-template <template <class...> class Template, class... Arguments>
-constexpr bool kIs<Template<Arguments...>, Template> = true;
-
 /// The library writes a number that is not finite as null.
 template <class T>
 Json encode(const T& value) {

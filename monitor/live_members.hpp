@@ -1,12 +1,10 @@
 // The JSON names of the views' members, for live_json.cpp. The web UI and users' scripts read them: never rename one.
 #pragma once
 
+#include "coordination/json_traits.hpp"
 #include "monitor/live_view.hpp"
 
 namespace bora::internal {
-
-template <class T, class Struct>
-concept ViewOf = std::same_as<std::remove_const_t<T>, Struct>;
 
 template <class Base, class T>
 auto& asBase(T& value) {
@@ -15,7 +13,7 @@ auto& asBase(T& value) {
 
 // Each calls `visit(name, member)` for all members. One list serves both writing (const) and reading.
 
-void liveMembers(ViewOf<Traffic> auto& value, const auto& visit) {
+void liveMembers(OneOf<Traffic> auto& value, const auto& visit) {
   visit("emitted", value.emitted);
   visit("transferred", value.transferred);
   visit("executed", value.executed);
@@ -24,7 +22,7 @@ void liveMembers(ViewOf<Traffic> auto& value, const auto& visit) {
   visit("timedOut", value.timedOut);
 }
 
-void liveMembers(ViewOf<Rates> auto& value, const auto& visit) {
+void liveMembers(OneOf<Rates> auto& value, const auto& visit) {
   visit("emitted", value.emitted);
   visit("transferred", value.transferred);
   visit("executed", value.executed);
@@ -33,14 +31,14 @@ void liveMembers(ViewOf<Rates> auto& value, const auto& visit) {
   visit("timedOut", value.timedOut);
 }
 
-void liveMembers(ViewOf<Percentiles> auto& value, const auto& visit) {
+void liveMembers(OneOf<Percentiles> auto& value, const auto& visit) {
   visit("mean", value.mean);
   visit("p50", value.p50);
   visit("p95", value.p95);
   visit("p99", value.p99);
 }
 
-void liveMembers(ViewOf<Flow> auto& value, const auto& visit) {
+void liveMembers(OneOf<Flow> auto& value, const auto& visit) {
   visit("totals", value.totals);
   visit("counts", value.counts);
   visit("rates", value.rates);
@@ -49,14 +47,14 @@ void liveMembers(ViewOf<Flow> auto& value, const auto& visit) {
   visit("processLatency", value.processLatency);
 }
 
-void liveMembers(ViewOf<StreamView> auto& value, const auto& visit) {
+void liveMembers(OneOf<StreamView> auto& value, const auto& visit) {
   liveMembers(asBase<Flow>(value), visit);
   visit("component", value.component);
   visit("stream", value.stream);
   visit("grouping", value.grouping);
 }
 
-void liveMembers(ViewOf<Work> auto& value, const auto& visit) {
+void liveMembers(OneOf<Work> auto& value, const auto& visit) {
   liveMembers(asBase<Flow>(value), visit);
   visit("inputs", value.inputs);
   visit("outputs", value.outputs);
@@ -73,7 +71,7 @@ void liveMembers(ViewOf<Work> auto& value, const auto& visit) {
   visit("watermark", value.watermark);
 }
 
-void liveMembers(ViewOf<ExecutorView> auto& value, const auto& visit) {
+void liveMembers(OneOf<ExecutorView> auto& value, const auto& visit) {
   liveMembers(asBase<Work>(value), visit);
   visit("firstTask", value.firstTask);
   visit("lastTask", value.lastTask);
@@ -81,14 +79,14 @@ void liveMembers(ViewOf<ExecutorView> auto& value, const auto& visit) {
   visit("uptime", value.uptime);
 }
 
-void liveMembers(ViewOf<OwnMetricView> auto& value, const auto& visit) {
+void liveMembers(OneOf<OwnMetricView> auto& value, const auto& visit) {
   visit("name", value.name);
   visit("kind", value.kind);
   visit("value", value.value);
   visit("percentiles", value.percentiles);
 }
 
-void liveMembers(ViewOf<GoalView> auto& value, const auto& visit) {
+void liveMembers(OneOf<GoalView> auto& value, const auto& visit) {
   visit("goal", value.goal);
   visit("errorGoal", value.errorGoal);
   visit("latencyGoal", value.latencyGoal);
@@ -101,13 +99,13 @@ void liveMembers(ViewOf<GoalView> auto& value, const auto& visit) {
   visit("reason", value.reason);
 }
 
-void liveMembers(ViewOf<SamplingView> auto& value, const auto& visit) {
+void liveMembers(OneOf<SamplingView> auto& value, const auto& visit) {
   visit("rate", value.rate);
   visit("error", value.error);
   visit("goal", value.goal);
 }
 
-void liveMembers(ViewOf<ComponentView> auto& value, const auto& visit) {
+void liveMembers(OneOf<ComponentView> auto& value, const auto& visit) {
   liveMembers(asBase<Work>(value), visit);
   visit("id", value.id);
   visit("isSpout", value.isSpout);
@@ -123,7 +121,7 @@ void liveMembers(ViewOf<ComponentView> auto& value, const auto& visit) {
   visit("sampling", value.sampling);
 }
 
-void liveMembers(ViewOf<WorkerView> auto& value, const auto& visit) {
+void liveMembers(OneOf<WorkerView> auto& value, const auto& visit) {
   visit("supervisor", value.supervisor);
   visit("host", value.host);
   visit("port", value.port);
@@ -135,7 +133,7 @@ void liveMembers(ViewOf<WorkerView> auto& value, const auto& visit) {
   visit("age", value.age);
 }
 
-void liveMembers(ViewOf<CheckpointView> auto& value, const auto& visit) {
+void liveMembers(OneOf<CheckpointView> auto& value, const auto& visit) {
   visit("committed", value.committed);
   visit("failed", value.failed);
   visit("rollbacks", value.rollbacks);
@@ -145,12 +143,12 @@ void liveMembers(ViewOf<CheckpointView> auto& value, const auto& visit) {
   visit("lastAt", value.lastAt);
 }
 
-void liveMembers(ViewOf<Bottleneck> auto& value, const auto& visit) {
+void liveMembers(OneOf<Bottleneck> auto& value, const auto& visit) {
   visit("component", value.component);
   visit("reason", value.reason);
 }
 
-void liveMembers(ViewOf<ScalingStep> auto& value, const auto& visit) {
+void liveMembers(OneOf<ScalingStep> auto& value, const auto& visit) {
   visit("time", value.time);
   visit("component", value.component);
   visit("from", value.from);
@@ -158,7 +156,7 @@ void liveMembers(ViewOf<ScalingStep> auto& value, const auto& visit) {
   visit("reason", value.reason);
 }
 
-void liveMembers(ViewOf<LiveView> auto& value, const auto& visit) {
+void liveMembers(OneOf<LiveView> auto& value, const auto& visit) {
   visit("name", value.name);
   visit("id", value.id);
   visit("status", value.status);
@@ -176,7 +174,7 @@ void liveMembers(ViewOf<LiveView> auto& value, const auto& visit) {
   visit("scaling", value.scaling);
 }
 
-void liveMembers(ViewOf<ChartPoint> auto& value, const auto& visit) {
+void liveMembers(OneOf<ChartPoint> auto& value, const auto& visit) {
   visit("time", value.time);
   visit("rates", value.rates);
   visit("latency", value.latency);
@@ -187,7 +185,7 @@ void liveMembers(ViewOf<ChartPoint> auto& value, const auto& visit) {
   visit("sampling", value.sampling);
 }
 
-void liveMembers(ViewOf<EstimatePoint> auto& value, const auto& visit) {
+void liveMembers(OneOf<EstimatePoint> auto& value, const auto& visit) {
   visit("time", value.time);
   visit("windowEnd", value.windowEnd);
   visit("value", value.value);
@@ -196,13 +194,13 @@ void liveMembers(ViewOf<EstimatePoint> auto& value, const auto& visit) {
   visit("isReliable", value.isReliable);
 }
 
-void liveMembers(ViewOf<EstimateSeries> auto& value, const auto& visit) {
+void liveMembers(OneOf<EstimateSeries> auto& value, const auto& visit) {
   visit("aggregate", value.aggregate);
   visit("group", value.group);
   visit("points", value.points);
 }
 
-void liveMembers(ViewOf<ComponentHistory> auto& value, const auto& visit) {
+void liveMembers(OneOf<ComponentHistory> auto& value, const auto& visit) {
   visit("id", value.id);
   visit("points", value.points);
   visit("estimates", value.estimates);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "coordination/json_members.hpp"
 #include "monitor/bottleneck.hpp"
 
 namespace bora::internal {
@@ -218,7 +217,7 @@ void addWorkers(LiveView& view, const TopologyBook& book, Horizon horizon) {
                       .host = slot.address.host,
                       .port = slot.address.port,
                       .pid = report.pid,
-                      .state = std::string{namesOf(report.state).at(static_cast<std::size_t>(report.state))}};
+                      .state = std::string{stateName(report.state)}};
     const Life* const life = lives[index];
     if (life != nullptr) {
       const Tally recent = life->process.within(horizon, view.time);

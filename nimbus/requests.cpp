@@ -45,8 +45,7 @@ void checkExecutors(const Graph& graph, const std::string& id, int executors) {
 }
 
 void checkSize(const Graph& graph) {
-  std::int64_t tasks = 0;
-  for (const GraphComponent& component : graph.components) tasks += component.tasks();
+  const std::int64_t tasks = graph.taskCount();
   if (tasks > kMaxTasks) throw Error{fmt::format("that makes {} tasks, and a topology can have {}", tasks, kMaxTasks)};
 }
 

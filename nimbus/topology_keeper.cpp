@@ -7,7 +7,7 @@ namespace {
 
 using enum WorkerState;
 
-/// A worker that has been silent for this long is shown as unknown.
+/// A worker that has been silent for this long is shown as such.
 constexpr std::chrono::seconds kFreshness{3};
 /// For a file to be seen on all machines that share its folder.
 constexpr std::chrono::seconds kProbePatience{4};

@@ -196,9 +196,9 @@ struct RpcClient::State {
   void connect(Clock::time_point deadline) {
     // A server with another secret hangs up without a word. So does one that is dying, but not three times.
     constexpr int kAttempts = 3;
-    if (!context) context = clientContext();
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       try {
+        if (!context) context = clientContext();
         connection.emplace(*context, keys, endpointOf(server));
       } catch (const std::exception& error) {
         fail(Code::Unreachable, fmt::format("cannot be reached: {}", error.what()));

@@ -1,31 +1,16 @@
 #include "web/api/call.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "coordination/validation.hpp"
 #include "topology-api/text.hpp"
+#include "web/wire.hpp"
 
 namespace bora::internal::api {
 namespace {
-
-std::string_view phraseOf(Status status) {
-  switch (status) {
-    case Status::BadRequest:
-      return "Bad Request";
-    case Status::Forbidden:
-      return "Forbidden";
-    case Status::NotFound:
-      return "Not Found";
-    case Status::MethodNotAllowed:
-      return "Method Not Allowed";
-    case Status::ServiceUnavailable:
-      return "Service Unavailable";
-  }
-  return "";
-}
 
 template <class Item>
 Refusal unknown(std::string_view kind, std::string_view name, const std::vector<Item>& items, std::string Item::* key) {
@@ -82,23 +67,11 @@ const std::string& idOf(const TopologyReport& topology) {
   return topology.id.empty() ? topology.name : topology.id;
 }
 
-int taskCount(const TopologyReport& topology) {
-  int tasks = 0;
-  for (const GraphComponent& component : topology.graph.components) tasks += component.tasks();
-  return tasks;
-}
-
 void requireComponent(const TopologyReport& topology, std::string_view id) {
   const std::vector<GraphComponent>& components = topology.graph.components;
   if (std::ranges::count(components, id, &GraphComponent::id) == 0) {
     throw unknown("component", id, components, &GraphComponent::id);
   }
-}
-
-std::size_t slotCount(const ClusterReport& cluster) {
-  std::size_t slots = 0;
-  for (const SupervisorRecord& supervisor : cluster.supervisors) slots += supervisor.slotPorts.size();
-  return slots;
 }
 
 std::size_t usedSlots(const Overview& overview, const SupervisorRecord& supervisor) {
@@ -112,9 +85,7 @@ std::size_t usedSlots(const Overview& overview, const SupervisorRecord& supervis
 }
 
 std::int64_t wholeNumber(std::string_view what, std::string_view text, std::int64_t least, std::int64_t most) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error == std::errc{} && end == text.end() && number >= least && number <= most) return number;
+  if (const std::optional<std::int64_t> number = numberWithin(text, least, most)) return *number;
   throw Error{
       fmt::format("{} must be a whole number from {} to {}, not {}", what, least, most, internal::quoted(text))};
 }
@@ -125,9 +96,7 @@ HttpResponse reply(const Json& json) {
 
 HttpResponse errorReply(Status status, std::string_view message) {
   const int code = static_cast<int>(status);
-  HttpResponse response = reply({{"error", fmt::format("{} {}", code, phraseOf(status))}, {"errorMessage", message}});
-  response.status = code;
-  return response;
+  return {.status = code, .body = errorBody(code, message)};
 }
 
 }  // namespace bora::internal::api

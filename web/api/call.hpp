@@ -62,13 +62,11 @@ struct Call {
   [[nodiscard]] std::vector<LiveView> presentViews() const;
 };
 
-/// The name stands in where there is no id: in a local run, and for a broken record.
+/// The name stands in for a broken record, which has no id.
 const std::string& idOf(const TopologyReport& topology);
-int taskCount(const TopologyReport& topology);
 /// Throws a `Refusal` unless the topology has it.
 void requireComponent(const TopologyReport& topology, std::string_view id);
 
-std::size_t slotCount(const ClusterReport& cluster);
 std::size_t usedSlots(const Overview& overview, const SupervisorRecord& supervisor);
 
 /// Takes only decimal digits, with a minus sign or none. `what` begins the message of the `Error`.

@@ -23,7 +23,7 @@ Json clusterJson(const Overview& known) {
                            {"slotsTotal", supervisor.slotPorts.size()},
                            {"slotsUsed", known.leads ? Json(usedSlots(known, supervisor)) : Json{}}});
   }
-  const std::size_t slots = slotCount(known.cluster);
+  const std::size_t slots = known.cluster.slotCount();
   return {{"nimbuses", std::move(nimbuses)},
           {"supervisors", std::move(supervisors)},
           {"slotsTotal", slots},

@@ -75,7 +75,7 @@ Json topologyHeading(const TopologyReport& topology, const Call& call) {
           {"status", topology.status},
           {"uptime", uptimeText(uptime)},
           {"uptimeSeconds", wholeSeconds(uptime)},
-          {"tasksTotal", taskCount(topology)},
+          {"tasksTotal", topology.graph.taskCount()},
           {"workersTotal", topology.workers.size()},
           {"executorsTotal", topology.graph.executorCount()},
           {"replicationCount", copies == call.overview.codeCopies.end() ? 0 : copies->second}};
@@ -113,9 +113,9 @@ HttpResponse clusterSummary(const Call& call) {
   std::int64_t tasks = 0;
   for (const TopologyReport& topology : call.overview.topologies) {
     executors += topology.graph.executorCount();
-    tasks += taskCount(topology);
+    tasks += topology.graph.taskCount();
   }
-  const std::size_t slots = slotCount(cluster);
+  const std::size_t slots = cluster.slotCount();
   return reply({{"stormVersion", BORA_VERSION},
                 {"supervisors", cluster.supervisors.size()},
                 {"topologies", call.overview.topologies.size()},

@@ -16,7 +16,7 @@ const MARKS = { good: "●", warn: "▲", bad: "■", quiet: "○" };
 /** @type {Map<string, Tone>} */
 const STATUS_TONES = new Map([
   ["active", "good"], ["rebalancing", "warn"], ["stopping", "warn"], ["starting", "warn"], ["draining", "warn"],
-  ["restarted", "warn"], ["unknown", "warn"], ["failed", "bad"], ["broken", "bad"], ["crashed", "bad"],
+  ["restarted", "warn"], ["silent", "warn"], ["failed", "bad"], ["broken", "bad"], ["crashed", "bad"],
 ]);
 
 /** @param {Tone} tone */
