@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include <charconv>
+#include <limits>
 
 #include <fmt/core.h>
 
@@ -48,6 +49,40 @@ std::string tamed(std::string_view json) {
   return result;
 }
 
+/// The text of a member of the object `json`. Empty if it is missing or null.
+std::string_view asWritten(std::string_view json, std::string_view member) {
+  int depth = 0;
+  std::size_t start = kNone;
+  std::string_view name;  // without its quotes
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    const char byte = json[at];
+    if (byte == '"') {
+      const std::size_t length = stringLength(json.substr(at));
+      name = json.substr(at + 1, length - 2);
+      at += length - 1;
+    } else if (depth == 1 && byte == ':' && name == member) {
+      start = at + 1;
+    } else if (depth == 1 && start != kNone && (byte == ',' || byte == '}')) {
+      const std::string_view written = stripped(json.substr(start, at - start));
+      return written == "null" ? std::string_view{} : written;
+    } else if (byte == '{' || byte == '[') {
+      ++depth;
+    } else if (byte == '}' || byte == ']') {
+      --depth;
+    }
+  }
+  return {};
+}
+
+/// What Python means by a word that is parsed as null. A gauge needs it, since null adds one to a counter.
+Value nonFinite(std::string_view written) {
+  using Limits = std::numeric_limits<double>;
+  if (written == "NaN") return Limits::quiet_NaN();
+  if (written == "Infinity") return Limits::infinity();
+  if (written == "-Infinity") return -Limits::infinity();
+  return {};
+}
+
 Value valueOf(dom::element value) {
   Encoder out;
   encodeJson(value, out);
@@ -87,26 +122,7 @@ Command commandNamed(std::string_view name) {
 }  // namespace
 
 std::string_view ShellMessage::idAsWritten() const {
-  int depth = 0;
-  std::size_t start = kNone;
-  std::string_view name;
-  for (std::size_t at = 0; at < json.size(); ++at) {
-    const char byte = json[at];
-    if (byte == '"') {
-      name = json.substr(at, stringLength(json.substr(at)));
-      at += name.size() - 1;
-    } else if (depth == 1 && byte == ':' && name == R"("id")") {
-      start = at + 1;
-    } else if (depth == 1 && start != kNone && (byte == ',' || byte == '}')) {
-      const std::string_view written = stripped(json.substr(start, at - start));
-      return written == "null" ? std::string_view{} : written;
-    } else if (byte == '{' || byte == '[') {
-      ++depth;
-    } else if (byte == '}' || byte == ']') {
-      --depth;
-    }
-  }
-  return {};
+  return asWritten(json, "id");
 }
 
 class MessageReader::Parser {
@@ -135,6 +151,9 @@ class MessageReader::Parser {
     if (!hasCommand && !hasPid) refuse("it has no 'command'");
     if (!hasCommand) message_.command = Command::Pid;
     if (message_.command == Command::Emit && !hasTuple) refuse("it has no 'tuple'");
+    if (message_.command == Command::Metrics && message_.params.isNull()) {
+      message_.params = nonFinite(asWritten(json, "params"));
+    }
     return message_;
   }
 

@@ -103,6 +103,23 @@ Route().run()
   EXPECT_THAT(stats.components.at("shell").metrics, ElementsAre(std::pair{"level", 1.5}, std::pair{"routed", 60}));
 }
 
+TEST_F(ShellBolts, MaySetGaugesThatAreNotFinite) {
+  const std::string code = R"(
+import bora
+class Measure(bora.BasicBolt):
+    def execute(self, tup):
+        for name in ("-inf", "inf", "nan"):
+            self.set_gauge(name, float(name))
+Measure().run()
+)";
+  wire(python(code), numberRows(2));
+  const TopologyStats stats = runToEnd();
+  const double infinity = std::numeric_limits<double>::infinity();
+  EXPECT_THAT(
+      stats.components.at("shell").metrics,
+      ElementsAre(std::pair{"-inf", -infinity}, std::pair{"inf", infinity}, testing::Pair("nan", testing::IsNan())));
+}
+
 TEST_F(ShellBolts, AnchorWhatTheChildEmits) {
   builder_.setSpout("input", numbers(10));
   builder_.setBolt("shell", python(kRelay)).shuffleGrouping("input");
