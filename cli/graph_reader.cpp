@@ -24,6 +24,7 @@
 #include "coordination/scale_bounds.hpp"
 #include "os/argv.hpp"
 #include "os/files.hpp"
+#include "os/spawn.hpp"
 #include "supervisor/worker_slot.hpp"
 #include "topology-api/text.hpp"
 #include "transport/code_file.hpp"

@@ -2,13 +2,26 @@
 #pragma once
 
 #include <spawn.h>
+#include <unistd.h>
 
 #include <csignal>
+#include <cstring>
+#include <map>
 
 #include "os/argv.hpp"
 #include "os/files.hpp"
 
 namespace bora::internal {
+
+/// This process's own with `changes`, as NAME=VALUE entries.
+inline std::vector<std::string> environmentWith(const std::map<std::string, std::string>& changes) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!changes.contains({*entry, std::strcspn(*entry, "=")})) entries.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : changes) entries.push_back(name + '=' + value);
+  return entries;
+}
 
 /// In a session of its own, with no signal blocked or ignored. It destroys `actions`, even if it throws.
 inline pid_t spawnInSession(std::vector<std::string> command, std::vector<std::string> environment,

@@ -236,16 +236,6 @@ void stopProcesses(std::span<const DetachedProcess> processes, std::chrono::mill
   }
 }
 
-std::vector<std::string> environmentWith(const std::map<std::string, std::string>& changes) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string text = *entry;
-    if (!changes.contains(text.substr(0, text.find('=')))) entries.push_back(text);
-  }
-  for (const auto& [name, value] : changes) entries.push_back(name + '=' + value);
-  return entries;
-}
-
 std::string signalName(int number) {
   const char* const name = ::sigabbrev_np(number);
   return name == nullptr ? fmt::format("signal {}", number) : fmt::format("SIG{}", name);

@@ -63,9 +63,6 @@ class DetachedProcess {
 /// Sends SIGTERM, and after `grace` SIGKILL. Throws `Error` if one has still not exited some seconds later.
 void stopProcesses(std::span<const DetachedProcess> processes, std::chrono::milliseconds grace);
 
-/// This process's own with `changes`, as NAME=VALUE entries.
-std::vector<std::string> environmentWith(const std::map<std::string, std::string>& changes);
-
 /// "SIGKILL"
 std::string signalName(int number);
 

@@ -35,15 +35,6 @@ void pollUntil(std::span<pollfd> watched, Clock::time_point deadline) {
   ::poll(watched.data(), watched.size(), static_cast<int>(std::clamp<std::int64_t>(left, 0, INT32_MAX)));
 }
 
-std::vector<std::string> environmentWith(const ChildProcess::Environment& changes) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!changes.contains({*entry, std::strcspn(*entry, "=")})) entries.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : changes) entries.push_back(name + '=' + value);
-  return entries;
-}
-
 pid_t spawnWithStreams(std::vector<std::string> command, std::vector<std::string> environment,
                        const std::array<int, 3>& streams) {
   posix_spawn_file_actions_t actions;
