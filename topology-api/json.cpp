@@ -46,13 +46,15 @@ void appendTime(std::string& out, Time time) {
                                      absl::UTCTimeZone()));
 }
 
+/// Quoting at every level would double the text each time, so only shallow keys are spelled out.
+constexpr int kMaxKeyDepth = 2;
+
 void appendValue(std::string& out, Decoder& in, int depth);
 
 // JSON's keys are strings, so any other key is quoted.
 void appendKey(std::string& out, Decoder& in, int depth) {
   if (const ValueType type = in.nextType(); type == ValueType::List || type == ValueType::Map) {
-    // Quoting at every level would double the text each time, so only flat keys are spelled out.
-    depth = std::max(depth, kMaxValueDepth - 2);
+    depth = std::max(depth, kMaxValueDepth - kMaxKeyDepth);
   }
   std::string key;
   appendValue(key, in, depth);
@@ -64,7 +66,10 @@ void appendKey(std::string& out, Decoder& in, int depth) {
 }
 
 void appendMembers(std::string& out, Decoder& in, int depth) {
-  if (depth >= kMaxValueDepth) in.reject(fmt::format("is nested more than {} deep", kMaxValueDepth));
+  if (depth >= kMaxValueDepth) {
+    in.reject(
+        fmt::format("is nested more than {} deep, or more than {} within a map's key", kMaxValueDepth, kMaxKeyDepth));
+  }
   const bool isMap = in.nextType() == ValueType::Map;
   const std::size_t size = isMap ? in.readMapSize() : in.readListSize();
   out += isMap ? '{' : '[';

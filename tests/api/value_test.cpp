@@ -133,9 +133,12 @@ TEST(Value, AnyBytesGiveValidJsonOrAValueError) {
 }
 
 TEST(Value, DeepNestingIsRefusedWithoutRecursion) {
+  constexpr std::string_view kTooDeep = "the value is nested more than 64 deep, or more than 2 within a map's key";
   const std::string nested = std::string(1'000'000, '\x91') + '\x01';
   EXPECT_EQ(Decoder{nested}.readEncoded().size(), nested.size());
-  EXPECT_EQ(errorOf([&] { return Value{Encoded{nested}}.toJson(); }), "the value is nested more than 64 deep");
+  EXPECT_EQ(errorOf([&] { return Value{Encoded{nested}}.toJson(); }), kTooDeep);
+  const std::string deepKey = "\x81\x91\x91\x91\x01\x01";
+  EXPECT_EQ(errorOf([&] { return Value{Encoded{deepKey}}.toJson(); }), kTooDeep);
 }
 
 TEST(Tuple, ACopyOutlivesItsTopology) {
