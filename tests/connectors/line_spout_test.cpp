@@ -7,6 +7,7 @@
 
 #include "tests/connectors/descriptors.hpp"
 #include "tests/support/temp_dir.hpp"
+#include "tests/support/text.hpp"
 #include "tests/support/waiting.hpp"
 
 namespace bora {
@@ -73,12 +74,6 @@ Texts readAll(const LineSpout& spout, int tasks = 1, const Config& config = {}) 
   return textsOf(capture);
 }
 
-std::string numberedLines(int count) {
-  std::string text;
-  for (int number = 0; number < count; ++number) text += std::to_string(number) + '\n';
-  return text;
-}
-
 class LineSpoutTest : public testing::Test {
  protected:
   LineSpoutTest() { config.set("topology.replay.backoff.millis", 1).set("topology.max.replays", 2); }
@@ -109,7 +104,7 @@ TEST_F(LineSpoutTest, TakesPathsInEveryUsualWay) {
 }
 
 TEST_F(LineSpoutTest, SharesAFileAmongTasksUnderEitherGuarantee) {
-  const LineSpout spout = LineSpout{folder.write("numbers", numberedLines(30'000))}.splitBytes(1000);
+  const LineSpout spout = LineSpout{folder.write("numbers", test::numberedLines(30'000))}.splitBytes(1000);
   Texts expected = readAll(spout);
   ASSERT_EQ(expected.size(), 30'000);
   EXPECT_TRUE(std::ranges::is_sorted(expected, {}, [](const std::string& text) { return std::stoi(text); }));
@@ -202,7 +197,7 @@ TEST_F(LineSpoutTest, EmitsAndReplaysWhileAPipeIsOpen) {
 
 TEST_F(LineSpoutTest, DrainsTheLinesThatItHasTakenFromAPipe) {
   const test::Channel pipe;
-  pipe.write(numberedLines(500));
+  pipe.write(test::numberedLines(500));
   builder.setSpout("lines", LineSpout{pipe.readerPath()}, 2);
   builder.setBolt("capture", capture).globalGrouping("lines");
   builder.setBolt("hoarder", Hoarder{}).globalGrouping("lines");
@@ -245,7 +240,7 @@ std::set<std::pair<std::string, std::uint64_t>> unitsOf(const LineSpout& spout, 
 }
 
 TEST_F(LineSpoutTest, GivesUnitsThatDependOnlyOnTheFilesNameAndTheOffset) {
-  const std::string text = numberedLines(100);
+  const std::string text = test::numberedLines(100);
   const std::string here = folder.write("here/book", text);
   const std::string there = folder.write("there/book", text);
   EXPECT_EQ(unitsOf(LineSpout{here}, 1), unitsOf(LineSpout{there}.splitBytes(16), 3));

@@ -27,12 +27,6 @@ std::string spelled(const Values& values) {
   return spelled(std::string_view{bytes});
 }
 
-std::string repeated(std::string_view text, std::size_t count) {
-  std::string all;
-  while (count-- > 0) all += text;
-  return all;
-}
-
 std::unique_ptr<RecordParser> parserFor(std::string_view text, RecordPlan plan, std::string_view name) {
   const Padded head{headOf(text)};
   const bool atEnd = text.size() < internal::kSampleBytes;

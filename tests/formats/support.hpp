@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "connectors/record_parser.hpp"
+#include "tests/support/text.hpp"
 
 namespace bora::test {
 
@@ -47,7 +48,6 @@ std::string refusalOf(std::string_view text, const RecordPlan& plan = {}, std::s
 std::string typesOf(std::string_view text, const FileFormat& format = {});
 
 std::string spelled(const Values& values);
-std::string repeated(std::string_view text, std::size_t count);
 /// Enough copies of `row` to fill the sample.
 inline std::string beyondSample(std::string_view row) {
   return repeated(row, (internal::kSampleBytes / row.size()) + 1);

@@ -11,8 +11,6 @@
 namespace bora::internal {
 namespace {
 
-using detail::Heritage;
-
 StoredTuple randomTuple(std::mt19937& random) {
   StoredTuple tuple;
   tuple.payload = Key{std::string(random() % 90, 'x')}.encoded();

@@ -30,10 +30,6 @@ constexpr std::array kDesigns{
     Design{"Priority", [](const Rows& rows, Draws& draws) { return byPriority(rows, kSample, draws); }},
 };
 
-double normal(Draws& draws) {
-  return 100 + 15 * draws.normal();
-}
-
 double lognormal(Draws& draws) {
   return draws.lognormal(2);
 }

@@ -27,4 +27,8 @@ class Draws {
   std::uint64_t state_;
 };
 
+inline double normal(Draws& draws) {
+  return 100 + 15 * draws.normal();
+}
+
 }  // namespace bora::test

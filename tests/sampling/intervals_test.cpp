@@ -11,6 +11,7 @@ namespace {
 
 using test::Draws;
 using test::holds;
+using test::normal;
 
 constexpr double kLeastCoverage = 0.93;
 
@@ -131,10 +132,6 @@ TEST_P(Intervals, HoldTheTruthWithoutBeingTooWide) {
 
 int one(Draws& /*draws*/) {
   return 1;
-}
-
-double normal(Draws& draws) {
-  return 100 + 15 * draws.normal();
 }
 
 constexpr std::array kShapes{

@@ -23,10 +23,6 @@ ScriptedSpout ticking(int seconds, int perSecond, double (*value)(Draws&)) {
                         }}};
 }
 
-double normal(Draws& draws) {
-  return 100 + 15 * draws.normal();
-}
-
 template <class Sampler>
 std::vector<Tuple> estimates(const ScriptedSpout& spout, const Sampler& sampler, const Estimator& estimator) {
   TopologyBuilder builder;

@@ -2,6 +2,7 @@
 #include <bora/socket_spout.hpp>
 
 #include "tests/sockets/peer.hpp"
+#include "tests/support/text.hpp"
 
 namespace bora::test {
 namespace {
@@ -9,12 +10,6 @@ namespace {
 using namespace std::chrono_literals;
 using testing::EndsWith;
 using testing::HasSubstr;
-
-std::string numberedLines(int count) {
-  std::string text;
-  for (int number = 0; number < count; ++number) text += std::to_string(number) + '\n';
-  return text;
-}
 
 /// Emits a number each time that `allowed` rises, and finishes after `count`.
 ScriptedSpout onCue(const std::atomic<std::uint64_t>& allowed, std::uint64_t count) {

@@ -3,20 +3,16 @@
 
 #include "sql/syntax/limits.hpp"
 #include "tests/sql_syntax/analysis.hpp"
+#include "tests/support/text.hpp"
 
 namespace bora::sql::test {
 namespace {
 
 using namespace std::string_literals;
+using bora::test::repeated;
 
 void expectRefusals(std::initializer_list<std::pair<const char*, const char*>> cases) {
   for (const auto& [marked, cause] : cases) expectRefusal(marked, cause);
-}
-
-std::string repeated(std::string_view text, std::size_t times) {
-  std::string result;
-  for (std::size_t i = 0; i < times; ++i) result += text;
-  return result;
 }
 
 std::string messageFor(std::string_view script) {
