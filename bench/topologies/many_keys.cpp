@@ -6,12 +6,11 @@
 namespace bora::bench {
 namespace {
 
-/// Sixteen hex digits, and other ones for each number: every step can be undone.
+/// Sixteen hex digits, and other ones for each number.
 class ScrambledKey {
  public:
   explicit ScrambledKey(std::int64_t number) {
-    std::uint64_t bits = static_cast<std::uint64_t>(number) * 0x9E3779B97F4A7C15;
-    bits = (bits ^ (bits >> 32)) * 0xBF58476D1CE4E5B9;
+    std::uint64_t bits = scrambled(number);
     for (char& digit : digits_) {
       digit = "0123456789abcdef"[bits >> 60];
       bits <<= 4;

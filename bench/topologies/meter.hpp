@@ -71,10 +71,4 @@ class Checksum : public BasicBolt {
   std::uint64_t sum_ = 0;
 };
 
-/// The hash of flink/FlinkBench.java.
-inline std::uint64_t scrambled(std::int64_t number) {
-  const std::uint64_t hash = static_cast<std::uint64_t>(number) * 0x9E3779B97F4A7C15U;
-  return (hash ^ (hash >> 32)) * 0xBF58476D1CE4E5B9U;
-}
-
 }  // namespace bora::bench

@@ -32,6 +32,12 @@ inline std::int64_t nowNanos() {
   return std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
 }
 
+/// The hash of flink/FlinkBench.java. No two numbers have the same one, since every step can be undone.
+inline std::uint64_t scrambled(std::int64_t number) {
+  const std::uint64_t hash = static_cast<std::uint64_t>(number) * 0x9E3779B97F4A7C15U;
+  return (hash ^ (hash >> 32)) * 0xBF58476D1CE4E5B9U;
+}
+
 template <class Visit>
 void forEachWord(std::string_view line, const Visit& visit) {
   for (std::size_t i = 0; i < line.size(); ++i) {
