@@ -1,6 +1,7 @@
 # Completion of bora for bash-completion. The program itself knows what may come next.
 
 _bora() {
+  # shellcheck disable=SC2034 # _init_completion sets them all
   local cur prev words cword answer
   _init_completion -n =: || return
   __expand_tilde_by_ref 'words[0]'

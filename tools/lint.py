@@ -62,7 +62,7 @@ def is_generated(folder: Path) -> bool:
 def is_shell_script(path: Path) -> bool:
     with path.open("rb") as file:
         first_line = file.readline(100)
-    return first_line.startswith(b"#!") and first_line.rstrip().endswith(b"sh")
+    return path.suffix in (".sh", ".bash") or (first_line.startswith(b"#!") and first_line.rstrip().endswith(b"sh"))
 
 
 def check(name: str, command: list[str], files: Sequence[Path]) -> bool:
