@@ -20,10 +20,10 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 
 add_library(bora SHARED)
-add_library(bora::bora ALIAS bora)
 target_compile_features(bora PUBLIC cxx_std_20)
 target_include_directories(bora PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_options(bora PRIVATE LINKER:-Bsymbolic-functions)
+include(cmake/BoraExports.cmake)
 include(cmake/BoraInstall.cmake)
 
 # A folder includes only those before it.
@@ -50,6 +50,7 @@ add_subdirectory(web/api)
 add_subdirectory(nimbus)
 add_subdirectory(supervisor)
 add_subdirectory(cli)
+bora_link_libraries()
 
 # A project that fetches Bora gets the library and the command, and keeps these targets' names for itself.
 if(PROJECT_IS_TOP_LEVEL OR BORA_TESTS)

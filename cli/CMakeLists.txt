@@ -21,21 +21,29 @@ foreach(file IN ITEMS .gitignore.in CMakeLists.txt.in README.md.in sample.txt sp
 endforeach()
 configure_file(project_files.cpp.in project_files.cpp @ONLY)
 
-add_executable(bora_cli
+# Apart from the program, since the library that it loads exports what these and the other parts use.
+add_library(bora_verbs OBJECT
   changes.cpp cluster_control.cpp cluster_home.cpp cluster_verb.cpp command_line.cpp completion.cpp daemon_verbs.cpp
   explain_verb.cpp full_screen.cpp goal_report.cpp goal_verb.cpp graph_reader.cpp held_signals.cpp help.cpp
   json_reports.cpp listings.cpp local_operations.cpp local_ui.cpp local_watch.cpp log_level_verb.cpp logs.cpp main.cpp
   man_page.cpp new_verb.cpp peek_verb.cpp reports.cpp run.cpp savepoint.cpp signals.cpp sketch_verb.cpp sql_verb.cpp
   state_verb.cpp status_line.cpp submit.cpp top_verb.cpp topology_arguments.cpp topology_code.cpp topology_watch.cpp
   ui_verb.cpp verbs.cpp ${CMAKE_CURRENT_BINARY_DIR}/project_files.cpp)
-add_executable(bora::cli ALIAS bora_cli)
-target_link_libraries(bora_cli PRIVATE
+target_link_libraries(bora_verbs PRIVATE
   bora bora_build_options bora_cli_parts bora_cluster_worker bora_coordination bora_monitor bora_nimbus bora_sql
   bora_supervisor bora_transport bora_web bora_web_api bora_yaml_topology
   absl::strings Boost::program_options fmt::fmt nlohmann_json::nlohmann_json)
-target_compile_definitions(bora_cli PRIVATE
+target_compile_definitions(bora_verbs PRIVATE
   BORA_VERSION="${PROJECT_VERSION}"
   BORA_EXAMPLES_FROM_PROGRAM="${BORA_LIBDIR_FROM_BINDIR}/${BORA_EXAMPLES_IN_LIBDIR}")
+# As for any program, and not as for a library.
+set_target_properties(bora_verbs PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(bora_verbs PRIVATE -fPIE)
+set_property(GLOBAL APPEND PROPERTY BORA_PROGRAM_PARTS bora_cli_parts bora_verbs)
+
+add_executable(bora_cli)
+add_executable(bora::cli ALIAS bora_cli)
+target_link_libraries(bora_cli PRIVATE bora_verbs)
 set_target_properties(bora_cli PROPERTIES
   OUTPUT_NAME bora
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
