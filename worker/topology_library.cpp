@@ -37,15 +37,24 @@ constexpr std::array<FlagWords, 4> kFlagWords{{
   throw Error{fmt::format("{} is not a topology: it exports no BORA_TOPOLOGY", name)};
 }
 
+constexpr const char* kOtherRelease = "; it was built against another release of Bora, so rebuild it";
+
+/// Whether the loader missed libbora under another soname, or the private symbols of another release.
+bool isAboutLibbora(std::string_view loadError) {
+  return loadError.starts_with("libbora.so.") || loadError.find("version `BORA_") != std::string_view::npos;
+}
+
 /// Turns what `dlerror` said into the end of a sentence.
 std::string explainLoadError(std::string_view text) {
   constexpr std::string_view kUndefined = "undefined symbol: ";
   const std::size_t start = text.find(kUndefined);
-  if (start == std::string_view::npos) return printable(text);
+  if (start == std::string_view::npos) return printable(text) + (isAboutLibbora(text) ? kOtherRelease : "");
   text.remove_prefix(start + kUndefined.size());
   const std::string symbol{text.substr(0, text.find(','))};  // a version may follow
-  return fmt::format("it uses the undefined symbol {}; link it with the code that defines this",
-                     internal::quoted(symbol.starts_with("_Z") ? demangled(symbol.c_str()) : symbol));
+  const std::string name = symbol.starts_with("_Z") ? demangled(symbol.c_str()) : symbol;
+  const bool isBoras = name.starts_with("bora::") || text.find(", version BORA_") != std::string_view::npos;
+  return fmt::format("it uses the undefined symbol {}{}", internal::quoted(name),
+                     isBoras ? kOtherRelease : "; link it with the code that defines this");
 }
 
 void* openLibrary(const std::string& absolutePath, const std::string& name) {
@@ -82,12 +91,12 @@ void checkTopologyLibrary(const std::filesystem::path& path) {
   std::memcpy(&stamp, section->data(), sizeof stamp);
 
   if (stamp.version != detail::kAbiVersion) {
-    throw Error{fmt::format("{} was compiled for Bora's ABI {}, and this Bora has ABI {}; compile it again", name,
+    throw Error{fmt::format("{} was compiled for Bora's ABI {}, and this Bora has ABI {}; rebuild it", name,
                             stamp.version, detail::kAbiVersion)};
   }
   for (const auto& [flag, whenSet, whenClear] : kFlagWords) {
     if ((stamp.flags & flag) == (detail::kAbiStamp.flags & flag)) continue;
-    throw Error{fmt::format("{} has another ABI than Bora, because it was compiled {}", name,
+    throw Error{fmt::format("{} has another ABI than Bora, because it was compiled {}; rebuild it", name,
                             (stamp.flags & flag) != 0 ? whenSet : whenClear)};
   }
 }
