@@ -5,20 +5,7 @@
 #include "topology-api/grouping_names.hpp"
 #include "topology-api/text.hpp"
 
-namespace bora {
-
-Counts& Counts::operator+=(const Counts& other) {
-  emitted += other.emitted;
-  executed += other.executed;
-  acked += other.acked;
-  failed += other.failed;
-  timedOut += other.timedOut;
-  errors += other.errors;
-  late += other.late;
-  return *this;
-}
-
-namespace internal {
+namespace bora::internal {
 namespace {
 
 /// Between the timings of one stream in one executor. Each costs under a thousandth of this.
@@ -181,5 +168,4 @@ std::map<std::string, double> flattened(const OwnMetrics& metrics) {
   return flat;
 }
 
-}  // namespace internal
-}  // namespace bora
+}  // namespace bora::internal

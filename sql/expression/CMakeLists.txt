@@ -1,6 +1,6 @@
 find_package(absl REQUIRED)
 
-set(off_data_path ../query_error.cpp binding.cpp describe.cpp expression.cpp)
+set(off_data_path query_error.cpp binding.cpp describe.cpp expression.cpp)
 bora_cluster_module(sql_expression
   SOURCES
     ${off_data_path} casts.cpp characters.cpp comparisons.cpp conditionals.cpp datum.cpp evaluator.cpp like.cpp

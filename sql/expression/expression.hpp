@@ -2,7 +2,7 @@
 #pragma once
 
 #include "sql/expression/datum.hpp"
-#include "sql/query_error.hpp"
+#include "sql/expression/query_error.hpp"
 
 namespace bora::sql {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sql/query_error.hpp"
+#include "sql/expression/query_error.hpp"
 
 namespace bora::sql::syntax {
 

@@ -1,4 +1,4 @@
-#include "sql/query_error.hpp"
+#include "sql/expression/query_error.hpp"
 
 #include <algorithm>
 #include <array>
