@@ -7,10 +7,10 @@
 
 namespace bora::internal {
 
-class KeyFilter {
+class StoredKeyFilter {
  public:
   /// Takes the memory only once something is added.
-  explicit KeyFilter(std::size_t bytes)
+  explicit StoredKeyFilter(std::size_t bytes)
       : wordCount_(std::min<std::size_t>(bytes / sizeof(std::uint64_t) + 1, UINT32_MAX)) {}
 
   void add(std::uint64_t hash) {

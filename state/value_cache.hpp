@@ -15,7 +15,7 @@ class ValueCache {
 
   /// Has each key that is in the store and not in the cache. RocksDB has to ask one filter for each of its sorted
   /// runs, so without this one a new key would cost more as the state grows.
-  KeyFilter& storedKeys() { return storedKeys_; }
+  StoredKeyFilter& storedKeys() { return storedKeys_; }
 
   /// The table must last as long as the cache is used.
   void add(CachedTable& table) { tables_.push_back(&table); }
@@ -40,7 +40,7 @@ class ValueCache {
   [[nodiscard]] std::size_t bytes() const;
 
   std::size_t limitBytes_;
-  KeyFilter storedKeys_;
+  StoredKeyFilter storedKeys_;
   std::vector<CachedTable*> tables_;
 };
 
