@@ -44,12 +44,20 @@ StartingPoint startingPoint(const StateFolder& folder, const std::string& path) 
   }
 }
 
+/// "task-3", or "task-3.old" during a restore. A state.dir may also hold folders of the user's own.
+bool isTaskFolderName(std::string_view name) {
+  constexpr std::string_view kPrefix = "task-";
+  if (name.ends_with(".old")) name = name.substr(0, name.rfind('.'));
+  return name.starts_with(kPrefix) && name.size() > kPrefix.size() &&
+         name.find_first_not_of("0123456789", kPrefix.size()) == std::string_view::npos;
+}
+
 /// A run that was killed leaves them, and the next need not have the same tasks.
 void removeTaskFolders(const std::filesystem::path& work) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator{work, ignored}) {
     const bool isRocksDb = is_directory(entry.path() / kRocksDatabaseFolder, ignored);
-    if (isRocksDb && entry.path().filename().native().starts_with("task-")) std::filesystem::remove_all(entry, ignored);
+    if (isRocksDb && isTaskFolderName(entry.path().filename().native())) std::filesystem::remove_all(entry, ignored);
   }
 }
 

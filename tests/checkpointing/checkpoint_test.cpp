@@ -320,10 +320,10 @@ TEST(Checkpoints, TheWorkFoldersOfAKilledRunGoWithTheNext) {
   const TempDir folder;
   Database database;
   const std::filesystem::path work = folder.path() / "state" / "work";
-  for (const char* left : {"task-70/db", "task-71.old/db", "task-notes"}) create_directories(work / left);
+  for (const char* left : {"task-70/db", "task-71.old/db", "task-tracker/db"}) create_directories(work / left);
   LocalCluster{counting({1}, Count{false}, DatabaseSink{database}), exactlyOnce(folder)}.wait();
   const std::vector<std::filesystem::path> kept(std::filesystem::directory_iterator{work}, {});
-  EXPECT_THAT(kept, ElementsAre(work / "task-notes"));
+  EXPECT_THAT(kept, ElementsAre(work / "task-tracker"));
 }
 
 /// Sets a timer for each key: soon for key 0, and in the far future for the rest.
