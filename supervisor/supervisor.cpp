@@ -181,9 +181,20 @@ class Supervisor {
     if (view_->connected) survive([&] { discardUnusedCode(); });
     if (now >= nextPrune_) {
       nextPrune_ = now + kPruneInterval;
-      survive([&] { archive_.prune(*advertised_, {}); });
+      survive([&] { pruneLogs(); });
     }
     survive([&] { local_.emptyTrash(); });
+  }
+
+  void pruneLogs() {
+    std::set<std::string> inUse = *advertised_;
+    // After a reboot, only ZooKeeper can tell whether a slot's topology has ended.
+    if (!view_->connected) {
+      for (const WorkerSlot& slot : slots_) {
+        if (const std::optional<Launch> launch = slot.lastLaunch()) inUse.insert(launch->topology.id);
+      }
+    }
+    archive_.prune(inUse, {});
   }
 
   void discardUnusedCode() {

@@ -88,6 +88,10 @@ WorkerSlot::WorkerSlot(const ClusterConfig& config, const LocalFolder& local, st
   if (killFamilyAndWait(*process_)) clearUp();
 }
 
+std::optional<Launch> WorkerSlot::lastLaunch() const {
+  return readLaunch(local_.launchFile(address_.port));
+}
+
 void WorkerSlot::assign(std::optional<Launch> launch) {
   if (assigned_ && identityOf(launch) != identityOf(assigned_)) {
     exitIsUnexplained_ = false;

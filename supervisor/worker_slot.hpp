@@ -23,6 +23,8 @@ class WorkerSlot {
   [[nodiscard]] const std::optional<Launch>& assigned() const { return assigned_; }
   /// What the process, if there is one, runs.
   [[nodiscard]] const std::optional<Launch>& launched() const { return launched_; }
+  /// What was started here last, even if before the machine was. It reads the disk.
+  [[nodiscard]] std::optional<Launch> lastLaunch() const;
   [[nodiscard]] bool occupied() const { return process_.has_value(); }
   /// Readable when the worker exits. It is -1 if there is none, or if only its descendants are left.
   [[nodiscard]] int exitDescriptor() const { return process_ && !clearing_ ? process_->descriptor() : -1; }

@@ -137,6 +137,27 @@ TEST_F(Supervision, AFullDiskThatStopsZooKeeperKeepsNoWorkerDownAndNoWorkFolder)
   }
 }
 
+TEST_F(Supervision, AQuietTopologyKeepsItsLogsWhenItsMachineStartsBeforeZooKeeper) {
+  const int worker = submit();
+  endDaemon("supervisor-1");
+  endDaemon("zookeeper");
+  end(worker);
+  ASSERT_TRUE(fs::remove(fs::directory_iterator(supervisorFolder() / "slots")->path() / "process"));
+  const fs::path logs = supervisorFolder() / "logs";
+  const fs::path running = fs::directory_iterator(logs)->path();
+  const fs::path ended = logs / std::string(32, 'e');
+  fs::copy(running, ended, fs::copy_options::recursive);
+  for (const auto& entry : fs::recursive_directory_iterator{logs}) {
+    fs::last_write_time(entry, fs::file_time_type::clock::now() - std::chrono::days{8});
+  }
+
+  Process supervisor{bora({"supervisor", "--config", daemon("supervisor-1").at("config")}), cluster.options()};
+  EXPECT_TRUE(eventually([&] { return !fs::exists(ended); }));
+  supervisor.signal(SIGTERM);
+  EXPECT_EQ(supervisor.wait().status, 0);
+  EXPECT_TRUE(fs::exists(running));
+}
+
 TEST_F(Supervision, ReplacingSpeaksOfGoalsOnlyIfOneWasChanged) {
   submit();
   cluster.require({"log-level", "unruly", "-l", "ROOT=warn"});
