@@ -9,6 +9,9 @@ _bora() {
   COMPREPLY=("${answer[@]:1}")
   if [[ ${answer[0]-} == files ]]; then _filedir; fi
   if [[ ${COMPREPLY[0]-} == *= ]]; then compopt -o nospace 2>/dev/null; fi
+  # Bash replaces only what follows the word's last '=' or ':'.
+  local breaks=${COMP_WORDBREAKS//[^=:]/}
+  if [[ -n $breaks ]]; then COMPREPLY=("${COMPREPLY[@]#"${cur%"${cur##*["$breaks"]}"}"}"); fi
   return 0
 }
 

@@ -52,6 +52,10 @@ TEST(Completion, KnowsWhatEachPlaceTakes) {
   EXPECT_THAT(completions({"kill", "-w", ""}), IsEmpty());
 }
 
+TEST(Completion, DoesNotRepeatWhatComesBeforeAnEqualsSign) {
+  EXPECT_THAT(completions({"run", "-c", "topology.seed="}), ElementsAre(""));
+}
+
 TEST(ManPage, HasEveryLineOfEveryHelp) {
   const TempDir folder;
   const std::string page = folder.write("bora.1", runProcess(bora({"man-page"})).out);
