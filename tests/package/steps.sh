@@ -172,4 +172,18 @@ purge() {
   same "$(find /etc /usr /var/lib/systemd -name '*bora*')" ''
 }
 
+# As on a server that was given its disks and the cluster's secret first.
+use_a_prepared_machine() {
+  mount -t tmpfs -o mode=755 tmpfs /var/lib/bora
+  printf '%064d\n' 7 | install -D -m 644 /dev/stdin /etc/bora/secret
+  quietly dpkg --install /trial/*.deb
+  same "$(stat -c '%U %a' /var/lib/bora /etc/bora/secret)" $'_bora 750\n_bora 600'
+  same "$(</etc/bora/secret)" "$(printf '%064d' 7)"
+
+  mount --mkdir -t tmpfs tmpfs /var/lib/bora/data
+  touch /var/lib/bora/data/log
+  quietly dpkg --purge bora-server bora-dev bora
+  same "$(ls -A /var/lib/bora/data)" ''
+}
+
 "$1"

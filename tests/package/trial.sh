@@ -19,7 +19,7 @@ make_root "${@:2}"
 install -D -m 755 -t "$root/trial" "$here/steps.sh"
 install -m 644 -t "$root/trial" "${packages[@]}"
 for step in install_the_command run_locally install_the_rest check_what_is_installed build_a_new_project \
-  run_upgrade_and_remove_a_cluster purge; do
+  run_upgrade_and_remove_a_cluster purge use_a_prepared_machine; do
   echo "trial: ${step//_/ }" >&2
   offline=(--net)
   [[ $step != install_* ]] || offline=()
