@@ -3,7 +3,7 @@ project(bora VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A Storm-style stream proce
 
 option(BORA_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BORA_WERROR "Treat warnings as errors" OFF)
-set(BORA_SANITIZER "" CACHE STRING "Build everything with a sanitizer: address (with undefined) or thread")
+set(BORA_SANITIZER "" CACHE STRING "Build everything with a sanitizer: address (with undefined), thread or fuzz")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
