@@ -51,7 +51,7 @@ class Autoscaler {
   std::optional<Graph> ordered_;
   std::uint64_t generation_ = 0;
 
-  LoadMeter meter_;
+  ComponentLoadMeter meter_;
   TimePoint lastCallAt_;
   /// The last call at which the topology ran undisturbed.
   std::optional<TimePoint> flowedAt_;

@@ -74,7 +74,7 @@ void markJams(const Graph& graph, Loads& loads) {
   }
 }
 
-bool LoadMeter::add(const Graph& graph, const LiveView& view, double time) {
+bool ComponentLoadMeter::add(const Graph& graph, const LiveView& view, double time) {
   Sample sample{time, {}};
   for (const GraphComponent& component : graph.components) {
     const auto seen = std::ranges::find(view.components, component.id, &ComponentView::id);
@@ -86,7 +86,7 @@ bool LoadMeter::add(const Graph& graph, const LiveView& view, double time) {
 }
 
 /// The growth is the slope of least squares, since a source tells its lag only now and then.
-std::optional<ComponentLoad::Lag> LoadMeter::lagOf(std::size_t position) const {
+std::optional<ComponentLoad::Lag> ComponentLoadMeter::lagOf(std::size_t position) const {
   std::optional<ComponentLoad::Lag> lag = samples_.back().loads[position].lag;
   if (!lag) return std::nullopt;
   double count = 0;
@@ -113,7 +113,7 @@ std::optional<ComponentLoad::Lag> LoadMeter::lagOf(std::size_t position) const {
   return lag;
 }
 
-Loads LoadMeter::take() {
+Loads ComponentLoadMeter::take() {
   Loads means(samples_.back().loads.size(), {.keptShare = 0});
   const auto count = static_cast<double>(samples_.size());
   for (std::size_t position = 0; position < means.size(); ++position) {

@@ -57,7 +57,7 @@ inline constexpr double kHeldBack = 0.25;
 /// while others run dry. This finds such a bolt where nothing else explains the wait.
 void markJams(const Graph& graph, Loads& loads);
 
-class LoadMeter {
+class ComponentLoadMeter {
  public:
   /// `time` is in seconds from any start. Returns false, and adds nothing, unless `view` has all executors of `graph`.
   [[nodiscard]] bool add(const Graph& graph, const LiveView& view, double time);

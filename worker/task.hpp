@@ -141,10 +141,10 @@ class Task : public TaskContext {
   TaskRoutes routes_;
   Inheritance inheritance_;
   /// Those made outside `execute`, and so all of a spout's. It is quicker to read than the sum over its streams.
-  Tally unpromptedEmits_;
+  OwnedCount unpromptedEmits_;
   /// Under the outbox's lock, by edge id.
   HeldTimings heldTimings_;
-  Tally untrackedReceived_;
+  OwnedCount untrackedReceived_;
   /// What it has seen, and its clock, are under the outbox's lock. The rest is the executor's thread's.
   WatermarkSource watermarks_;
   /// Whether it has read progress that is kept outside checkpoints.
@@ -160,8 +160,8 @@ class Task : public TaskContext {
   Logger log_;
   TaskBoard board_;
   std::unique_ptr<ManagedState> state_;
-  Tally untrackedSettled_;
-  Tally timeoutResets_;
+  OwnedCount untrackedSettled_;
+  OwnedCount timeoutResets_;
   std::atomic<bool> emittedUntracked_{false};
   // Under the outbox's lock.
   InputFinder settledInputs_{stats_};

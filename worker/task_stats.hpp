@@ -16,7 +16,7 @@
 namespace bora::internal {
 
 /// A count with one writer at a time, which makes adding as cheap as for a plain integer.
-class Tally {
+class OwnedCount {
  public:
   void increment(std::uint64_t by = 1) { value_.store(value() + by, std::memory_order_relaxed); }
   [[nodiscard]] std::uint64_t value() const { return value_.load(std::memory_order_relaxed); }
@@ -43,12 +43,12 @@ class SharedHistogram final : public Histogram {
 struct StreamMeter {
   /// Null for the meter of strays, and for a default stream that is not declared.
   const StreamSchema* schema = nullptr;
-  Tally emitted;
-  Tally transferred;
-  Tally executed;
-  Tally acked;
-  Tally failed;
-  Tally timedOut;
+  OwnedCount emitted;
+  OwnedCount transferred;
+  OwnedCount executed;
+  OwnedCount acked;
+  OwnedCount failed;
+  OwnedCount timedOut;
   /// For the executor's thread.
   TimingPace pace;
   SharedHistogram complete;

@@ -10,7 +10,7 @@
 
 namespace bora::internal {
 
-void Demand::addTopic(std::string_view topic) {
+void BoardDemand::addTopic(std::string_view topic) {
   if (topic.size() > Board::kMaxTopicBytes) return;  // nobody can post on it
   const std::lock_guard lock{mutex_};
   if (wanted_.topics.contains(topic)) return;
@@ -21,12 +21,12 @@ void Demand::addTopic(std::string_view topic) {
   listener_();
 }
 
-void Demand::addLoads() {
+void BoardDemand::addLoads() {
   const std::lock_guard lock{mutex_};
   if (!std::exchange(wanted_.loads, true)) listener_();
 }
 
-Demand::Wanted Demand::wanted() const {
+BoardDemand::Wanted BoardDemand::wanted() const {
   const std::lock_guard lock{mutex_};
   return wanted_;
 }

@@ -11,7 +11,7 @@
 namespace bora::internal {
 
 /// What a worker's tasks have ever read, and so what is fetched from its peers. Thread-safe.
-class Demand {
+class BoardDemand {
  public:
   static constexpr std::size_t kMaxTopics = 1'024;
 
@@ -38,7 +38,7 @@ class Demand {
 struct WorkerBoard {
   NoteStore notes;
   LoadTable loads;
-  Demand demand;
+  BoardDemand demand;
   PeerReadings peers;
   /// See `kWatchedTopic`.
   std::atomic<bool> isWatched = false;

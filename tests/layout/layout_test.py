@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import unittest
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -33,6 +34,18 @@ def sources() -> Iterator[Path]:
 
 def includes_of(file: Path) -> list[str]:
     return INCLUDE.findall(file.read_text())
+
+
+def classes_of(file: Path) -> Iterator[str]:
+    """The full names of those that it defines outside unnamed namespaces."""
+    scopes: list[str] = []
+    for line in file.read_text().splitlines():
+        if opened := re.fullmatch(r"namespace ([\w:]*) ?\{", line):
+            scopes.append(opened[1])
+        elif line.startswith("}  // namespace"):
+            del scopes[-1:]
+        elif (defined := re.match(r"(?:class|struct|enum class) (\w+) (?:final )?(?:: |\{)", line)) and all(scopes):
+            yield "::".join([*scopes, defined[1]])
 
 
 def reachable_from(header: str) -> set[str]:
@@ -74,6 +87,15 @@ class Folders(unittest.TestCase):
                 found += included is not None
         self.assertEqual(breaches, [])
         self.assertGreater(found, 100, "the test no longer finds the includes")
+
+    def test_no_two_define_a_class_of_one_name(self) -> None:
+        """Each would compile, and the linker would keep one destructor for both."""
+        places = defaultdict(set)
+        for file in sources():
+            for name in classes_of(file):
+                places[name].add(str(file.relative_to(ROOT)))
+        self.assertIn("bora::Tuple", places)
+        self.assertEqual({name: files for name, files in places.items() if len(files) > 1}, {})
 
 
 class PublicHeaders(unittest.TestCase):

@@ -60,7 +60,7 @@ TEST(NoteStore, ChangesAreItsOwnPostsPastTheCursorsOldestFirst) {
 TEST(TaskBoard, ReadsOnlySoManyTopics) {
   WorkerBoard shared;
   const TaskBoard board{shared, 1};
-  for (std::size_t i = 0; i < Demand::kMaxTopics; ++i) std::ignore = board.read(std::to_string(i));
+  for (std::size_t i = 0; i < BoardDemand::kMaxTopics; ++i) std::ignore = board.read(std::to_string(i));
   EXPECT_THAT(errorOf([&] { std::ignore = board.read("more"); }), HasSubstr("may read 1024 topics"));
   EXPECT_THAT(board.read("0"), IsEmpty());
 }

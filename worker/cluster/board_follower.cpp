@@ -17,7 +17,7 @@ void BoardFollower::meet() {
 
 std::optional<BoardQuestion> BoardFollower::ask(TimePoint now) {
   if (now < dueAt()) return std::nullopt;
-  const Demand::Wanted wanted = board_.demand.wanted();
+  const BoardDemand::Wanted wanted = board_.demand.wanted();
   isIdle_ = wanted.topics.empty() && !wanted.loads;
   if (isIdle_) return std::nullopt;
   for (const std::string& topic : wanted.topics) cursors_.try_emplace(topic, 0);

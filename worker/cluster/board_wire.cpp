@@ -90,7 +90,7 @@ BoardQuestion decodeQuestion(std::string_view bytes) {
   Decoder in{bytes};
   checkVersion(in);
   BoardQuestion question{.wantsLoads = in.readBool(), .firstAuthor = Codec<std::optional<TaskId>>::decode(in)};
-  for (std::uint64_t left = in.readUnsigned(Demand::kMaxTopics); left > 0; --left) {
+  for (std::uint64_t left = in.readUnsigned(BoardDemand::kMaxTopics); left > 0; --left) {
     std::string topic = readText(in, Board::kMaxTopicBytes);
     question.cursors[std::move(topic)] = in.readUnsigned();
   }
