@@ -94,6 +94,8 @@ Accepted checkAndSend(NimbusClient& nimbus, const Code& given, const std::vector
   uploadToStandbys(nimbus, cluster, bundle, program.code);
   Accepted accepted;
   nimbus.withLeader([&](RpcClient& leader) {
+    // A standby refuses this, and is passed over. Its failure to store the code would end the command.
+    internal::call(leader, internal::nimbus_rpc::kList, {}, kReadTimeout);
     upload(leader, bundle, program.code);
     HeldSignals::check();
     accepted = internal::call(leader, internal::nimbus_rpc::kSubmit, submission, kWriteTimeout);

@@ -52,6 +52,19 @@ TEST(ClusterOutage, CommandsFindTheLeaderThroughAStandbyAndRideOutAnElection) {
   EXPECT_THAT(cluster.json({"describe", "steady", "--config", client}).at("workers"), SizeIs(2));
 }
 
+TEST(ClusterOutage, AStandbyThatCannotStoreCodeStopsNoSubmission) {
+  const TestCluster cluster{1};
+  const std::filesystem::path config = cluster.writeConfig("standby", "nimbus.thrift.port: 0\n");
+  const Process standby{bora({"nimbus", "--config", config}), cluster.options()};
+  internal::RpcClient leader{internal::Secret::load(cluster.home() / "secret"), cluster.config().nimbusSeeds.at(0)};
+  const auto nimbuses = [&] { return internal::call(leader, internal::nimbus_rpc::kCluster, {}, kPatience).nimbuses; };
+  ASSERT_TRUE(eventually([&] { return nimbuses().size() == 2; }));
+  ASSERT_TRUE(std::filesystem::remove(config.parent_path() / "standby-data/nimbus/code"));
+
+  const std::string client = cluster.folder().write("client.yaml", "nimbus.seeds: ['" + nimbuses().at(1).text() + "']");
+  EXPECT_THAT(cluster.require(puppet(cluster, "steady", {"--config", client})).err, HasSubstr("has no copy"));
+}
+
 TEST(ClusterOutage, ALostSupervisorOrZooKeeperIsNamedAndTuplesFlowOn) {
   const TestCluster cluster;
   const Copy copy{cluster};
