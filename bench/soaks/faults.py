@@ -132,7 +132,8 @@ def cut_link(site: Site, choices: random.Random) -> Lasting:
 
 
 def _rescale(site: Site, job: Job, workers: int, choices: random.Random) -> None:
-    options = [word for name in job.scalable for word in ("-e", f"{name}={choices.randint(1, 3)}")]
+    names = [part["name"] for part in site.cluster.describe(job.name)["components"]]
+    options = [word for name in names for word in ("-e", f"{name}={choices.randint(1, 3)}")]
     site.cluster.bora("rebalance", job.name, "-n", workers, *options)
     job.workers = workers
 

@@ -27,7 +27,6 @@ class Job(ABC):
     """Any thread may call it."""
 
     exactly_once = True
-    scalable: tuple[str, ...]  # the components that a rebalance may change
 
     def __init__(self, name: str, home: Path, output: Path, workers: int) -> None:
         self.name = name
@@ -92,7 +91,6 @@ class Copy(Job):
     """At-least-once, with acks and without checkpoints."""
 
     exactly_once = False
-    scalable = ("lines", "parse", "sink")
     FILE = "appended"
     LINE_BYTES = 16
 
@@ -118,8 +116,6 @@ class Copy(Job):
 class Count(Job):
     """Each number, with a count of its key from managed state."""
 
-    scalable = ("lines", "count", "sink")
-
     def _program(self, library: Path) -> list[object]:
         return [library, "--", "count", self.input, self.output]
 
@@ -135,8 +131,6 @@ class RocksDbCount(Count):
 
 class Windows(Job):
     """Tumbling windows in SQL. A number is also its row's event time, in seconds."""
-
-    scalable = ("read-events", "window", "write")
 
     def _program(self, library: Path) -> list[object]:
         script = self.input.with_name("windows.sql")

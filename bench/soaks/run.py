@@ -97,7 +97,8 @@ class Soak:
             f"Seed {self._plan.seed}, {faults.total()} faults: "
             + ", ".join(f"{name} ({faults[name]})" for name in self._plan.faults) + ".",
             f"{rounds.done} rounds of submit and kill, and {rounds.refused} more that a fault broke off. "
-            f"These lived through all of them, for {lifetime / 60:.1f} minutes: {', '.join(site.elders)}. "
+            f"Kills during a fault left {rounds.orphans} state folders to the operator.",
+            f"These lived through all rounds, for {lifetime / 60:.1f} minutes: {', '.join(site.elders)}. "
             f"That Nimbus led at the end of {rounds.under_elder} rounds.",
             format_cells([("Topology", "Lines, none lost", "Repeats"), *outputs]),
             format_cells([("Of", "Early and late"), *_growth_rows(self._gauges.series)]),

@@ -39,6 +39,7 @@ class Site:
         cluster.add_disk("output", self.output)
         self.stopping = threading.Event()
         self.elders: dict[str, int] = {}
+        self.state_folders: set[Path] = set()  # of the long-lived topologies
         self._began = time.monotonic()
         self._calm_since = 0.0
         self._input_ended = threading.Event()
@@ -96,6 +97,7 @@ class Site:
         for job in [self.old_copy, *self.exposed]:
             self._submit(job)
 
+        self.state_folders = {self.state / cluster.describe(job.name)["id"] for job in self.jobs}
         self.elders = {"nimbus0": cluster.nimbuses[0].pid, "supervisor0": first.supervisor.pid}
         for job in [*self._sheltered, self.old_copy]:
             pids = [worker["pid"] for worker in self.workers_of(job) if cluster.machine_of(worker) is first]
