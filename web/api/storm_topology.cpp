@@ -92,8 +92,8 @@ Json lastErrorFields(const std::vector<ErrorReport>& reports, const std::string&
             {"errorTime", nullptr},
             {"errorLapsedSecs", nullptr}};
   }
-  const auto seconds = std::chrono::floor<std::chrono::seconds>(last->time).time_since_epoch().count();
-  return merged(errorFields(*last, now), {{"lastError", abbreviated(last->message)}, {"errorTime", seconds}});
+  const auto second = std::chrono::floor<std::chrono::seconds>(last->time).time_since_epoch().count();
+  return merged(errorFields(*last, now), {{"lastError", abbreviated(last->message)}, {"errorTime", second}});
 }
 
 /// Storm's `errorTime` is in milliseconds here, and in seconds beside a `lastError`.
