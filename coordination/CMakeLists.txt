@@ -6,8 +6,8 @@ find_library(BORA_ZOOKEEPER_LIBRARY zookeeper_mt REQUIRED)
 
 bora_cluster_module(coordination
   SOURCES
-    cluster_config.cpp cluster_store.cpp digest.cpp election.cpp explanation.cpp graph.cpp json.cpp layout.cpp
-    mirror.cpp progress.cpp records.cpp scale_bounds.cpp session.cpp this_daemon.cpp validation.cpp
+    cluster_config.cpp cluster_store.cpp digest.cpp election.cpp explanation.cpp graph.cpp json.cpp killed.cpp
+    layout.cpp mirror.cpp progress.cpp records.cpp scale_bounds.cpp session.cpp this_daemon.cpp validation.cpp
     yaml_document.cpp zookeeper_server.cpp
   LINKS fmt::fmt nlohmann_json::nlohmann_json yaml-cpp Threads::Threads ${BORA_XXHASH_LIBRARY} ${BORA_ZOOKEEPER_LIBRARY})
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "coordination/json.hpp"
+#include "coordination/killed.hpp"
 #include "coordination/mirror.hpp"
 #include "coordination/progress.hpp"
 #include "coordination/validation.hpp"
@@ -223,9 +224,14 @@ struct ClusterStore::State {
     return {link, {zk::Operation::Kind::Check, ownLead}};
   }
 
-  Access writeAsLeader(std::string_view name, zk::Operation::Kind kind, std::string data, std::int32_t version) {
+  Access accessAsLeader() {
     Access leader = access();
     if (leader.fence.path.empty()) throw StoreConflict{"this Nimbus does not lead"};
+    return leader;
+  }
+
+  Access writeAsLeader(std::string_view name, zk::Operation::Kind kind, std::string data, std::int32_t version) {
+    Access leader = accessAsLeader();
     const std::string path = zk::child(layout.topologies, name);
     const zk::Reply reply =
         leader.link->session.commit(std::array{leader.fence, zk::Operation{kind, path, std::move(data), version}});
@@ -282,10 +288,20 @@ void ClusterStore::update(const TopologyRecord& record, std::int32_t version) {
 
 void ClusterStore::remove(std::string_view name, std::int32_t version) {
   checkVersion(version);
-  // A broken record may have any name that ZooKeeper allows.
-  if (!view()->topologies.contains(name)) checkTopologyName(name);
+  const std::shared_ptr<const ClusterView> seen = view();
+  if (const auto stored = seen->topologies.find(name); stored == seen->topologies.end()) {
+    // Only here, since a broken record may have any name that ZooKeeper allows.
+    checkTopologyName(name);
+  } else if (const auto& record = stored->second.record; record && record->phase == Phase::Killed) {
+    const State::Access leader = state_->accessAsLeader();
+    zk::noteKilled(leader.link->session, state_->layout, leader.fence, record->id);
+  }
   const State::Access leader = state_->writeAsLeader(name, zk::Operation::Kind::Remove, {}, version);
   zk::removeUnusedProgress(leader.link->session, state_->layout, leader.fence);
+}
+
+std::vector<std::string> ClusterStore::loadKilled() {
+  return zk::loadKilled(state_->access().link->session, state_->layout);
 }
 
 SavedProgress ClusterStore::loadProgress(const TopologyRecord& topology) {

@@ -90,6 +90,8 @@ class ClusterStore {
   void update(const TopologyRecord& record, std::int32_t version);
   /// Also removes the progress and the pointers of all topologies that have no record, in as many steps as it takes.
   void remove(std::string_view name, std::int32_t version);
+  /// The ids of the last records that were removed as killed.
+  [[nodiscard]] std::vector<std::string> loadKilled();
 
   /// Sees every write that was made before the call.
   [[nodiscard]] SavedProgress loadProgress(const TopologyRecord& topology);

@@ -16,6 +16,7 @@ struct Layout {
   std::string supervisors = root + "/supervisors";
   std::string nimbuses = root + "/nimbuses";
   std::string progress = root + "/progress";
+  std::string killed = root + "/killed";
 };
 
 inline std::string child(const std::string& folder, std::string_view name) {

@@ -39,24 +39,26 @@ void removeNoted(const fs::path& note) {
   fs::remove(note, problem);
 }
 
+}  // namespace
+
 /// For the note of a topology that has no record.
-void checkOrphan(const fs::path& note) {
+void StateSweeper::checkOrphan(const fs::path& note) {
   const Logger log{"supervisor"};
   try {
-    if (const fs::path folder = readWholeFile(note, kMaxPathBytes); fs::exists(folder)) {
+    if (std::ranges::count(loadKilled_(), idOf(note)) > 0) {
+      removeNoted(note);
+    } else if (const fs::path folder = readWholeFile(note, kMaxPathBytes); !fs::exists(folder)) {
+      fs::remove(note);
+    } else if (orphanWarnings_.isDue(note)) {
       log.warn(
           fmt::format("'{}' holds the state of a topology that the cluster no longer has; remove it if you do not "
                       "need it for --from",
                       printable(folder.native())));
-    } else {
-      fs::remove(note);
     }
   } catch (const std::exception& error) {
-    log.warn(error.what());
+    if (orphanWarnings_.isDue(error.what())) log.warn(error.what());
   }
 }
-
-}  // namespace
 
 std::set<std::string> StateSweeper::sweep(const ClusterView& view, const std::set<std::string>& busy) {
   std::map<std::string, Phase> phases;
@@ -82,9 +84,9 @@ std::set<std::string> StateSweeper::sweep(const ClusterView& view, const std::se
     if (known == phases.end() && knowsAll && orphanChecks_.isDue(note)) orphans.push_back(note);
   }
   if (!killed.empty() || !orphans.empty()) {
-    removing_ = std::async(std::launch::async, [killed, orphans] {
+    removing_ = std::async(std::launch::async, [this, killed, orphans] {
       std::ranges::for_each(killed, removeNoted);
-      std::ranges::for_each(orphans, checkOrphan);
+      for (const fs::path& note : orphans) checkOrphan(note);
     });
   }
   return noted;

@@ -14,16 +14,24 @@ namespace bora::internal {
 /// Not thread-safe. It touches a state folder only on another thread, since a shared disk may hang.
 class StateSweeper {
  public:
-  explicit StateSweeper(const LocalFolder& local) : notes_(local.runNotes()) {}
+  /// Gives what `ClusterStore::loadKilled` does. It is called on the other thread.
+  using LoadKilled = std::function<std::vector<std::string>()>;
+
+  StateSweeper(const LocalFolder& local, LoadKilled loadKilled)
+      : notes_(local.runNotes()), loadKilled_(std::move(loadKilled)) {}
 
   /// Returns the ids of the topologies that have a folder to remove, now or one day: those in `view`, or all while it
-  /// is not connected. `busy` are those with a process here. A topology that is merely missing keeps its folder, since
-  /// ZooKeeper may have lost its data; its note goes once somebody else has removed the folder.
+  /// is not connected. `busy` are those with a process here. A topology that is missing and not known to be killed
+  /// keeps its folder, since ZooKeeper may have lost its data; its note goes once somebody else has removed the folder.
   std::set<std::string> sweep(const ClusterView& view, const std::set<std::string>& busy);
 
  private:
+  void checkOrphan(const std::filesystem::path& note);
+
   std::filesystem::path notes_;
-  Occasionally orphanChecks_{std::chrono::hours{1}};
+  LoadKilled loadKilled_;
+  Occasionally orphanChecks_{std::chrono::minutes{1}};
+  Occasionally orphanWarnings_{std::chrono::hours{1}};  // the other thread's
   std::future<void> removing_;
 };
 

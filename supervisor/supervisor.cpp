@@ -240,10 +240,10 @@ class Supervisor {
   LogArchive archive_;
   CodeCache code_;
   QueryRelay queries_{local_};
-  StateSweeper sweeper_{local_};
   std::vector<WorkerSlot> slots_;
   std::vector<PortReservation> reservedPorts_;
   ClusterStore store_;
+  StateSweeper sweeper_{local_, [this] { return store_.loadKilled(); }};
 
   std::shared_ptr<const ClusterView> view_;
   std::optional<std::set<std::string>> advertised_;

@@ -1,9 +1,7 @@
 """Rounds of submit and kill. Each uploads a resource of its own, and its output is checked too."""
 
 import random
-import shutil
 
-from harness.errors import BenchError
 from soaks.jobs import Copy, Count, Job, RocksDbCount, Windows
 from soaks.site import Site, TopologyFailed
 from testbed.cluster import CommandFailed
@@ -21,12 +19,10 @@ class Rounds:
         self.done = 0
         self.refused = 0
         self.under_elder = 0
-        self.orphans = 0
 
     def play(self) -> None:
         """A fault may make a submit or a kill fail. Then the topology is removed, and the round is played again."""
         site = self._site
-        first_began = site.age()
         while True:
             # Names come again, as they do when users deploy.
             choices = random.Random(f"{self._seed} round {self.done}")
@@ -45,7 +41,6 @@ class Rounds:
                 site.remove_job(job)
                 site.pause(1)
         site.remove_job(job)
-        self._remove_orphans(first_began)
         self.done += 1
         self.under_elder += site.cluster.leads(site.cluster.nimbuses[0])
 
@@ -59,16 +54,6 @@ class Rounds:
         site.catch_up(job, job.fed)
         site.cluster.bora("kill", job.name, *choices.choice([(), ("-w", 0)]))
         job.collect()
-
-    def _remove_orphans(self, began: float) -> None:
-        """A kill leaves the state to the operator if all the supervisors that ran the topology are down."""
-        site = self._site
-        for folder in set(site.state.iterdir()) - site.state_folders:
-            if not site.disturbed_since(began):
-                raise BenchError(f"a killed topology has left {folder}")
-            site.note(f"the state in {folder} is left, and removed")
-            shutil.rmtree(folder, ignore_errors=True)
-            self.orphans += 1
 
     def _remove(self, job: Job) -> None:
         try:

@@ -79,6 +79,7 @@ class Soak:
         site.recover()
         rounds.result()
         site.until(lambda: site.strays(site.jobs))
+        site.until(site.state_of_killed)
         self._gauges.measure()
         counts = f"{self._striker.counts.total()} faults, {self._rounds.done} rounds"
         print(f"  lap {lap} of {LAPS}: {site.age() / 60:.1f} min, {counts}", file=sys.stderr)
@@ -96,8 +97,7 @@ class Soak:
         return "\n\n".join([
             f"Seed {self._plan.seed}, {faults.total()} faults: "
             + ", ".join(f"{name} ({faults[name]})" for name in self._plan.faults) + ".",
-            f"{rounds.done} rounds of submit and kill, and {rounds.refused} more that a fault broke off. "
-            f"Kills during a fault left {rounds.orphans} state folders to the operator.",
+            f"{rounds.done} rounds of submit and kill, and {rounds.refused} more that a fault broke off.",
             f"These lived through all rounds, for {lifetime / 60:.1f} minutes: {', '.join(site.elders)}. "
             f"That Nimbus led at the end of {rounds.under_elder} rounds.",
             format_cells([("Topology", "Lines, none lost", "Repeats"), *outputs]),

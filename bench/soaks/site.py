@@ -178,6 +178,10 @@ class Site:
             return f"{job.name} is {report['status']}, with the workers {states}: {report['problem']}"
         return job.debt(end)
 
+    def state_of_killed(self) -> str | None:
+        left = set(self.state.iterdir()) - self.state_folders
+        return f"a killed topology has left {min(left)}" if left else None
+
     def strays(self, jobs: list[Job]) -> str | None:
         """Worker processes that are not those of `jobs`."""
         pids = self.cluster.worker_pids() - {worker["pid"] for job in jobs for worker in self.workers_of(job)}

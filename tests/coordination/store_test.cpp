@@ -102,6 +102,23 @@ class Store : public testing::Test {
   TopologyRecord record = sampleRecord();
 };
 
+TEST_F(Store, RemembersTheLastThousandThatWereKilled) {
+  const auto leader = connect({.candidate = kFirst});
+  leader->create(record);
+  leader->remove(record.name, 0);
+  EXPECT_TRUE(leader->loadKilled().empty()) << "it was not killed";
+
+  std::vector<std::string> ids;
+  record.phase = Phase::Killed;
+  record.workers.clear();
+  while (ids.size() < 1'002) {
+    record.id = ids.emplace_back(newId());
+    leader->create(record);
+    leader->remove(record.name, 0);
+  }
+  EXPECT_EQ(connect({})->loadKilled(), std::vector(ids.begin() + 2, ids.end()));
+}
+
 TEST_F(Store, WritesShowAtOnceAndReachOthers) {
   config.zooKeeperRoot = "/apps/one/bora";
   std::atomic<int> changes = 0;

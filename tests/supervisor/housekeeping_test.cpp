@@ -21,9 +21,10 @@ class Housekeeping : public testing::Test {
 
   /// The sweeper's end waits for its thread.
   [[nodiscard]] std::set<std::string> sweep(const ClusterView& view, const std::set<std::string>& busy = {}) const {
-    return StateSweeper{local}.sweep(view, busy);
+    return StateSweeper{local, [this] { return killed; }}.sweep(view, busy);
   }
 
+  std::vector<std::string> killed;
   test::TempDir folder;
   LocalFolder local{folder.path()};
 };
@@ -44,6 +45,16 @@ TEST_F(Housekeeping, TheNoteOfAMissingTopologyGoesOnlyWithItsFolder) {
 
   std::ignore = sweep(empty);
   EXPECT_TRUE(fs::is_empty(local.runNotes()));
+}
+
+TEST_F(Housekeeping, TheStateOfATopologyThatWasKilledMeanwhileGoes) {
+  killed = {newId()};
+  const fs::path ofKilled = noteRun(killed.front());
+  const fs::path ofMissing = noteRun(newId());
+  for (const fs::path& state : {ofKilled, ofMissing}) fs::create_directories(state / "checkpoint");
+  std::ignore = sweep({.connected = true});
+  EXPECT_FALSE(fs::exists(ofKilled));
+  EXPECT_TRUE(fs::exists(ofMissing / "checkpoint"));
 }
 
 TEST_F(Housekeeping, ASupervisorWithNoViewYetNamesAllThatItHasStateOf) {
