@@ -101,6 +101,7 @@ void Aggregates::readValues(const Tuple& tuple, std::span<const std::size_t> pos
 
 void Aggregates::addValues(Partial& into) {
   if (into.tuples == 0) into.cells = blank_;
+  checkWidth(into);
   for (const Column& column : columns_) {
     if (!column.isPresent) continue;
     AggregateCell& cell = into.cells[column.cell];
@@ -138,6 +139,8 @@ void Aggregates::merge(Partial& into, const Partial& from) {
     into = from;
     return;
   }
+  checkWidth(into);
+  checkWidth(from);
   into.tuples += from.tuples;
   for (const Column& column : columns_) {
     if (column.function == Function::Count || !column.givesValues()) continue;
@@ -216,12 +219,14 @@ void Aggregates::writeCustom(const Column& column, const CustomCell& cell, Encod
 }
 
 void Aggregates::writeResults(const Partial& partial, Encoder& out) {
+  checkWidth(partial);
   for (const Column& column : columns_) {
     if (column.function == Function::Count) {
       out.writeInt(partial.tuples);
       continue;
     }
     const AggregateCell& cell = partial.cells[column.cell];
+    if (cell.index() != blank_[column.cell].index()) rejectSavedState("an aggregate is not of the query's kind");
     if (const auto* const count = std::get_if<std::int64_t>(&cell)) {
       out.writeInt(*count);
     } else if (const auto* const sum = std::get_if<RunningSum>(&cell)) {

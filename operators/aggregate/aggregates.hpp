@@ -60,6 +60,10 @@ class Aggregates {
   void readValues(const Tuple& tuple, std::span<const std::size_t> positions);
   void readNumber(Column& column, std::string_view encoded) const;
   void addValues(Partial& into);
+  /// One that was restored may have any number of cells.
+  void checkWidth(const Partial& partial) const {
+    if (partial.cells.size() != cells_) rejectSavedState("a window has other aggregates than the query");
+  }
   static void writeSum(const Column& column, const RunningSum& sum, Encoder& out);
   static void writeTop(const Column& column, const TopRows& top, Encoder& out);
   static void writeCustom(const Column& column, const CustomCell& cell, Encoder& out);

@@ -132,7 +132,7 @@ internal::AggregateCell Codec<internal::AggregateCell>::decode(Decoder& in) {
   if (in.readListSize() == 2) {
     switch (in.readInt()) {
       case 0:
-        return in.readInt();
+        return in.readInt(0, internal::kMaxSavedCount);
       case 1:
         return Codec<internal::RunningSum>::decode(in);
       case 2:

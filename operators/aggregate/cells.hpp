@@ -25,6 +25,7 @@ struct RunningSum {
   void merge(const RunningSum& other);
   [[nodiscard]] WideInt integers() const;
   [[nodiscard]] long double total() const;
+  [[nodiscard]] bool isSound() const { return isCount(values) && high >= -kMaxSavedCount && high <= kMaxSavedCount; }
 
   std::int64_t values = 0;
   std::uint64_t low = 0;
@@ -42,6 +43,7 @@ struct RunningVariance {
 
   void add(double number) { merge({1, number, 0, 0}); }
   void merge(const RunningVariance& other);
+  [[nodiscard]] bool isSound() const { return isCount(values); }
 
   std::int64_t values = 0;
   double origin = 0;
@@ -104,6 +106,8 @@ using AggregateCells = absl::InlinedVector<AggregateCell, 1>;
 struct Partial {
   using IsWindowRecord = void;
   static void members(auto& self, const auto& visit) { visit(self.tuples, self.cells); }
+
+  [[nodiscard]] bool isSound() const { return isCount(tuples); }
 
   std::int64_t tuples = 0;
   AggregateCells cells;

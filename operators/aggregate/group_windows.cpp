@@ -19,6 +19,7 @@ internal::GroupWindows Codec<internal::GroupWindows>::decode(Decoder& in) {
     bool isChanged = false;
     internal::OpenWindow content;
     internal::decodeRecord(in, window.start, window.end, isChanged, content);
+    if (window.end == Time::min()) in.reject("holds a window with no instant in it");
     group.open.emplace_hint(group.open.end(), window, std::move(content));
     if (isChanged) group.changed.insert(group.changed.end(), window);
   }

@@ -15,6 +15,8 @@ struct EmittedPane {
   }
   enum class Timing : std::uint8_t { Early, OnTime, Late };
 
+  [[nodiscard]] bool isSound() const { return timing <= Timing::Late; }
+
   Window window{};
   Timing timing = Timing::OnTime;
   std::string results;  // encoded
@@ -23,6 +25,8 @@ struct EmittedPane {
 struct OpenWindow {
   using IsWindowRecord = void;
   static void members(auto& self, const auto& visit) { visit(self.partial, self.unreported, self.emitted); }
+
+  [[nodiscard]] bool isSound() const { return isCount(unreported); }
 
   /// What the next pane will show, but for what slices still hold.
   Partial partial;

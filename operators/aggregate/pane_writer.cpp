@@ -94,7 +94,10 @@ std::span<const Encoded> PaneWriter::groupValues() {
   keyValues_.clear();
   for (Decoder in{key_->encoded()}; !in.atEnd();) keyValues_.push_back({in.readEncoded()});
   groupValues_.clear();
-  for (const std::size_t place : placesInKey_) groupValues_.push_back(keyValues_[place]);
+  for (const std::size_t place : placesInKey_) {
+    if (place >= keyValues_.size()) rejectSavedState("a group's key lacks a value");
+    groupValues_.push_back(keyValues_[place]);
+  }
   return groupValues_;
 }
 

@@ -3,6 +3,8 @@
 
 #include <bora/codec.hpp>
 
+#include "operators/saved_state.hpp"
+
 namespace bora::internal {
 
 template <class... Members>
@@ -18,7 +20,7 @@ void decodeRecord(Decoder& in, Members&... members) {
 }
 
 /// A struct whose static `members(self, visit)` hands `visit` all that is saved. Changing what any of them hands over
-/// calls for a new version in the `kStateType` of `GroupWindows`.
+/// calls for a new version in the `kStateType` of `GroupWindows`. One that has an `isSound` is decoded only if it is.
 template <class T>
 concept SavedRecord = requires { typename T::IsWindowRecord; };
 
@@ -34,6 +36,9 @@ struct Codec<T> {
   static T decode(Decoder& in) {
     T record;
     T::members(record, [&](auto&... members) { internal::decodeRecord(in, members...); });
+    if constexpr (requires { record.isSound(); }) {
+      if (!record.isSound()) in.reject("holds an aggregate that no tuples could give");
+    }
     return record;
   }
 };

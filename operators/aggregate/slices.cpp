@@ -43,6 +43,8 @@ void Slices::makeRoomForSeveral() {
 }
 
 WideInt Slices::findNextEnd(const Grid& grid, WideInt after) const {
+  // Only damaged state has its stacks so far ahead of `after`, and would give every window in between.
+  if (several_ && several_->stacks) after = std::max(after, WideInt{several_->stacks->limit} - grid.size());
   if (several_ ? several_->stacks.has_value() : loneLimit_.has_value()) return grid.firstEndAfter(after);
   return grid.firstEndAfter(std::max<WideInt>(after, several_ ? several_->waiting.begin()->first : lone_.start));
 }
@@ -74,7 +76,10 @@ Slices::Slice Slices::Several::takeFirst() {
 }
 
 const Partial& Slices::Several::take(const Grid& grid, Aggregates& aggregates, WideInt end, Partial& spare) {
-  if (grid.size() <= grid.slide()) return spare = takeFirst().partial;
+  if (grid.size() <= grid.slide()) {
+    if (stacks) rejectSavedState("windows that do not overlap share tuples");
+    return spare = takeFirst().partial;
+  }
   if (!stacks) stacks = Stacks{};
   stacks->limit = nanosOf(clampedTime(end));
   while (!waiting.empty() && waiting.begin()->first < end) {
@@ -123,6 +128,12 @@ void Slices::Stacks::dropBefore(Aggregates& aggregates, WideInt start) {
   }
   newer.clear();
   newerTotal = {};
+}
+
+bool Slices::Stacks::isSound() const {
+  const auto isBelowLimit = [&](const Slice& slice) { return slice.start < limit; };
+  return older.size() + newer.size() > 0 && std::ranges::all_of(older, isBelowLimit) &&
+         std::ranges::all_of(newer, isBelowLimit);
 }
 
 }  // namespace bora::internal

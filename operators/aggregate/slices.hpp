@@ -77,6 +77,7 @@ class Slices {
     /// Like `Slices::take`, of a window that has all that is here, and whose successor starts at `nextStart`.
     const Partial& take(Aggregates& aggregates, WideInt nextStart, Partial& spare);
     void dropBefore(Aggregates& aggregates, WideInt start);
+    [[nodiscard]] bool isSound() const;
 
     /// Slices that start before this are here, and the others are waiting.
     std::int64_t limit = 0;

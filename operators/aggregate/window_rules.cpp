@@ -180,6 +180,7 @@ void WindowRules::takeSlices(const Grid& grid, GroupWindows& group, Time until, 
 
 void WindowRules::step(GroupWindows& group, Time time) {
   if (grid_) takeSlices(*grid_, group, time, true);
+  if (!grid_ && !group.slices.empty()) rejectSavedState("it has slices of windows that are on no grid");
   for (auto next = group.open.upper_bound(group.progress); next != group.open.end() && next->first.end <= time;) {
     fire(group, next++, Timing::OnTime);
   }

@@ -5,6 +5,7 @@
 #include "operators/joins/by_time.hpp"
 #include "operators/joins/join_bolt.hpp"
 #include "operators/joins/untimed_joins.hpp"
+#include "operators/saved_state.hpp"
 #include "operators/window_shapes.hpp"
 
 namespace bora {
@@ -73,12 +74,14 @@ class IntervalJoinBolt final : public JoinBolt {
 
   void onTimer(const Timer& timer, Collector& out) override {
     const auto side = timer.key.get<Side>(keySize());
+    if (side > kRight) rejectSavedState("a bucket is of neither side");
     const BasicCollector rows = unanchored(out);
     Bucket& bucket = buckets_[timer.key];
     const Time now = watermark();
     std::size_t expired = 0;
     bucket.entries.visitFrom(Time::min(), [&](Time time, const Bucket::Entry& entry) {
       const Time deadline = deadlineOf(side, time);
+      if (deadline == Time::max()) rejectSavedState("a tuple would wait for ever");
       if (deadline >= now) return false;
       if (entry.isOwedRow) emitUnmatched(side, bucket.tuples.show(entry.place, viewer(side)), rows.at(deadline));
       ++expired;

@@ -1,5 +1,7 @@
 #include "operators/joins/join_index.hpp"
 
+#include "operators/saved_state.hpp"
+
 namespace bora {
 namespace internal {
 namespace {
@@ -79,11 +81,12 @@ internal::JoinIndex Codec<internal::JoinIndex>::decode(Decoder& in) {
   internal::JoinIndex index;
   internal::expectList(in, 4);
   index.due = Codec<std::optional<Time>>::decode(in);
-  index.nextList = in.readInt();
+  index.nextList = in.readInt(0, internal::kMaxSavedCount);
   for (auto& side : index.panes) {
     for (std::size_t left = in.readListSize(); left > 0; --left) {
       internal::expectList(in, 3);
       const Window pane{in.readTime(), in.readTime()};
+      if (pane.start > pane.end || pane.end == Time::min()) in.reject("holds a window that ends before it starts");
       side.emplace_hint(side.end(), pane, Codec<internal::ListNumbers>::decode(in));
     }
   }

@@ -169,7 +169,7 @@ void TaskWindow::closeUpTo(Time time, const Show& show) {
 
 // At the end of input the slide may be incomplete. The window then starts where it would have, and ends early.
 void TaskWindow::closeByCount(const Show& show) {
-  const Time end = marks_.back().stamp + kInstant;
+  const Time end = clampedSum(marks_.back().stamp, kInstant);
   if (!rule_.lengthCount) {
     const Time start = clampedSum(end, -rule_.length);
     return present(firstFrom(start), {start, end}, show);

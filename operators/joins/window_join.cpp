@@ -1,6 +1,7 @@
 // Tuples wait in list state until their window closes. Each key has a `JoinIndex`, and one timer for its next window.
 #include "operators/joins/join_bolt.hpp"
 #include "operators/joins/join_index.hpp"
+#include "operators/saved_state.hpp"
 #include "operators/window_shapes.hpp"
 
 namespace bora {
@@ -28,7 +29,7 @@ class WindowJoinBolt : public JoinBolt {
     const BasicCollector rows = unanchored(out);
     const Encoded key{timer.key.encoded()};
     // All that is due, since a timer that is set at the end of input might never fire.
-    for (Time passed = timer.time - nanoseconds{1};;) {
+    for (Time passed = clampedSum(timer.time, nanoseconds{-1});;) {
       JoinIndex& index = indexes_[timer.key];  // reading lists ends the reference
       if (index.empty()) return indexes_.erase(timer.key);
       const Time due = nextDue(index, passed);
@@ -221,11 +222,12 @@ class SlidingWindowJoin final : public WindowJoinBolt {
     const auto hasTuples = [&](Side side) {
       return !index.panes[side].empty() && index.panes[side].begin()->first.start <= end;
     };
-    Closing closing{{end - shape().size, end}, {}, {}};
+    Closing closing{{clampedSum(end, -shape().size), end}, {}, {}};
     for (const Side side : kSides) {
       if (!isOuter(side) && !hasTuples(otherThan(side))) continue;
       for (const auto& [pane, numbers] : index.panes[side]) {
         if (pane.start > end) break;
+        if (clampedSum(pane.start, shape().size) < pane.end) rejectSavedState("a tuple is in too many windows");
         append(closing.lists[side], numbers);
       }
     }

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "operators/window_shapes.hpp"
 #include "topology-api/text.hpp"
 
 namespace bora {
@@ -200,7 +201,7 @@ std::optional<Time> Automaton::nextDeadline(const PartialMatches& partials) cons
 }
 
 Time Automaton::deadlineOf(const PartialMatch& partial) const {
-  return partial.events.front().eventTime() + *pattern_.within;
+  return clampedSum(partial.events.front().eventTime(), *pattern_.within);
 }
 
 }  // namespace internal

@@ -9,6 +9,8 @@
 #include "operators/aggregate/query.hpp"
 #include "operators/patterns/match_writer.hpp"
 #include "operators/patterns/sequence.hpp"
+#include "operators/saved_state.hpp"
+#include "operators/window_shapes.hpp"
 
 namespace bora {
 namespace internal {
@@ -73,7 +75,7 @@ class MatcherBolt final : public Bolt {
     };
     const Time watermark = context_->watermark();
     Sequence& sequence = sequences_[timer.key];
-    sequence.revive(schemas_);
+    sequence.revive(schemas_, query_.pattern.steps.size());
     if (sequence.due == timer.time) sequence.due.reset();
     if (sequence.expiry == timer.time) sequence.expiry.reset();
     while (!sequence.buffer.empty() && (sequence.buffer.earliest() < watermark || isOverfull(sequence))) {
@@ -128,9 +130,12 @@ class MatcherBolt final : public Bolt {
   void matchEarliest(Sequence& sequence, const Automaton::Report& report) {
     sequence.matchedUpTo = sequence.buffer.earliest() + kInstant;
     sequence.buffer.takeEarliest(instant_);
+    for (const WaitingEvent& waiting : instant_) {
+      if (waiting.input >= schemas_.size()) rejectSavedState("an event is of an unknown input");
+    }
     std::ranges::sort(instant_, [this](const WaitingEvent& a, const WaitingEvent& b) { return precedes(a, b); });
     for (const WaitingEvent& waiting : instant_) {
-      const TupleView view{waiting.tuple, schemas_.at(waiting.input)};
+      const TupleView view{waiting.tuple, schemas_[waiting.input]};
       const Tuple& event = view.get();
       if (event.eventTime() >= context_->watermark()) noteMatchedEarly(event);
       automaton_->take(sequence.partials, event, {sequence.nextNumber++, waiting.input}, report);
@@ -166,7 +171,7 @@ class MatcherBolt final : public Bolt {
   /// Sets the timers for what is left of a key, or drops the key if nothing is.
   void keepOrForget(const Key& key, Sequence& sequence, Time watermark) {
     if (!sequence.buffer.empty()) {
-      wakeBy(key, sequence, sequence.due, sequence.buffer.earliest() + kInstant);
+      wakeBy(key, sequence, sequence.due, clampedSum(sequence.buffer.earliest(), kInstant));
     } else if (sequence.matchedUpTo > watermark) {
       wakeBy(key, sequence, sequence.due, sequence.matchedUpTo);
     } else if (sequence.partials.empty()) {

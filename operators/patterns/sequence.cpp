@@ -1,6 +1,7 @@
 #include "operators/patterns/sequence.hpp"
 
 #include "operators/joins/support.hpp"
+#include "operators/saved_state.hpp"
 
 namespace bora {
 namespace internal {
@@ -79,14 +80,16 @@ void Sequence::trim() {
   trimCapacity(partials);
 }
 
-void Sequence::revive(const InputSchemas& schemas) {
+void Sequence::revive(const InputSchemas& schemas, std::size_t steps) {
   if (dormant.empty()) return;
   std::map<std::uint64_t, Tuple> revived;
   for (PartialMatch& partial : partials) {
     partial.events.reserve(partial.places.size());
+    if ((partial.awaited & ~kPatternEnd) >> steps != 0) rejectSavedState("a match awaits a step that there is not");
     for (const auto& [event, step] : partial.places) {
+      if (step >= steps || event.input >= schemas.size()) rejectSavedState("an event is of an unknown step or input");
       const auto [entry, isNew] = revived.try_emplace(event.number);
-      if (isNew) entry->second = dormant.at(event.number).rebuild(schemas.at(event.input));
+      if (isNew) entry->second = dormant.at(event.number).rebuild(schemas[event.input]);
       partial.events.push_back(entry->second);
     }
   }
@@ -124,7 +127,11 @@ internal::Sequence Codec<internal::Sequence>::decode(Decoder& in) {
     sequence.buffer.add({Codec<internal::StoredTuple>::decode(in), Codec<std::uint32_t>::decode(in)});
   }
   sequence.dormant = Codec<decltype(sequence.dormant)>::decode(in);
-  for (std::size_t left = in.readListSize(); left > 0; --left) sequence.partials.push_back(internal::readPartial(in));
+  for (std::size_t left = in.readListSize(); left > 0; --left) {
+    for (const auto& [event, step] : sequence.partials.emplace_back(internal::readPartial(in)).places) {
+      if (!sequence.dormant.contains(event.number)) in.reject("holds a partial match without its events");
+    }
+  }
   return sequence;
 }
 

@@ -35,8 +35,9 @@ class EventBuffer {
 };
 
 struct Sequence {
-  /// Gives the partial matches their `events` after decoding, which knows no schemas. Otherwise it does nothing.
-  void revive(const InputSchemas& schemas);
+  /// Gives the partial matches their `events` after decoding, which knows no schemas, and checks them against the
+  /// pattern's number of `steps`. Otherwise it does nothing.
+  void revive(const InputSchemas& schemas, std::size_t steps);
   /// Gives back the room that a burst needed, since the key may now be quiet for long.
   void trim();
 

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "operators/saved_state.hpp"
 #include "sampling-bolts/estimators/spread.hpp"
 #include "sampling-bolts/estimators/value_bins.hpp"
 
@@ -58,7 +59,9 @@ struct Accumulator {
   [[nodiscard]] double mean() const { return weightedValues.value() / weights.value(); }
   /// The mean squared distance from the mean. It needs `population`.
   [[nodiscard]] double meanSquare() const { return population.centralSquares() / weights.value(); }
-  [[nodiscard]] bool isSound() const { return error.isSound() && population.isSound() && bins.isSound(); }
+  [[nodiscard]] bool isSound() const {
+    return isCount(tuples) && isCount(nonZero) && error.isSound() && population.isSound() && bins.isSound();
+  }
 
   std::int64_t tuples = 0;
   std::int64_t nonZero = 0;

@@ -137,8 +137,7 @@ internal::Group Codec<internal::Group>::decode(Decoder& in) {
   internal::Group group;
   internal::decodeRecord(in, group.tuples, group.weights, group.maxWeight, group.isSuspect, group.isChosen,
                          group.repeats, group.numbers, group.distinct);
-  if (!std::ranges::all_of(group.numbers, &internal::Accumulator::isSound))
-    in.reject("is not the state of an Estimator");
+  if (!internal::isCount(group.tuples)) in.reject("is not the state of an Estimator");
   return group;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "operators/saved_state.hpp"
 #include "sampling-bolts/series.hpp"
 
 namespace bora::internal {
@@ -251,7 +252,9 @@ std::int64_t Spread::tuplesInSeries() const {
 
 bool Spread::isSound() const {
   return units_.isSound() && layers_.size() <= kMaxStrata + 2 &&
-         std::ranges::all_of(layers_, [](const Layer& layer) { return layer.tuples > 0; }) &&
+         std::ranges::all_of(
+             layers_,
+             [](const Layer& layer) { return layer.tuples > 0 && isCount(layer.tuples) && isCount(layer.nonZero); }) &&
          std::ranges::is_sorted(layers_, {}, [](const Layer& layer) { return orderOf(layer.stratum); });
 }
 

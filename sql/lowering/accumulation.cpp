@@ -247,6 +247,8 @@ void decodeContent(Decoder& in, std::int64_t kind, sql::Cell& cell) {
     auto& content = cell.content.emplace<Index>();
     if constexpr (requires { *content; }) {
       *content = Codec<std::remove_cvref_t<decltype(*content)>>::decode(in);
+    } else if constexpr (requires { ++content; }) {
+      content = in.readInt(0, internal::kMaxSavedCount);
     } else {
       content = Codec<std::remove_cvref_t<decltype(content)>>::decode(in);
     }

@@ -58,12 +58,14 @@ class Calls : public detail::WritesResults {
   }
 
   void merge(Accumulator& into, const Accumulator& from) const {
+    checkWidth(from);
     into.resize(plan_.calls.size());
     for (std::size_t call = 0; call < from.size(); ++call) plan_.calls[call].merge(into[call], from[call]);
   }
 
   std::size_t writeResult(const Accumulator& cells, Encoder& out) {
     static const Cell kNone;
+    checkWidth(cells);
     try {
       for (std::size_t call = 0; call < plan_.calls.size(); ++call) {
         plan_.calls[call].writeResult(cells.empty() ? kNone : cells[call], out);
@@ -81,6 +83,12 @@ class Calls : public detail::WritesResults {
   }
 
  private:
+  void checkWidth(const Accumulator& cells) const {
+    if (!cells.empty() && cells.size() != plan_.calls.size()) {
+      internal::rejectSavedState("a group has other aggregates than the query");
+    }
+  }
+
   GroupPlan plan_;
   std::vector<Datum> arguments_;
   Accumulator cells_;

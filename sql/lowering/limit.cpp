@@ -5,6 +5,8 @@
 #include <bora/board.hpp>
 #include <bora/state.hpp>
 
+#include "operators/saved_state.hpp"
+
 namespace bora::sql {
 namespace {
 
@@ -22,6 +24,9 @@ class LimitBolt final : public Bolt {
     context_ = &context;
     checkSavedWork(context, fmt::format("LIMIT {} OFFSET {}", limit_ ? std::to_string(*limit_) : "ALL", offset_));
     seen_ = context.state().value<std::int64_t>("seen");
+    seen_.forEach([](const Key& /*key*/, std::int64_t rows) {
+      if (!internal::isCount(rows)) internal::rejectSavedState("LIMIT has counted an impossible number of rows");
+    });
     if (isFull()) announce();
   }
 

@@ -4,6 +4,7 @@
 
 #include <bora/state.hpp>
 
+#include "operators/saved_state.hpp"
 #include "operators/window_shapes.hpp"
 #include "sql/lowering/limit.hpp"
 #include "sql/lowering/sorted_row.hpp"
@@ -164,6 +165,7 @@ class SortBolt final : public Bolt {
   void dropWorst(std::int64_t window, SortTally& tally) {
     auto& [count, bytes, bar] = tally;
     std::vector<SortedRow> rows = rows_.get(window);
+    if (rows.size() != count) internal::rejectSavedState("the sorted rows are not as many as were counted");
     count = ordering_.wanted();
     bar = pickBest(rows, count);
     bytes = 0;

@@ -70,6 +70,7 @@ void Codec<sql::SortTally>::encode(Encoder& out, const sql::SortTally& tally) {
 sql::SortTally Codec<sql::SortTally>::decode(Decoder& in) {
   sql::SortTally tally;
   internal::decodeRecord(in, tally.rows, tally.bytes, tally.bar);
+  if (!internal::isCount(tally.bytes)) in.reject("holds rows of an impossible size");
   return tally;
 }
 

@@ -421,7 +421,7 @@ TEST(PatternCheckpoints, ReadAndWriteTheFirstFormat) {
 
   auto sequence = saved.as<internal::Sequence>();
   EXPECT_EQ(Value{sequence}, saved);
-  sequence.revive({std::make_shared<const StreamSchema>(StreamSchema{"events", "default", {"name"}})});
+  sequence.revive({std::make_shared<const StreamSchema>(StreamSchema{"events", "default", {"name"}})}, 2);
   EXPECT_EQ(Value{sequence}, saved);
   EXPECT_EQ(sequence.partials.at(0).events.at(0).get<std::string>("name"), "a");
   EXPECT_EQ(sequence.buffer.earliest(), second(9));
