@@ -11,12 +11,16 @@ target_link_libraries(bora_fuzz_targets PRIVATE
 target_compile_options(bora_fuzz_targets PRIVATE -O0)
 set_target_properties(bora_fuzz_targets PROPERTIES EXCLUDE_FROM_ALL ON)
 
+# Known to every build, so that it is linted.
+add_library(bora_fuzzer_entry OBJECT EXCLUDE_FROM_ALL fuzzer.cpp)
+target_link_libraries(bora_fuzzer_entry PRIVATE bora bora_build_options)
+
 if(BORA_SANITIZER STREQUAL "fuzz")
   # The fuzzer is to explore the readers, and not the code that checks them.
   target_compile_options(bora_fuzz_targets PRIVATE -fno-sanitize=fuzzer-no-link)
-  add_executable(bora_fuzzer fuzzer.cpp)
-  target_link_libraries(bora_fuzzer PRIVATE bora bora_build_options bora_fuzz_targets)
-  target_compile_options(bora_fuzzer PRIVATE -fno-sanitize=fuzzer-no-link)
+  target_compile_options(bora_fuzzer_entry PRIVATE -fno-sanitize=fuzzer-no-link)
+  add_executable(bora_fuzzer)
+  target_link_libraries(bora_fuzzer PRIVATE bora_fuzzer_entry bora_fuzz_targets)
   target_link_options(bora_fuzzer PRIVATE -fsanitize=fuzzer)
 else()
   bora_test(fuzz_replay_test replay_test.cpp SANITIZERS address)

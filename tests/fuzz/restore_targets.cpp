@@ -98,7 +98,7 @@ void addTableSpout(TopologyBuilder& builder, const MemoryCatalog& catalog, const
 
 /// `bolt` takes the events by their key.
 template <class Source>
-Wire throughBolt(Source bolt, const Fields& tables = {"l"}, bool emits = true) {
+Wire throughBolt(const Source& bolt, const Fields& tables = {"l"}, bool emits = true) {
   return [=](TopologyBuilder& builder, MemoryCatalog& catalog, int tasks) {
     BoltDeclarer declarer = builder.setBolt("bolt", bolt, tasks);
     for (const std::string& table : tables) {
@@ -150,7 +150,7 @@ std::vector<Wire> operatorWires() {
 }
 
 template <class Sampler>
-Wire throughEstimator(Sampler sampler, Estimator estimator) {
+Wire throughEstimator(const Sampler& sampler, const Estimator& estimator) {
   return [=](TopologyBuilder& builder, MemoryCatalog& catalog, int tasks) {
     addTableSpout(builder, catalog, "l");
     builder.setBolt("sampler", sampler, tasks).fieldsGrouping("l", {"k"});

@@ -92,15 +92,16 @@ Transcript readMultilang(const Pieces& pieces) {
 
 Seeds multilangSeeds() {
   Seeds seeds;
-  for (const std::string json : {
-           R"({"pid": 12, "bora": 1})",
-           R"({"command": "emit", "id": {"a": [1]}, "stream": "s", "task": 3, "anchors": ["1", 2], )"
-           R"("need_task_ids": false, "tuple": [1, -2.5e3, "é", null, true, {"a": []}, 18446744073709551615]})",
-           R"({"command": "emit", "tuple": [NaN, "\ud800"], "time": 1700000000000})",
-           R"({"command": "ack", "id": "7"})",
-           R"({"command": "log", "msg": "a\nb", "level": 3})",
-           R"({"command": "metrics", "name": "rows", "params": {"a": 1}})",
-       }) {
+  for (
+      const std::string json : {
+          R"({"pid": 12, "bora": 1})",
+          R"({"command": "emit", "id": {"a": [1]}, "stream": "s", "task": 3, "anchors": ["1", 2], "tuple": []})",
+          R"({"command": "emit", "need_task_ids": false, "tuple": [-2.5e3, null, true, {"a": []}, 18446744073709551615]})",
+          R"({"command": "emit", "tuple": [NaN, "\ud800"], "time": 1700000000000})",
+          R"({"command": "ack", "id": "7"})",
+          R"({"command": "log", "msg": "a\nb", "level": 3})",
+          R"({"command": "metrics", "name": "rows", "params": {"a": 1}})",
+      }) {
     seeds.push_back('7' + json + "\nend\n\r\n{\"command\": \"sync\", \"finished\": true}\r\nend\r\n");
   }
   return seeds;

@@ -87,7 +87,7 @@ template <class Refusal = Error, class Decode, class Encode>
 bool survivesRewriting(std::string_view bytes, const Decode& decode, const Encode& encode) {
   const auto value = unlessRefused<Refusal>([&] { return decode(bytes); });
   if (!value) return false;
-  const std::string written = encode(*value);
+  const std::string& written = encode(*value);
   requireSame(written, encode(decode(written)), "what was written is read back the same");
   return true;
 }
