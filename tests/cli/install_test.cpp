@@ -77,8 +77,11 @@ TEST_F(Installed, ANewProjectFetchesBoraWithGit) {
   succeed({prefix_ + "/bin/bora", "new", "word_count"});
   succeed({paths().cmake, "-G", "Ninja", "-S", "word_count", "-B", "out", "-DCMAKE_BUILD_TYPE=Debug",
            "-DBORA_GIT_URL=file://" + paths().source, "-DBORA_GIT_TAG=" + commit});
-  EXPECT_THAT(succeed({paths().cmake, "--build", "out", "-v", "--target", "CMakeFiles/topology.dir/topology.cpp.o"}),
-              testing::HasSubstr("_deps/bora-src/include"));
+  // Only this one command, as Ninja would first compile all of Bora.
+  const std::string compile =
+      succeed({"ninja", "-C", "out", "-t", "commands", "-s", "CMakeFiles/topology.dir/topology.cpp.o"});
+  EXPECT_THAT(compile, testing::HasSubstr("_deps/bora-src/include"));
+  succeed({"sh", "-c", "cd out && " + compile});
 }
 
 }  // namespace
