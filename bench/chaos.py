@@ -6,12 +6,10 @@ It judges no times; the benchmark "chaos" of run.py does. Exit status: 0 if all 
 """
 
 import argparse
-import signal
 import sys
 from pathlib import Path
 
-from harness.errors import BenchError
-from testbed.network import NotPermitted
+from harness.errors import exit_status_of
 from testbed.scenarios import FULL, SCENARIOS, SHORT, run_scenario
 
 
@@ -26,18 +24,8 @@ def main() -> int:
     if not (program.is_file() and topology.is_file()):
         parser.error(f"build the target bora_chaos in {arguments.build_dir} first")
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding ends the children
-    try:
-        run_scenario(arguments.scenario, program, topology, SHORT if arguments.short else FULL, arguments.seed)
-    except NotPermitted as error:
-        print(f"chaos: skipped, since {error}", file=sys.stderr)
-        return 77
-    except BenchError as error:
-        print(f"chaos: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    sizes = SHORT if arguments.short else FULL
+    return exit_status_of("chaos", lambda: run_scenario(arguments.scenario, program, topology, sizes, arguments.seed))
 
 
 if __name__ == "__main__":

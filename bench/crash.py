@@ -5,14 +5,13 @@ Exit status: 0 if all held, 1 if not, and 2 for wrong usage.
 """
 
 import argparse
-import signal
 import sys
 from itertools import product
 from pathlib import Path
 
 from crashes.trials import PLACES, STORES, TOPOLOGIES, Trial, run_trials
 from harness.bench import FULL
-from harness.errors import BenchError
+from harness.errors import exit_status_of
 
 
 def main() -> int:
@@ -32,15 +31,7 @@ def main() -> int:
 
     asked = [(arguments.topology, TOPOLOGIES), (arguments.store, STORES), (arguments.place, PLACES)]
     trials = [Trial(*choice) for choice in product(*([one] if one else every for one, every in asked))]
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding ends the children
-    try:
-        run_trials(build_dir, trials, arguments.kills, arguments.seed)
-    except BenchError as error:
-        print(f"crash: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    return exit_status_of("crash", lambda: run_trials(build_dir, trials, arguments.kills, arguments.seed))
 
 
 if __name__ == "__main__":

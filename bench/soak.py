@@ -5,14 +5,12 @@ Exit status: 0 if all held, 1 if not, 2 for wrong usage, and 77 if namespaces ar
 """
 
 import argparse
-import signal
 import sys
 from pathlib import Path
 
-from harness.errors import BenchError
+from harness.errors import exit_status_of
 from soaks.faults import FAULTS
 from soaks.run import Plan, run_soak
-from testbed.network import NotPermitted
 
 MOST_MINUTES = 720  # the at-least-once output stays on a small disk
 
@@ -34,19 +32,8 @@ def main() -> int:
     if rounds < 0:
         parser.error("--rounds must not be negative")
 
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)  # unwinding ends the children
-    try:
-        run_soak(program, library, Plan(arguments.minutes, rounds, arguments.seed, arguments.fault or list(FAULTS)))
-    except NotPermitted as error:
-        print(f"soak: skipped, since {error}", file=sys.stderr)
-        return 77
-    except BenchError as error:
-        print(f"soak: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return 0
+    plan = Plan(arguments.minutes, rounds, arguments.seed, arguments.fault or list(FAULTS))
+    return exit_status_of("soak", lambda: run_soak(program, library, plan))
 
 
 if __name__ == "__main__":

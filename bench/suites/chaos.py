@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from harness.bench import QUICK, Bench
+from harness.errors import NotPermitted
 from harness.report import Row, Target
 from testbed import faults
 from testbed.flow import PAUSE_SECONDS
-from testbed.network import NotPermitted
 from testbed.scenarios import FULL, SCENARIOS, SHORT, Fault, Form, run_scenario
 
 

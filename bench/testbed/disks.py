@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from testbed.network import NotPermitted
+from harness.errors import NotPermitted
 
 DISK_BYTES = 256 << 20
 PAGE_BYTES = 4096

@@ -11,15 +11,11 @@ import subprocess
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from harness.errors import BenchError
+from harness.errors import BenchError, NotPermitted
 
 SUBNET = "10.77.0"
 # Below those that the kernel gives to outgoing connections, which could take the port of a killed daemon.
 PORTS = range(12_000, 32_000)
-
-
-class NotPermitted(BenchError):
-    """This user cannot make namespaces, or lacks the tools."""
 
 
 @dataclass(frozen=True)
