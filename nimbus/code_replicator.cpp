@@ -36,7 +36,19 @@ void CodeReplicator::catchUp(const std::stop_token& stop) {
     wanted.merge(stored.record->codeInUse());
   }
   for (const std::string& hash : wanted) fetch(hash, view->nimbuses, stop);
+  {
+    // The store keeps a bundle that was never wanted for the whole wait.
+    const std::lock_guard lock{mutex_};
+    wanted.merge(std::exchange(noticed_, {}));
+  }
   if (allKnown) code_.removeUnused(wanted, kKeepUnused);
+}
+
+void CodeReplicator::notice(const ClusterView& view) {
+  const std::lock_guard lock{mutex_};
+  for (const auto& [name, stored] : view.topologies) {
+    if (stored.record) noticed_.merge(stored.record->codeInUse());
+  }
 }
 
 void CodeReplicator::fetch(const std::string& hash, const std::vector<Address>& nimbuses, const std::stop_token& stop) {

@@ -17,6 +17,8 @@ class CodeReplicator {
 
   /// How many Nimbuses hold this bundle. Only the leader asks the others, every few seconds. Thread-safe.
   [[nodiscard]] std::size_t copiesOf(const std::string& hash) const;
+  /// For each new view, since a topology may come and go between two looks of the thread. Thread-safe.
+  void notice(const ClusterView& view);
 
  private:
   void catchUp(const std::stop_token& stop);
@@ -31,6 +33,7 @@ class CodeReplicator {
   Occasionally warnings_;
   mutable std::mutex mutex_;
   std::map<std::string, std::size_t> copiesElsewhere_;  // by hash, under `mutex_`
+  std::set<std::string> noticed_;                       // hashes, since the last look; under `mutex_`
   std::jthread thread_;
 };
 

@@ -26,20 +26,23 @@ void runNimbus(const ClusterConfig& config, MetricsStore& metrics, const UiRepor
   const Doorbell news;
   ClusterStore store{
       config, secret.zooKeeperPassword(), {.candidate = server.address(), .changed = [&] { news.ring(); }}};
-  const CodeReplicator replicator{secret, store, code, server.address()};
+  CodeReplicator replicator{secret, store, code, server.address()};
   Leader leadership{config, store, code, replicator, metrics};
   leader = &leadership;
 
   const Logger log{"nimbus"};
   log.info(fmt::format("listening at {}", server.address().text()));
-  std::string problem;
+  std::shared_ptr<const ClusterView> last = std::make_shared<const ClusterView>();
   const std::array descriptors{news.descriptor()};
   while (!stopRequested()) {
     server.serve(std::chrono::milliseconds{100}, descriptors);
     news.reset();
     leadership.tend();
     const std::shared_ptr<const ClusterView> view = store.view();
-    if (std::exchange(problem, view->problem) != view->problem && !problem.empty()) log.warn(problem);
+    if (view == last) continue;
+    replicator.notice(*view);
+    if (view->problem != last->problem && !view->problem.empty()) log.warn(view->problem);
+    last = view;
   }
 }
 

@@ -136,6 +136,17 @@ TEST(ClusterRefusal, ACutOffUploadLeavesNoTopologyAndNoCode) {
   cluster.require(puppet(cluster, "large"));
 }
 
+TEST(ClusterHousekeeping, TheCodeOfShortLivedTopologiesGoesSoon) {
+  const TestCluster cluster{1};
+  for (int round = 0; round < 6; ++round) {
+    cluster.folder().write("ballast", std::to_string(round));
+    cluster.require(puppet(cluster, "brief", {"--resource", "ballast"}));
+    cluster.require({"kill", "brief", "-w", "0"});
+  }
+  const fs::path code = cluster.home() / "data/nimbus/code";
+  EXPECT_TRUE(eventually([&] { return fs::is_empty(code); }));
+}
+
 TEST(ClusterRefusal, ADaemonNamesAPortInUse) {
   const TestCluster cluster{1};
   const std::string taken = std::to_string(cluster.config().nimbusSeeds.at(0).port);
