@@ -46,6 +46,8 @@ set(CPACK_DEBIAN_DEV_PACKAGE_NAME bora-dev)
 set(CPACK_DEBIAN_DEV_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_DEV_PACKAGE_DEPENDS ${same_release})
 set(CPACK_DEBIAN_DEV_PACKAGE_RECOMMENDS "cmake, g++, make, pkgconf")
+# For <bora/msgpack.hpp>, which no other header includes.
+set(CPACK_DEBIAN_DEV_PACKAGE_SUGGESTS libmsgpack-cxx-dev)
 set(CPACK_DEBIAN_DEV_DESCRIPTION [[
 The headers, and the files for CMake and pkg-config, with which topologies
 in C++ are built.]])

@@ -133,6 +133,7 @@ YAML
 # To dpkg, installing the same version again is an upgrade.
 upgrade() {
   echo '# an edit' >>/etc/bora/bora.yaml
+  echo 'PASSWORD=mine' >/etc/bora/environment
   sha256sum /etc/bora/* >/trial/settings
   local before
   before=$(workers)
