@@ -1,7 +1,8 @@
 // `bora complete -- WORD...`: tells a shell what the last word of a command line may become.
 //
 // The first line of the answer is "files" if the names of files would do too, and otherwise "words".
-// Each further line is a candidate.
+// The second is the start of the word that stays as it is, such as "--config=". Each further line is a candidate for
+// the rest.
 #include <algorithm>
 #include <span>
 #include <sstream>
@@ -19,6 +20,8 @@ namespace {
 struct Offer {
   std::vector<std::string> words{};
   bool files = false;
+  /// Where in the word they go.
+  std::size_t start = 0;
 };
 
 Offer verbNames() {
@@ -51,8 +54,19 @@ Offer valuesOf(std::string_view placeholder) {
   return offer;
 }
 
-/// Empty unless `word` is an option whose value is the next word.
-std::string_view valueAfter(const Verb& verb, const std::string& word) {
+/// For an option's value, which begins at `start` in the word `current`.
+Offer optionValues(std::string_view placeholder, std::string_view current, std::size_t start) {
+  if (placeholder.ends_with("=FILE")) {
+    const std::size_t equals = current.find('=', start);
+    return equals == std::string_view::npos ? Offer{} : Offer{.files = true, .start = equals + 1};
+  }
+  Offer offer = valuesOf(placeholder);
+  offer.start = start;
+  return offer;
+}
+
+/// Empty unless `word` is an option that takes a value.
+std::string_view valueAfter(const Verb& verb, std::string_view word) {
   const auto found = std::ranges::find_if(verb.options, [&](const Option& option) {
     return word == fmt::format("--{}", option.name) || word == std::string{'-', option.letter};
   });
@@ -73,7 +87,11 @@ Offer offerWithin(const Verb& verb, std::span<const std::string> before, std::st
       ++operands;
     }
   }
-  if (!awaited.empty()) return valuesOf(awaited);
+  if (!awaited.empty()) return optionValues(awaited, current, 0);
+  if (const std::size_t equals = current.find('='); current.starts_with("--") && equals != std::string_view::npos) {
+    awaited = valueAfter(verb, current.substr(0, equals));
+    return awaited.empty() ? Offer{} : optionValues(awaited, current, equals + 1);
+  }
   if (current.starts_with('-') || operands >= verb.operands.size()) return optionNames(verb);
   return valuesOf(verb.operands[operands]);
 }
@@ -88,9 +106,10 @@ ExitStatus complete(const Arguments& arguments) {
   const std::vector<std::string>& words = arguments.topologyArgs;
   if (words.empty()) throw UsageError{"'bora complete' needs '--' and then the words so far"};
   const Offer offer = offerFor(words);
-  fmt::print("{}\n", offer.files ? "files" : "words");
+  const std::string_view current = words.back();
+  fmt::print("{}\n{}\n", offer.files ? "files" : "words", current.substr(0, offer.start));
   for (const std::string& word : offer.words) {
-    if (word.starts_with(words.back())) fmt::print("{}\n", word);
+    if (word.starts_with(current.substr(offer.start))) fmt::print("{}\n", word);
   }
   return ExitStatus::Done;
 }

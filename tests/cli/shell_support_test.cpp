@@ -56,6 +56,17 @@ TEST(Completion, DoesNotRepeatWhatComesBeforeAnEqualsSign) {
   EXPECT_THAT(completions({"run", "-c", "topology.seed="}), ElementsAre(""));
 }
 
+TEST(Completion, OffersValuesAfterAnEqualsSign) {
+  EXPECT_THAT(completions({"list", "--config="}), ElementsAre("words.so"));
+  EXPECT_THAT(completions({"sql", "--table", "t=wo"}), ElementsAre("words.so"));
+  EXPECT_THAT(completions({"sql", "--table=t="}), ElementsAre("words.so"));
+  EXPECT_THAT(completions({"sql", "--format=j"}), ElementsAre("jsonl"));
+  EXPECT_THAT(completions({"run", "--set=topology.se"}), Contains("topology.seed="));
+  for (const char* word : {"--table=wo", "--replace=", "--nonsense="}) {
+    EXPECT_THAT(completions({"sql", word}), IsEmpty()) << word;
+  }
+}
+
 TEST(ManPage, HasEveryLineOfEveryHelp) {
   const TempDir folder;
   const std::string page = folder.write("bora.1", runProcess(bora({"man-page"})).out);
