@@ -127,7 +127,7 @@ class Cluster(Pages):
         self.open_topology("slow")
         self.see_numbers_move()
         browser.find(VERDICT, "Bottleneck: enrich")
-        wait_for("rates on the edges", lambda: min(map(number_in, browser.texts(".edge .rate"))) > 0)
+        wait_for("rates on the edges", lambda: min(map(number_in, browser.texts(".edge .rate")), default=0) > 0)
         browser.click('.node.bottleneck[data-component="enrich"]', "Bottleneck")
         # One executor sleeps for 4 ms a tuple, so on no machine can it pass 250 a second.
         wait_for("its rate", lambda: 0 < self.figure("Executed") <= 260)
@@ -318,7 +318,8 @@ class Cluster(Pages):
         browser = self.browser
         self.open_topology()
         self.open_tab("Workers")
-        worker = int(wait_for("a pid", lambda: number_in(browser.texts("tbody td:nth-child(4)")[0])))
+        pids = '[aria-label="Workers"] tbody td:nth-child(4)'
+        worker = int(wait_for("a pid", lambda: number_in(browser.find(pids).text)))
         os.kill(worker, signal.SIGSTOP)
         try:
             browser.find("main .notice", "A worker has not been heard from")

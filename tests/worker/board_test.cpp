@@ -85,7 +85,8 @@ TEST(Loads, ShowWhoWorksWhoIsHeldAndWhoWaitsWhileABoltIsStuck) {
   builder.setBolt("starved", basicBolt()).shuffleGrouping("stuck");
   LocalCluster cluster{builder};
   EXPECT_TRUE(eventually([&] {
-    return loadOf(cluster, "stuck").queueDelay > 100ms && loadOf(cluster, "source").blocked > 100ms &&
+    const Load stuck = loadOf(cluster, "stuck");
+    return workOf(stuck) > 100ms && stuck.queueDelay > 100ms && loadOf(cluster, "source").blocked > 100ms &&
            loadOf(cluster, "relay").blocked > 100ms;
   }));
   const Load before = loadOf(cluster, "stuck");
