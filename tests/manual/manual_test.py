@@ -7,7 +7,7 @@ from pathlib import Path
 
 from machine import BORA, CONFIG_TOOL, scratch_machine
 from pages import ROOT, Block, Page, blocks, pages, read_page
-from references import fresh_pages, help_texts
+from references import KEY_ROW, fresh_pages, help_texts
 
 HERE = Path(__file__).resolve().parent
 TUTORIAL = ROOT / "docs/tutorial.md"
@@ -15,6 +15,14 @@ TUTORIAL = ROOT / "docs/tutorial.md"
 
 def commands_of(page: Page) -> str:
     return "".join(block.text for block in page.blocks if block.language == "sh" and not block.is_left_out)
+
+
+def quoted_in_prose(pattern: str) -> set[tuple[str, str]]:
+    """Each page's name with what fits right after one of its backquotes. There must be some."""
+    found = {(page.path.name, match[0]) for page in pages() for code in re.findall(r"`([^`]*)`", page.prose)
+             if (match := re.match(pattern, code.removeprefix("-c ")))}
+    assert found, f"nothing in the manual fits {pattern}"
+    return found
 
 
 class Pages(unittest.TestCase):
@@ -41,6 +49,17 @@ class Pages(unittest.TestCase):
         named = {(path, name) for path in sources for name in re.findall(r"\bdocs/[\w-]+\.md", path.read_text())}
         self.assertTrue(named)
         self.assertEqual({(path, name) for path, name in named if not (ROOT / name).exists()}, set())
+
+    def test_prose_names_only_sources_that_exist(self) -> None:
+        named = quoted_in_prose(r"(?:[\w-]+/)+[\w-]+\.(?:[ch]pp|cmake|py|sh)")
+        self.assertEqual({(page, name) for page, name in named if not (ROOT / name).exists()}, set())
+
+    def test_prose_names_only_keys_of_the_reference(self) -> None:
+        keys = {match[1] for match in KEY_ROW.finditer((ROOT / "docs/configuration.md").read_text())}
+        prefixes = "|".join({key.partition(".")[0] for key in keys} - {"bora"})  # which also starts names of files
+        named = quoted_in_prose(rf"(?:{prefixes})(?:\.[a-z]+)+(?=$|[=:])")
+        lookalikes = {"storm.yaml", "topology.sqljob", "topology.worker.childopts"}
+        self.assertEqual({(page, key) for page, key in named if key not in keys | lookalikes}, set())
 
     def test_tables_are_whole(self) -> None:
         for page in pages():
