@@ -12,6 +12,7 @@ LATE = slice(9, 12)
 class Quantity:
     name: str
     allowance: float  # of growth
+    from_start: bool = False  # the allowance is for the whole run, as that of a cache is
 
 
 @dataclass
@@ -21,7 +22,7 @@ class Series:
     values: list[float] = field(default_factory=list)
 
     def early(self) -> float:
-        return median(self.values[EARLY])
+        return self.values[0] if self.quantity.from_start else median(self.values[EARLY])
 
     def late(self) -> float:
         return median(self.values[LATE])

@@ -12,7 +12,8 @@ from soaks.jobs import ROCKSDB_BYTES, Copy
 from soaks.site import ROCKSDB_ELDER, Site
 
 MEMORY = Quantity("MB of memory", 2)
-MEMORY_WITH_CACHE = Quantity(MEMORY.name, MEMORY.allowance + ROCKSDB_BYTES / 1e6)  # which takes hours to fill
+# The cache takes longer to fill than a run lasts.
+MEMORY_WITH_CACHE = Quantity(MEMORY.name, MEMORY.allowance + ROCKSDB_BYTES / 1e6, from_start=True)
 DESCRIPTORS = Quantity("descriptors", 3)
 THREADS = Quantity("threads", 1)
 NODES = Quantity("nodes", 1)

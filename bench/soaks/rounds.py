@@ -3,7 +3,7 @@
 import random
 
 from soaks.jobs import Copy, Count, Job, RocksDbCount, Windows
-from soaks.site import Site, TopologyFailed
+from soaks.site import Site
 from testbed.cluster import CommandFailed
 
 KINDS: list[type[Job]] = [Copy, Count, RocksDbCount, Windows]
@@ -24,14 +24,15 @@ class Rounds:
         """A fault may make a submit or a kill fail. Then the topology is removed, and the round is played again."""
         site = self._site
         while True:
-            # Names come again, as they do when users deploy.
             choices = random.Random(f"{self._seed} round {self.done}")
-            job = site.make_job(choices.choice(KINDS), f"round-{self.done % 7}", choices.randint(1, 2))
+            # Some names come again, as when users deploy. The rest are new, so that what is kept by name would grow.
+            name = f"round-{self.done}" if self.done % 2 else f"again-{self.done % 7}"
+            job = site.make_job(choices.choice(KINDS), name, choices.randint(1, 2))
             began = site.age()
             try:
                 self._submit_and_kill(job, choices)
                 break
-            except (CommandFailed, TopologyFailed) as error:
+            except CommandFailed as error:
                 site.pause(0)
                 if not site.disturbed_since(began):
                     raise

@@ -46,6 +46,8 @@ class Soak:
             site.recover()
             lifetime = site.age()
             site.kill_jobs()
+            print(self._report(lifetime), flush=True)
+            site.until(site.left_behind)
         except (Stopped, BenchError):
             for task in self._tasks:
                 if task.done() and (cause := task.exception()) and not isinstance(cause, Stopped):
@@ -54,7 +56,6 @@ class Soak:
         finally:
             site.stopping.set()
             site.cluster.end_commands()
-        print(self._report(lifetime), flush=True)
         if grown := [series for series in self._gauges.series if not series.is_flat()]:
             raise BenchError("; ".join(map(_history, grown)))
 

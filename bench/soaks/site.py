@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness.errors import BenchError
 from harness.process import Record
+from soaks import leftovers
 from soaks.jobs import Copy, Count, Job, RocksDbCount, Windows
 from testbed.cluster import Cluster, CommandFailed, Shape
 
@@ -21,10 +22,6 @@ ROCKSDB_ELDER = "old-rocksdb worker"
 
 class Stopped(Exception):
     """Unwinds a thread, because another has failed or the run was interrupted."""
-
-
-class TopologyFailed(BenchError):
-    """Its status is FAILED."""
 
 
 class Site:
@@ -121,15 +118,20 @@ class Site:
         self._input_ended.set()
 
     def kill_jobs(self) -> None:
-        """Nothing more may be written, and nothing be left."""
+        """Nothing more may be written."""
         for job in self.jobs:
             self.cluster.bora("kill", job.name)
             job.collect()
         self.until(lambda: self.strays([]))
-        self.until(self._leftovers)
 
-    def _leftovers(self) -> str | None:
+    def left_behind(self) -> str | None:
+        """For when all topologies have been killed."""
         paths = [*self.state.iterdir(), *(path for job in self.jobs for path in job.output.glob(".*"))]
+        disks = self.cluster.disks
+        for nimbus in self.cluster.nimbuses:
+            paths += leftovers.of_nimbus(disks[nimbus.folder.name].folder)
+        for machine in self.cluster.machines:
+            paths += leftovers.of_supervisor(disks[machine.supervisor.folder.name].folder)
         return f"killed topologies have left {len(paths)} files and folders, such as {paths[0]}" if paths else None
 
     def pause(self, seconds: float) -> None:
@@ -172,7 +174,7 @@ class Site:
     def _lag(self, job: Job, end: int) -> str | None:
         report = self.cluster.describe(job.name)
         if report["status"] == "FAILED":
-            raise TopologyFailed(f"{job.name} has failed: {report['problem']}")
+            raise BenchError(f"{job.name} has failed: {report['problem']}")
         states = [worker["state"] for worker in report["workers"]]
         if report["status"] != "ACTIVE" or states != ["active"] * job.workers:
             return f"{job.name} is {report['status']}, with the workers {states}: {report['problem']}"

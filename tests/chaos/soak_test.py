@@ -1,10 +1,13 @@
 """That the soak test's verdicts can fail. No cluster runs here."""
 
+import os
+import time
 import unittest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness.errors import BenchError
+from soaks import leftovers
 from soaks.flatness import LAPS, Quantity, Series
 from soaks.jobs import Copy, Count, Windows
 
@@ -81,6 +84,33 @@ class Flatness(unittest.TestCase):
 
     def test_warming_up_noise_and_a_spike_pass(self) -> None:
         self.assertTrue(self.is_flat(10, 30, 40, 41, 39, 42, 40, 41, 40, 43, 90, 41))
+
+    def test_a_cache_may_fill_only_once(self) -> None:
+        with_cache = Quantity("MB of memory", 8, from_start=True)
+        self.assertTrue(Series("a worker", with_cache, [min(lap, 8) for lap in range(LAPS)]).is_flat())
+        self.assertFalse(Series("a worker", with_cache, list(range(LAPS))).is_flat())
+
+
+class Leftovers(unittest.TestCase):
+    def setUp(self) -> None:
+        self.data = Path(self.enterContext(TemporaryDirectory(prefix="bora-soak-")))
+
+    def make(self, *names: str) -> list[Path]:
+        paths = [self.data / name for name in names]
+        for path in paths:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch()
+        return paths
+
+    def test_a_supervisor_keeps_only_slots_and_logs(self) -> None:
+        self.make("supervisor/id", "supervisor/slots/1/launch.json", "supervisor/logs/a/1/worker.log")
+        left = self.make("supervisor/code/a", "supervisor/runs/a-b", "supervisor/slots/1/work")
+        self.assertCountEqual(leftovers.of_supervisor(self.data), left)
+
+    def test_a_nimbus_keeps_only_recent_uploads(self) -> None:
+        _, old = self.make("nimbus/code/recent.bundle", "nimbus/code/old.bundle")
+        os.utime(old, (0, time.time() - leftovers.UPLOAD_SECONDS - 1))
+        self.assertEqual(list(leftovers.of_nimbus(self.data)), [old])
 
 
 if __name__ == "__main__":
