@@ -7,14 +7,13 @@ checksums differ; 2 for wrong usage.
 
 import argparse
 import os
-import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from harness.bench import FULL, QUICK, Bench
-from harness.errors import BenchError
+from harness.errors import exit_status_of
 from harness.report import Row, format_table
 from suites import SUITES, run_suites, suites_named
 
@@ -71,24 +70,21 @@ def bench_for(arguments: argparse.Namespace, scratch_dir: Path) -> Bench:
     )
 
 
-def main() -> int:
-    arguments = parse_arguments()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # unwinding ends the children
+def run(arguments: argparse.Namespace) -> None:
     names = [suite for name in arguments.names for suite in suites_named(name)] or list(SUITES)
     rows: list[Row] = []
     try:
         with TemporaryDirectory(prefix="bora-bench-") as scratch:
             rows.extend(run_suites(bench_for(arguments, Path(scratch)), names))
-    except BenchError as error:
-        print(f"bench: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        return 130
     finally:
         if rows:
             print(format_table(rows))
             print(f"\nMedians of {arguments.rounds}." + (" Quick sizes: not a measurement." if arguments.quick else ""))
-    return 0
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    return exit_status_of("bench", lambda: run(arguments))
 
 
 if __name__ == "__main__":

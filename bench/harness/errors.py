@@ -23,7 +23,8 @@ def expect_equal(what: str, values: dict[str, int]) -> None:
 def exit_status_of(name: str, work: Callable[[], object]) -> int:
     """Runs the whole of a command's work. CTest takes 77 for a skip."""
     for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)  # unwinding ends the children
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)  # unwinding ends the children
     try:
         work()
     except NotPermitted as error:

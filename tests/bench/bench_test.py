@@ -86,7 +86,7 @@ class SpeedTable(BenchCase):
         chance = random.Random(1)
         lines = [" ".join(f"w{chance.randrange(500)}" for _ in range(chance.randrange(12))) for _ in range(2000)]
         self.book.write_text("\n".join([*lines, "naïve\t" + "x" * 40_000]))
-        names = [name for name in suites_named("speed") if "nexmark" not in name]
+        names = suites_named("speed")
         rows = list(run_suites(self.bench, names))
         self.assertGreaterEqual(len([row for row in rows if row.target]), len(names))
         self.assertEqual([row.measure for row in rows if len(row.bora) != 1], [])
