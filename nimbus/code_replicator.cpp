@@ -1,12 +1,24 @@
 #include "nimbus/code_replicator.hpp"
 
+#include <algorithm>
 #include <condition_variable>
 
 #include <fmt/core.h>
 
 namespace bora::internal {
+namespace {
 
 using namespace std::chrono_literals;
+
+std::set<std::string> codeToRun(const ClusterView& view) {
+  std::set<std::string> hashes;
+  for (const auto& [name, stored] : view.topologies) {
+    if (stored.record && stored.record->phase == Phase::Running) hashes.merge(stored.record->codeInUse());
+  }
+  return hashes;
+}
+
+}  // namespace
 
 CodeReplicator::CodeReplicator(const Secret& secret, const ClusterStore& store, CodeStore& code, Address self)
     : secret_(secret), store_(store), code_(code), self_(std::move(self)), thread_([this](const std::stop_token& stop) {
@@ -16,6 +28,7 @@ CodeReplicator::CodeReplicator(const Secret& secret, const ClusterStore& store, 
         while (!stopped.wait_for(lock, stop, 500ms, [&] { return stop.stop_requested(); })) {
           try {
             catchUp(stop);
+            removeUnused();
             countCopies(stop);
           } catch (const std::exception& error) {
             if (warnings_.isDue()) Logger{"nimbus"}.warn(error.what());
@@ -24,24 +37,25 @@ CodeReplicator::CodeReplicator(const Secret& secret, const ClusterStore& store, 
       }) {}
 
 void CodeReplicator::catchUp(const std::stop_token& stop) {
-  // Long enough for an upload to be followed by its submission.
-  constexpr std::chrono::seconds kKeepUnused = 10min;
   const std::shared_ptr<const ClusterView> view = store_.view();
   if (!view->connected) return;
-  std::set<std::string> wanted;
-  bool allKnown = true;
-  for (const auto& [name, stored] : view->topologies) {
-    allKnown = allKnown && stored.record;
-    if (!stored.record || stored.record->phase != Phase::Running) continue;
-    wanted.merge(stored.record->codeInUse());
-  }
-  for (const std::string& hash : wanted) fetch(hash, view->nimbuses, stop);
+  for (const std::string& hash : codeToRun(*view)) fetch(hash, view->nimbuses, stop);
+}
+
+void CodeReplicator::removeUnused() {
+  // Long enough for an upload to be followed by its submission.
+  constexpr std::chrono::seconds kKeepUnused = 10min;
+  // A view of its own, since topologies are submitted while a fetch waits for a frozen Nimbus.
+  const std::shared_ptr<const ClusterView> view = store_.view();
+  if (!view->connected) return;
+  std::set<std::string> wanted = codeToRun(*view);
   {
     // The store keeps a bundle that was never wanted for the whole wait.
     const std::lock_guard lock{mutex_};
     wanted.merge(std::exchange(noticed_, {}));
   }
-  if (allKnown) code_.removeUnused(wanted, kKeepUnused);
+  const auto isReadable = [](const auto& entry) { return entry.second.record != nullptr; };
+  if (std::ranges::all_of(view->topologies, isReadable)) code_.removeUnused(wanted, kKeepUnused);
 }
 
 void CodeReplicator::notice(const ClusterView& view) {

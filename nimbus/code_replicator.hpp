@@ -23,6 +23,7 @@ class CodeReplicator {
  private:
   void catchUp(const std::stop_token& stop);
   void fetch(const std::string& hash, const std::vector<Address>& nimbuses, const std::stop_token& stop);
+  void removeUnused();
   void countCopies(const std::stop_token& stop);
 
   Secret secret_;
