@@ -41,22 +41,28 @@ void removeNoted(const fs::path& note) {
 
 }  // namespace
 
-/// For the note of a topology that has no record.
-void StateSweeper::checkOrphan(const fs::path& note) {
-  const Logger log{"supervisor"};
-  try {
-    if (std::ranges::count(loadKilled_(), idOf(note)) > 0) {
-      removeNoted(note);
-    } else if (const fs::path folder = readWholeFile(note, kMaxPathBytes); !fs::exists(folder)) {
-      fs::remove(note);
-    } else if (orphanWarnings_.isDue(note)) {
-      log.warn(
-          fmt::format("'{}' holds the state of a topology that the cluster no longer has; remove it if you do not "
-                      "need it for --from",
-                      printable(folder.native())));
+/// For the notes of topologies that have no record. An id that has once been listed as killed is so for good, so the
+/// list may age during the pass.
+void StateSweeper::checkOrphans(const std::vector<fs::path>& notes) {
+  std::optional<std::vector<std::string>> killed;
+  for (const fs::path& note : notes) {
+    try {
+      if (!killed) killed = loadKilled_();
+      std::ranges::count(*killed, idOf(note)) > 0 ? removeNoted(note) : checkUnexplained(note);
+    } catch (const std::exception& error) {
+      if (orphanWarnings_.isDue(error.what())) Logger{"supervisor"}.warn(error.what());
+      if (!killed) return;
     }
-  } catch (const std::exception& error) {
-    if (orphanWarnings_.isDue(error.what())) log.warn(error.what());
+  }
+}
+
+void StateSweeper::checkUnexplained(const fs::path& note) {
+  if (const fs::path folder = readWholeFile(note, kMaxPathBytes); !fs::exists(folder)) {
+    fs::remove(note);
+  } else if (orphanWarnings_.isDue(note)) {
+    Logger{"supervisor"}.warn(fmt::format(
+        "'{}' holds the state of a topology that the cluster no longer has; remove it if you do not need it for --from",
+        printable(folder.native())));
   }
 }
 
@@ -86,7 +92,7 @@ std::set<std::string> StateSweeper::sweep(const ClusterView& view, const std::se
   if (!killed.empty() || !orphans.empty()) {
     removing_ = std::async(std::launch::async, [this, killed, orphans] {
       std::ranges::for_each(killed, removeNoted);
-      for (const fs::path& note : orphans) checkOrphan(note);
+      checkOrphans(orphans);
     });
   }
   return noted;

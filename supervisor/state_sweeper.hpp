@@ -26,7 +26,8 @@ class StateSweeper {
   std::set<std::string> sweep(const ClusterView& view, const std::set<std::string>& busy);
 
  private:
-  void checkOrphan(const std::filesystem::path& note);
+  void checkOrphans(const std::vector<std::filesystem::path>& notes);
+  void checkUnexplained(const std::filesystem::path& note);
 
   std::filesystem::path notes_;
   LoadKilled loadKilled_;

@@ -19,12 +19,22 @@ class Housekeeping : public testing::Test {
     return folder.path() / id;
   }
 
+  [[nodiscard]] fs::path noteState(const std::string& id) const {
+    fs::create_directories(folder.path() / id / "checkpoint");
+    return noteRun(id);
+  }
+
   /// The sweeper's end waits for its thread.
-  [[nodiscard]] std::set<std::string> sweep(const ClusterView& view, const std::set<std::string>& busy = {}) const {
-    return StateSweeper{local, [this] { return killed; }}.sweep(view, busy);
+  [[nodiscard]] std::set<std::string> sweep(const ClusterView& view, const std::set<std::string>& busy = {}) {
+    const auto loadKilled = [this] {
+      ++questions;
+      return killed;
+    };
+    return StateSweeper{local, loadKilled}.sweep(view, busy);
   }
 
   std::vector<std::string> killed;
+  int questions = 0;
   test::TempDir folder;
   LocalFolder local{folder.path()};
 };
@@ -47,14 +57,48 @@ TEST_F(Housekeeping, TheNoteOfAMissingTopologyGoesOnlyWithItsFolder) {
   EXPECT_TRUE(fs::is_empty(local.runNotes()));
 }
 
-TEST_F(Housekeeping, TheStateOfATopologyThatWasKilledMeanwhileGoes) {
-  killed = {newId()};
-  const fs::path ofKilled = noteRun(killed.front());
-  const fs::path ofMissing = noteRun(newId());
-  for (const fs::path& state : {ofKilled, ofMissing}) fs::create_directories(state / "checkpoint");
+TEST_F(Housekeeping, TheStateOfTopologiesThatWereKilledMeanwhileGoesAfterOneQuestion) {
+  killed = {newId(), newId()};
+  const fs::path ofFirst = noteState(killed[0]);
+  const fs::path ofSecond = noteState(killed[1]);
+  const fs::path ofMissing = noteState(newId());
   std::ignore = sweep({.connected = true});
-  EXPECT_FALSE(fs::exists(ofKilled));
+  EXPECT_FALSE(fs::exists(ofFirst) || fs::exists(ofSecond));
   EXPECT_TRUE(fs::exists(ofMissing / "checkpoint"));
+  EXPECT_EQ(questions, 1);
+}
+
+TEST_F(Housekeeping, NothingGoesIfZooKeeperDoesNotSayWhatWasKilled) {
+  const fs::path state = noteState(newId());
+  std::ignore = noteRun(newId());
+  const auto away = [this]() -> std::vector<std::string> {
+    ++questions;
+    throw StoreUnavailable{"it is away"};
+  };
+  std::ignore = StateSweeper{local, away}.sweep({.connected = true}, {});
+  EXPECT_TRUE(fs::exists(state / "checkpoint"));
+  EXPECT_EQ(entriesOf(local.runNotes()).size(), 2);
+  EXPECT_EQ(questions, 1);
+}
+
+TEST_F(Housekeeping, TheStateOfATopologyWithARecordGoesOnlyOnceItIsKilledAndHasNoProcess) {
+  // A client that repeats a submission can bring back an id that is listed.
+  killed = {newId()};
+  const std::string id = killed.front();
+  const fs::path state = noteState(id);
+  const auto viewIn = [&](Phase phase) {
+    const auto record = std::make_shared<TopologyRecord>();
+    record->id = id;
+    record->phase = phase;
+    return ClusterView{.connected = true, .topologies = {{"words", {record}}}};
+  };
+  for (const Phase phase : {Phase::Running, Phase::Finished, Phase::Failed}) std::ignore = sweep(viewIn(phase));
+  std::ignore = sweep(viewIn(Phase::Killed), {id});
+  EXPECT_TRUE(fs::exists(state / "checkpoint"));
+
+  EXPECT_THAT(sweep(viewIn(Phase::Killed)), testing::ElementsAre(id)) << "the record must outlast the folder";
+  EXPECT_FALSE(fs::exists(state));
+  EXPECT_THAT(sweep(viewIn(Phase::Killed)), testing::IsEmpty());
 }
 
 TEST_F(Housekeeping, ASupervisorWithNoViewYetNamesAllThatItHasStateOf) {
