@@ -22,16 +22,19 @@ bool mayNeedWords(const Field& field) {
   return field.type == Type::Interval || field.type == Type::Double;
 }
 
-/// For an interval, which would be printed as a count, and for NaN and the infinities, which would be printed as null.
-std::string wordsFor(std::string_view value, const Field& field) {
-  std::string words;
-  if (!mayNeedWords(field)) return words;
+/// Uses words for an interval, which would be printed as a count, and for NaN and the infinities, which would be
+/// printed as null. A zero loses its sign, which it still has if no step has computed its row.
+void writeShown(Encoder& shown, std::string_view value, const Field& field) {
+  if (!mayNeedWords(field)) return shown.writeEncoded(value);
   Decoder in{value};
   const Datum datum = decode(in, field.type);
-  if (!datum.isNull && (field.type == Type::Interval || !std::isfinite(datum.real))) {
-    appendText(words, datum, field.type);
+  if (datum.isNull) return shown.writeEncoded(value);
+  if (field.type == Type::Double && std::isfinite(datum.real)) {
+    return datum.real == 0 ? shown.writeDouble(0) : shown.writeEncoded(value);
   }
-  return words;
+  std::string words;
+  appendText(words, datum, field.type);
+  shown.writeString(words);
 }
 
 /// Only its first task gets rows, and a reader that pauses holds the query back.
@@ -91,8 +94,7 @@ class ResultPrinter final : public Bolt {
     Encoder shown;
     for (std::size_t i = 0; i < in.size(); ++i) {
       const std::string_view value = values.readEncoded();
-      const std::string words = i < schema_.size() ? wordsFor(value, schema_[i]) : std::string{};
-      words.empty() ? shown.writeEncoded(value) : shown.writeString(words);
+      i < schema_.size() ? writeShown(shown, value, schema_[i]) : shown.writeEncoded(value);
     }
     Tuple row;
     TupleAccess::view(row, TupleAccess::envelope(in), shown.bytes(), 0);

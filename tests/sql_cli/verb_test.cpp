@@ -150,6 +150,15 @@ TEST_F(SqlVerb, InfinityIsNotPrintedAsNull) {
   EXPECT_EQ(outputOf(run("SELECT x FROM t", {"--table", "t=t.csv"})), "{\"x\":0.5}\n{\"x\":\"Infinity\"}\n");
 }
 
+TEST_F(SqlVerb, ANegativeZeroIsPrintedAsZeroWhetherOrNotItIsComputed) {
+  folder.write("t.csv", "x\n-0.0\n-0.5\n");
+  const std::string table = "CREATE TABLE t () WITH (path = 't.csv');";
+  EXPECT_EQ(printed(table + "SELECT x FROM t"), "x\n0\n-0.5\n");
+  for (const std::string format : {"csv", "jsonl", "table"}) {
+    EXPECT_EQ(printed(table + "SELECT x FROM t", format), printed(table + "SELECT x * 1 AS x FROM t", format));
+  }
+}
+
 TEST_F(SqlVerb, TheTwoZerosOfAFileAreOneKey) {
   folder.write("t.csv", "x\n-0.0\n0.0\n");
   for (const std::string guarantee : {"at-most-once", "at-least-once"}) {
