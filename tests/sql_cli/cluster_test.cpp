@@ -1,6 +1,7 @@
 // SQL jobs on a real cluster.
 #include <csignal>
 #include <fstream>
+#include <utility>
 
 #include "tests/cluster/test_cluster.hpp"
 #include "tests/kafka/brokers.hpp"
@@ -64,17 +65,22 @@ TEST(SqlCluster, IsExactlyOnceThroughKilledWorkers) {
   EXPECT_THAT(submitted.err, HasSubstr("on 2 workers"));
 
   int written = kRows / 4;
+  const auto appendPart = [&] {
+    const int first = std::exchange(written, written + (3 * kRows / 16));
+    append(rowsFrom(first, written));
+  };
   for (const std::size_t victim : {0U, 1U}) {
-    // Some of these rows are in a checkpoint when the worker dies, and others have yet to be.
+    // When the worker dies, some of the first part is in a checkpoint, however slow those are, and the second is not.
     const int pid = cluster.workerPids("job").at(victim);
+    const int rollbacks = checkpoints("rollbacks");
     const int before = written;
-    append(rowsFrom(written, written + (3 * kRows / 8)));
-    written += 3 * kRows / 8;
-    ASSERT_TRUE(eventually([&] { return copied() > before; })) << cluster.run({"errors", "job"}).out;
+    appendPart();
+    ASSERT_TRUE(eventually([&] { return copied() > before && !committed("sums").empty(); }))
+        << cluster.run({"errors", "job"}).out;
+    appendPart();
     ASSERT_EQ(kill(pid, SIGKILL), 0);
     ASSERT_LT(copied(), written);
-    ASSERT_FALSE(committed("sums").empty());
-    ASSERT_TRUE(eventually([&] { return checkpoints("rollbacks") == victim + 1; }));
+    ASSERT_TRUE(eventually([&] { return checkpoints("rollbacks") > rollbacks; }));
     ASSERT_TRUE(eventually([&] { return copied() >= written; }));
   }
 
@@ -110,12 +116,13 @@ TEST(SqlCluster, JoinsAndSamplesThroughAKilledWorker) {
                    "topology.state.checkpoint.interval.ms=200", script});
 
   ASSERT_TRUE(eventually([&] { return !committed("sums").empty(); })) << cluster.run({"errors", "job"}).out;
+  constexpr std::size_t kWindows = kRows / kWindowSeconds;
+  const int pid = cluster.workerPids("job").at(1);
   append(rowsFrom(kRows / 2, kRows));
-  ASSERT_EQ(kill(cluster.workerPids("job").at(1), SIGKILL), 0);
-  ASSERT_LT(committed("sums").size(), expectedSums().size());
+  ASSERT_EQ(kill(pid, SIGKILL), 0);
+  ASSERT_LT(committed("sums").size(), (kWindows - 1) * kKeys) << "no row was in flight";
   // Enough for the samples to have some, which closes the last window.
   for (int n = 0; n < 200; ++n) append("-1," + std::to_string(kStart + kRows) + '\n');
-  constexpr std::size_t kWindows = kRows / kWindowSeconds;
   ASSERT_TRUE(eventually([&] {
     return committed("sums").size() >= kWindows * kKeys && committed("drawn").size() >= kWindows &&
            committed("managed").size() >= kWindows;
