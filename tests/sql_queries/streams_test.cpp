@@ -59,9 +59,12 @@ TEST_P(Streams, ALatencyGoalShedsRowsBeforeTheirCostlyExpressions) {
   const auto isSampled = [](const Values& row) { return row[2].isNull() || row[1] != row[2]; };
   std::size_t rows = 0;
   ASSERT_TRUE(eventually([&] {
-    events_.append(Rows(100, {Time{std::chrono::system_clock::now()}, "a", 1}));
-    rows += 100;
-    return std::ranges::any_of(query.rows(), isSampled);
+    // The load grows with each window that the query keeps up with, so that no machine is too fast.
+    const Rows windows = query.rows();
+    const std::size_t more = 100 * (1 + windows.size());
+    events_.append(Rows(more, {Time{std::chrono::system_clock::now()}, "a", 1}));
+    rows += more;
+    return std::ranges::any_of(windows, isSampled);
   }));
   const TopologyStats stats = query.cluster().stats();
   EXPECT_LT(stats.components.at("compute").executed, rows);
