@@ -75,8 +75,7 @@ class ResultSink final : public Bolt {
 
 RunningQuery::RunningQuery(sql::Catalog& catalog, std::string_view script, const QueryOptions& options)
     : store_(std::make_shared<ResultStore>()), config_(options.config) {
-  sql::Relation plan = sql::analyse(script, catalog).back().result;
-  if (options.isOptimised) plan = sql::optimise(std::move(plan));
+  const sql::Relation plan = sql::optimise(sql::analyse(script, catalog).back().result);
   schema_ = plan.schema;
   const sql::Table::Sink sink{[store = store_] { return std::make_unique<ResultSink>(store); }};
   sql::addQuery(builder_, plan, sink,

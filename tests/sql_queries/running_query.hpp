@@ -11,7 +11,6 @@ class ResultStore;
 
 struct QueryOptions {
   int parallelism = 1;
-  bool isOptimised = true;
   /// With a `state.dir`, rows show only once their checkpoint is committed.
   Config config{};
 };
