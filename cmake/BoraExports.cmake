@@ -6,6 +6,14 @@
 #
 # version_script.cmake derives both lists from the object files, so nobody keeps one.
 
+# It needs symbols to be visible, and code to be compiled, whatever a project that fetches Bora sets for itself.
+if(CMAKE_CXX_VISIBILITY_PRESET)
+  set(CMAKE_CXX_VISIBILITY_PRESET default)
+endif()
+string(TOUPPER "${CMAKE_BUILD_TYPE}" build_type)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_${build_type} OFF)
+
 # The soname carries the ABI number that topologies are stamped with.
 set(abi_header ${PROJECT_SOURCE_DIR}/topology-api/include/bora/entry_point.hpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${abi_header})
