@@ -52,7 +52,8 @@ std::string explainLoadError(std::string_view text) {
   text.remove_prefix(start + kUndefined.size());
   const std::string symbol{text.substr(0, text.find(','))};  // a version may follow
   const std::string name = symbol.starts_with("_Z") ? demangled(symbol.c_str()) : symbol;
-  const bool isBoras = name.starts_with("bora::") || text.find(", version BORA_") != std::string_view::npos;
+  const bool isBoras = name.starts_with("bora::") || name.find(" for bora::") != std::string::npos ||
+                       text.find(", version BORA_") != std::string_view::npos;
   return fmt::format("it uses the undefined symbol {}{}", internal::quoted(name),
                      isBoras ? kOtherRelease : "; link it with the code that defines this");
 }
