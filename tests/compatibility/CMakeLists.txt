@@ -27,6 +27,10 @@ add_executable(frozen_api
 set_target_properties(frozen_api PROPERTIES OUTPUT_NAME run_api RUNTIME_OUTPUT_DIRECTORY 0.1 UNITY_BUILD ON)
 bora_frozen_program(frozen_api)
 
+bora_topology(measured measured.cpp)
+target_compile_options(measured PRIVATE -O0)
+add_dependencies(compatibility_test measured)
+
 # The tests build other_release.cpp themselves. This target only lets the linter see these files one by one.
 get_target_property(sources frozen_api SOURCES)
 add_library(bora_compatibility_sources OBJECT EXCLUDE_FROM_ALL other_release.cpp ${sources})
@@ -35,7 +39,7 @@ set_target_properties(bora_compatibility_sources PROPERTIES UNITY_BUILD OFF)
 
 set(environment BORA_BUILD_DIR=${PROJECT_BINARY_DIR} BORA_LIBRARY=$<TARGET_FILE:bora::bora> CXX=${CMAKE_CXX_COMPILER}
   BORA_CONFIG_TOOL=$<TARGET_FILE:manual_config>)
-foreach(case IN ITEMS Programs Commands Interface Abi Exports OtherReleases StoredRuns StoredClusters)
+foreach(case IN ITEMS Programs Commands Interface Abi Exports Fetched OtherReleases StoredRuns StoredClusters)
   add_test(NAME Compatibility.${case}
     COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/compatibility_test.py ${case})
   set_tests_properties(Compatibility.${case} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")

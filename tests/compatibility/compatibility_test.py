@@ -9,8 +9,9 @@ from pathlib import Path
 import abi
 import interface
 import samples
+from brokers import mock_brokers, produce
 from records import COMMAND, Record, frozen_files
-from samples import EVENTS, FOLLOWER, JOBS, output_lines, rows_of, run_of
+from samples import EVENTS, FOLLOWER, JOBS, SOURCES, output_lines, rows_of, run_of
 from workspace import (BORA, BUILD, CXX, HERE, INCLUDE_FOLDERS, LIBRARY, RELEASES, ROOT, Workspace, eventually,
                        output_of, workspace)
 
@@ -69,17 +70,32 @@ class Interface(unittest.TestCase):
             eventually(has_seen_all)
             record.require_kept(facts | cluster.act(), "users' scripts need them, so bring them back")
 
+    def test_the_record_leaves_nothing_out(self) -> None:
+        self.assertEqual(interface.unguarded(Record("interface").facts), [], f"extend interface.py, and run {COMMAND}")
+
 
 class Abi(unittest.TestCase):
+    def setUp(self) -> None:
+        self.record = Record(f"abi-{abi.version()}")
+        self.assertTrue(self.record.facts, f"this ABI has no record; run {COMMAND}")
+        self.toolchain = f"toolchain {abi.toolchain()}"
+        if self.toolchain not in self.record.facts:
+            self.skipTest(f"the record is not of the {self.toolchain}")
+
     def test_it_changes_only_with_its_number(self) -> None:
-        record = Record(f"abi-{abi.version()}")
-        self.assertTrue(record.facts, f"this ABI has no record; run {COMMAND}")
-        toolchain = f"toolchain {abi.toolchain()}"
-        if toolchain not in record.facts:
-            self.skipTest(f"the record is not of the {toolchain}")
-        facts = {toolchain, *abi.facts()}
-        record.require_kept(facts, f"undo the change, or raise kAbiVersion and run {COMMAND}")
-        record.require_listed(facts)
+        facts = {self.toolchain, *abi.facts()}
+        self.record.require_kept(facts, f"undo the change, or raise kAbiVersion and run {COMMAND}")
+        self.record.require_listed(facts)
+
+    def test_no_public_name_vanishes_whatever_the_number(self) -> None:
+        Record("names").require_kept(abi.names(), "users' sources need them, so bring them back")
+        Record("names").require_listed(abi.names())
+
+    def test_the_library_exports_what_the_headers_leave_to_it(self) -> None:
+        needed = abi.needed_symbols()
+        self.assertLessEqual({"bora::LocalCluster::wait()", "typeinfo for bora::LineSpout"}, needed)
+        public = {name for _, name, node in abi.exports(LIBRARY, "--demangle") if "PRIVATE" not in node}
+        self.assertEqual(needed - public, set())
 
 
 class Exports(unittest.TestCase):
@@ -120,6 +136,18 @@ class Exports(unittest.TestCase):
                 self.assertEqual(space.run("cmake", "-P", "ask.cmake").stderr.strip(), verdict)
 
 
+class Fetched(unittest.TestCase):
+    def test_a_projects_settings_do_not_hide_the_library(self) -> None:
+        with workspace(RELEASES[-1]) as space:
+            space.bora("new", "mine")
+            space.run("cmake", "-S", "mine", "-B", "out", "-G", "Ninja", "-DBORA_GIT_URL=unused",
+                      f"-DFETCHCONTENT_SOURCE_DIR_BORA={ROOT}", "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON",
+                      "-DCMAKE_CXX_VISIBILITY_PRESET=hidden", "-DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON")
+            units = json.loads((space.folder / "out/compile_commands.json").read_text())
+            affected = {Path(it["file"]).name for it in units if re.search("-flto|-fvisibility=hidden", it["command"])}
+            self.assertEqual(affected, {"split_test.cpp", "topology.cpp"})
+
+
 class OtherReleases(unittest.TestCase):
     """Builds other_release.cpp against stand-ins for the headers and libraries of other releases."""
 
@@ -150,6 +178,7 @@ class OtherReleases(unittest.TestCase):
             self.compile(space, "today.o")
             self.compile(space, "raised.o", "-Iraised")
             (space.folder / "call.cpp").write_text("namespace bora { void addedLater(); void use() { addedLater(); } }")
+            (space.folder / "make.cpp").write_text("namespace bora { struct Later { virtual void f(); } later; }")
             other_soname = self.stand_in(space, "other", now + 1, f"BORA_{now + 1}")
             later = self.stand_in(space, "later", now, f"BORA_{now}")
             private = self.stand_in(space, "private", now, "BORA_PRIVATE_999.0.0")
@@ -160,6 +189,7 @@ class OtherReleases(unittest.TestCase):
                 "soname": (["today.o", other_soname], f"libbora.so.{now + 1}"),
                 "symbol": (["today.o", "call.cpp", later], "bora::addedLater"),
                 "unlinked-symbol": (["today.o", "call.cpp"], "bora::addedLater"),
+                "unlinked-class": (["today.o", "make.cpp"], "vtable for bora::Later"),
                 "internal": (["today.o", "call.cpp", private], "BORA_PRIVATE_999"),
             }
             space.bora("cluster", "up", "--supervisors", "1")
@@ -195,15 +225,29 @@ class StoredRuns(unittest.TestCase):
                         self.assertCountEqual(rows_of(lines, with_bounds=False).items(),
                                               rows_of(expected, with_bounds=False).items())
 
-    def test_endless_queries_go_on_with_a_new_file(self) -> None:
+    def test_endless_queries_go_on_with_a_grown_file_and_a_new_one(self) -> None:
         for release in RELEASES:
             with workspace(release) as space:
                 unpack(space, FOLLOWER)
                 expected = rows_of((space.folder / "expected").read_text().splitlines())
-                samples.give_events(space, "second.csv", EVENTS // 2, EVENTS)
+                samples.give_events(space, "first.csv", 0, EVENTS * 3 // 4)
+                samples.give_events(space, "second.csv", EVENTS * 3 // 4, EVENTS)
                 with space.running(*run_of(FOLLOWER)) as process:
                     eventually(lambda: rows_of(output_lines(space)) == expected or process.poll() is not None)
                 self.assertCountEqual(rows_of(output_lines(space)).items(), expected.items())
+
+    def test_kafka_and_a_compressed_file_go_on(self) -> None:
+        for release in RELEASES:
+            with workspace(release) as space, mock_brokers() as brokers:
+                unpack(space, SOURCES)
+                samples.give_unread_record(brokers)
+                samples.give_first_records(brokers)
+                produce(brokers, "events-old", 1, range(EVENTS // 2, EVENTS * 3 // 4))
+                produce(brokers, "events-new", 0, range(EVENTS * 3 // 4, EVENTS))
+                # A spout that took this for its first start would read nothing.
+                space.bora(*run_of(SOURCES, f"brokers={brokers}", "finish=true"))
+                self.assertCountEqual(map(json.loads, output_lines(space)),
+                                      [row for n in range(EVENTS) for row in ({"value": str(n)}, {"id": n})])
 
 
 class StoredClusters(unittest.TestCase):

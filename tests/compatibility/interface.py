@@ -7,7 +7,7 @@ import urllib.request
 from collections.abc import Iterator
 from typing import Any
 
-from workspace import BORA, Workspace, eventually
+from workspace import BORA, BUILD, ROOT, Workspace, eventually
 
 LISTINGS = ["cluster status", "list", "describe counts", "explain counts", "top counts", "logs copy", "errors broken",
             "peek counts events -n 1", "goal counts mean", "sketch counts events", "log-level counts", "ui"]
@@ -48,6 +48,26 @@ def key_facts(space: Workspace) -> Iterator[str]:
             yield from (f"key {key}={value}" for value in values.split(", "))
 
 
+def unguarded(facts: set[str]) -> list[str]:
+    """The routes, metrics and listings that Bora has, and of which no fact tells."""
+    routes = re.findall(r'\{"([A-Z]+)", "(/api/[^"]+)"', (ROOT / "web/api/api.cpp").read_text())
+    metrics = re.findall(r'\.(?:counter|gauge|latencies|summary)\("(\w+)"',
+                         (ROOT / "monitor/exposition.cpp").read_text())
+    assert routes and metrics, "they are no longer where this looks for them"
+    # The keys of `bora state` are the names of the user's states.
+    verbs = {fact.split()[1] for fact in facts if re.fullmatch(r"flag \S+ --json", fact)} - {"state"}
+    patterns = [*(f"json {method} {path.replace('*', '[^/ ]+')}[? ]" for method, path in routes),
+                *(f"metric bora_{name}(_total)? " for name in metrics), *(f"json {verb} " for verb in verbs)]
+    text = "\n".join(facts)
+    return [pattern for pattern in patterns if not re.search(pattern, text)]
+
+
+def metric_facts(text: str) -> Iterator[str]:
+    yield from (f"metric {name}" for name in re.findall(r"^# TYPE (.*)", text, re.MULTILINE))
+    for name, labels in re.findall(r"^(\w+)\{(.*)\}", text, re.MULTILINE):
+        yield from (f"metric {name} by {label}" for label in re.findall(r'(\w+)="', labels))
+
+
 def paths_in(value: Any, path: str = "") -> Iterator[str]:
     if isinstance(value, dict):
         for key, member in value.items():
@@ -75,6 +95,7 @@ class Cluster:
         for name in ("counts", "copy"):
             space.bora("submit", f"{name}.yaml", "--name", name, "--resource", "events.csv", "-c", "rate=20")
         assert space.attempt(BORA, "submit", "word_count", "--name", "broken", "--", "/no/such/file").returncode == 1
+        space.bora("submit", BUILD / "tests/compatibility/measured.so", "--name", "measured")
         space.bora("log-level", "counts", "-l", "ROOT=info:3600")
         self.ui = space.json("ui")
 
@@ -85,7 +106,7 @@ class Cluster:
 
     def look(self) -> set[str]:
         """Figures come a few seconds after the start, so one look may not see all."""
-        facts = {f"metric {name}" for name in re.findall(r"^# TYPE (.*)", self.fetch("/metrics"), re.MULTILINE)}
+        facts = set(metric_facts(self.fetch("/metrics")))
         for listing in LISTINGS:
             facts |= json_facts(listing, self.space.attempt(BORA, *listing.split(), "--json").stdout or "null")
         for page in PAGES:

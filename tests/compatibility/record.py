@@ -14,10 +14,10 @@ from workspace import HERE, RELEASES, workspace
 
 def main() -> None:
     release = RELEASES[-1]
-    for job in [*samples.JOBS, samples.FOLLOWER, "cluster"]:
-        archive = HERE / release / "stored" / f"{job}.tar.xz"
+    for name, write in samples.WRITERS.items():
+        archive = HERE / release / "stored" / f"{name}.tar.xz"
         if not archive.exists():
-            samples.write_cluster(release, archive) if job == "cluster" else samples.write_run(release, job, archive)
+            write(release, archive)
     Record("frozen").add(frozen_files())
 
     with workspace(release) as space:
@@ -28,7 +28,10 @@ def main() -> None:
         # Only what is there every time can be relied on.
         Record("interface").add(facts | (cluster.look() & cluster.look() & cluster.look()) | cluster.act())
 
-    Record(f"abi-{abi.version()}").add({f"toolchain {abi.toolchain()}", *abi.facts()})
+    record, toolchain = Record(f"abi-{abi.version()}"), f"toolchain {abi.toolchain()}"
+    assert toolchain in record.facts or not record.facts, f"{record.path.name} is not of the {toolchain}"
+    record.add({toolchain, *abi.facts()})
+    Record("names").add(abi.names())
 
 
 if __name__ == "__main__":

@@ -1,17 +1,22 @@
 """Writes what a release stores as its frozen programs run, and reads their output."""
 
+import gzip
 import json
 import shutil
 import tarfile
 import time
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from brokers import mock_brokers, produce
 from workspace import BORA, Workspace, eventually, workspace
 
 # Those that read events.csv to its end.
 JOBS = ["operators.so", "operators.yaml", "queries.sql"]
 FOLLOWER = "followed.sql"
+SOURCES = "sources.yaml"
 EVENTS = 240
 BOUNDS = ("_low", "_high", "_error")
 # A sample's cluster gets this one, so that no real secret is stored.
@@ -73,7 +78,7 @@ def pack(space: Workspace, archive: Path, *names: str) -> None:
     shutil.move(space.folder / "draft", archive)
 
 
-def write_run(release: str, job: str, archive: Path) -> None:
+def write_run(job: str, release: str, archive: Path) -> None:
     """Kills it halfway. `expected` has the output of a run that was left alone."""
     with workspace(release) as space:
         (space.folder / "expected").write_text("\n".join(sorted(run_whole(release, job))))
@@ -83,6 +88,29 @@ def write_run(release: str, job: str, archive: Path) -> None:
             assert eventually((space.folder / "state/latest").exists)
             time.sleep(EVENTS / 2 / 20)
         pack(space, archive, "expected", "state", "out")
+
+
+def give_unread_record(brokers: str) -> None:
+    """It is there before the spout's first start."""
+    produce(brokers, "events-old", 2, range(-1, 0))
+
+
+def give_first_records(brokers: str) -> None:
+    produce(brokers, "events-old", 0, range(EVENTS // 8))
+    produce(brokers, "events-old", 1, range(EVENTS // 8, EVENTS // 2))
+
+
+def write_sources(release: str, archive: Path) -> None:
+    """Kills it once it has read the first records from Kafka, and a part of the compressed file."""
+    with workspace(release) as space, mock_brokers() as brokers:
+        (space.folder / "events.csv.gz").write_bytes(gzip.compress((space.folder / "events.csv").read_bytes()))
+        give_unread_record(brokers)
+        with space.running(*run_of(SOURCES, f"brokers={brokers}", "rate=10")):
+            assert eventually(lambda: len(output_lines(space)) > 30)  # by when it has found the topic's end
+            give_first_records(brokers)
+            assert eventually(lambda: len(output_lines(space)) > EVENTS * 3 / 4)
+        assert sum("value" in line for line in output_lines(space)) == EVENTS // 2
+        pack(space, archive, "events.csv.gz", "state", "out")
 
 
 def write_cluster(release: str, archive: Path) -> None:
@@ -105,3 +133,8 @@ def write_cluster(release: str, archive: Path) -> None:
         space.bora("cluster", "down")
         shutil.rmtree(space.home / "state/savepoints")
         pack(space, archive, "savepoint", "home/cluster/zookeeper/data", "home/state", "home/data/nimbus/code")
+
+
+# By the sample's name. Each takes a release and an archive.
+WRITERS: dict[str, Callable[[str, Path], None]] = {
+    **{job: partial(write_run, job) for job in [*JOBS, FOLLOWER]}, SOURCES: write_sources, "cluster": write_cluster}
