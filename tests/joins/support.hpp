@@ -130,28 +130,26 @@ inline Config& onStore(Config& config, bool isRocks) {
 /// Each checkpoint waits for the disk, so there are few.
 inline constexpr int kKills = 2;
 
-/// Slow enough to be killed on the way, but for the last life.
+/// Slow enough to be killed on the way. Only the last life finishes, so even a late kill finds a run to end.
 inline Pace paceOf(int life) {
-  return life < kKills ? Pace{25} : Pace{};
+  return life < kKills ? Pace{25, Time::min()} : Pace{};
 }
 
 /// Runs under exactly-once until it finishes, and kills it twice after a checkpoint or two. `build` gets the number of
-/// the life. If `swapsStores`, the second life is on RocksDB.
+/// the life, for `paceOf`. If `swapsStores`, the second life is on RocksDB.
 inline Rows runThroughKills(bool swapsStores, const std::function<TopologyBuilder(int life, Outcome&)>& build) {
   const TempDir folder;
   for (int life = 0;; ++life) {
     Outcome outcome;
     Config config = exactlyOnce(folder);
-    const int fuse = life < kKills ? 3 - life : INT_MAX;
-    bool finished = false;
+    const bool isLast = life == kKills;
     {
       LocalCluster cluster{build(life, outcome), onStore(config, swapsStores && life == 1)};
-      EXPECT_TRUE(eventually([&] { return (finished = cluster.waitFor(0s)) || outcome.commits >= fuse; }));
+      EXPECT_TRUE(eventually([&] { return cluster.waitFor(0s) || (!isLast && outcome.commits >= 3 - life); }));
+      EXPECT_EQ(cluster.waitFor(0s), isLast);
       EXPECT_EQ(cluster.failure(), std::nullopt);
     }
-    if (!finished && !testing::Test::HasFailure()) continue;
-    EXPECT_GT(life, 0) << "it was never killed";
-    return outcome.rows;
+    if (isLast || testing::Test::HasFailure()) return outcome.rows;
   }
 }
 
