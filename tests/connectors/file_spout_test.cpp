@@ -1,12 +1,10 @@
 // What FileSpout reads, and what it does with rows that are bad or fail.
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <bora/file_spout.hpp>
 #include <bora/line_spout.hpp>
 #include <bora/replays.hpp>
 
 #include "connectors/pace.hpp"
+#include "tests/connectors/descriptors.hpp"
 #include "tests/connectors/file_support.hpp"
 
 namespace bora::test {
@@ -128,31 +126,26 @@ TEST_F(FileSpoutTest, ReadsUtf16) {
 }
 
 class FileSpoutOnAPipe : public FileSpoutTest {
- public:
-  FileSpoutOnAPipe() { EXPECT_EQ(::pipe2(ends.data(), O_CLOEXEC), 0); }
-  ~FileSpoutOnAPipe() override {
-    for (const int end : ends) ::close(end);
-  }
-  void write(std::string_view text) const { ASSERT_EQ(::write(ends[1], text.data(), text.size()), std::ssize(text)); }
-  [[nodiscard]] FileSpout spout() const { return FileSpout{"/dev/fd/" + std::to_string(ends[0])}.columns({"n"}); }
+ protected:
+  [[nodiscard]] FileSpout spout() const { return FileSpout{pipe.readerPath()}.columns({"n"}); }
 
-  std::array<int, 2> ends{};
+  Channel pipe;
 };
 
 TEST_F(FileSpoutOnAPipe, EmitsWholeRowsAsTheyCome) {
   builder.setSpout("input", spout(), 2);
   builder.setBolt("capture", capture).globalGrouping("input");
   LocalCluster cluster{builder};
-  write(gzipped("n,m\n1,1\n2"));
+  pipe.write(gzipped("n,m\n1,1\n2"));
   ASSERT_TRUE(capture.waitFor(1, kPatience));
-  write(gzipped("3,1"));
-  ::close(std::exchange(ends[1], -1));
+  pipe.write(gzipped("3,1"));
+  pipe.closeWriter();
   cluster.wait();
   EXPECT_THAT(numbersIn(capture.rows()), ElementsAre(1, 23));
 }
 
 TEST_F(FileSpoutOnAPipe, DrainsTheRowsThatItHasTaken) {
-  write(numbered(0, 500));
+  pipe.write(numbered(0, 500));
   builder.setSpout("input", spout().rate(0.001));
   builder.setBolt("capture", capture).globalGrouping("input");
   LocalCluster cluster{builder};
