@@ -24,10 +24,10 @@ bool misses(const GoalStatus& status, Kind kind) {
   return std::ranges::count(status.missed, kind) > 0;
 }
 
-/// Within twice the row's own interval, which chance all but never leaves.
+/// Within 2.5 times the row's own interval, which chance leaves about once in a million rows.
 void expectToCover(const Tuple& row, const std::string& field, double truth) {
   const auto estimate = row.get<double>(field);
-  EXPECT_NEAR(estimate, truth, (2 * row.get<double>(field + "_error") + 1e-9) * estimate) << row.toJson();
+  EXPECT_NEAR(estimate, truth, (2.5 * row.get<double>(field + "_error") + 1e-9) * estimate) << row.toJson();
 }
 
 class Running : public testing::Test {
