@@ -93,7 +93,7 @@ TEST_F(Query, RefusesAnErrorGoalForAnExtreme) {
 
 TEST_F(Query, RefusesAnImpossibleGoal) {
   add(Estimator{}.count().within(-0.02)).globalGrouping("trades");
-  EXPECT_THAT(refusal(), HasSubstr("error"));
+  EXPECT_THAT(refusal(), HasSubstr("an error goal must be above 0 and below 1"));
 }
 
 TEST_F(Query, RefusesCountWindowsOfASample) {
