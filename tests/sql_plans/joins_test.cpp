@@ -158,7 +158,7 @@ void expectStreaming(const std::string& query, Kind kindOfB) {
   tables.add("a", Kind::Stream, kA, {.ends = false}).add("b", kindOfB, kB, {.ends = kindOfB != Kind::Stream});
   Output output;
   const LocalCluster cluster{tables.build(query, output, 2)};
-  EXPECT_TRUE(eventually([&] { return output.arrived > expected.size() / 2; }, 20s)) << query;
+  EXPECT_TRUE(eventually([&] { return output.arrived > expected.size() / 2; })) << query;
 }
 
 TEST(SqlJoin, OfWindowedSubqueries) {
