@@ -4,5 +4,5 @@ pkg_check_modules(Sodium REQUIRED IMPORTED_TARGET GLOBAL libsodium)
 
 bora_cluster_module(transport
   SOURCES bundle.cpp code_store.cpp crypto.cpp draft.cpp frame.cpp link.cpp mesh.cpp message_stream.cpp rpc.cpp
-    secret.cpp sockets.cpp
+    rpc_frame.cpp secret.cpp sockets.cpp
   LINKS fmt::fmt PkgConfig::ZeroMQ PkgConfig::Sodium)

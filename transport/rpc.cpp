@@ -1,9 +1,5 @@
-// A client's DEALER socket sends one frame to the server's ROUTER socket, and gets one back:
-//
-//   request: u8 version (1), u8 length of the method's name, the name, the body
-//   reply:   u8 version (1), u8 0 and the body, or an `RpcError::Code` from 1 to 3 and its text
-//
-// Any other request is dropped and counted. Requests need no numbers: a connection carries one at a time,
+// A client's DEALER socket sends one frame (rpc_frame.hpp) to the server's ROUTER socket, and gets one back. Any other
+// request is dropped and counted. Requests need no numbers: a connection carries one at a time,
 // and is closed when one fails, so a late reply has nowhere to go.
 #include "transport/rpc.hpp"
 
@@ -14,8 +10,8 @@
 #include <fmt/core.h>
 
 #include "topology-api/text.hpp"
+#include "transport/rpc_frame.hpp"
 #include "transport/sockets.hpp"
-#include "transport/wire.hpp"
 
 namespace bora::internal {
 namespace {
@@ -23,48 +19,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Code = RpcError::Code;
 
-constexpr std::uint8_t kRpcVersion = 1;
-constexpr std::size_t kHeaderBytes = 2;
-constexpr std::size_t kMaxMethodBytes = 255;
-constexpr std::size_t kMaxRpcFrameBytes = kHeaderBytes + kMaxMethodBytes + kMaxRpcBytes;
-constexpr std::uint8_t kSuccess = 0;
 constexpr int kQueuedRpcFrames = 8;
 constexpr int kRequestsAtOnce = 256;
-
-zmq::message_t makeFrame(std::uint8_t second, std::string_view method, std::string_view body) {
-  zmq::message_t frame{kHeaderBytes + method.size() + body.size()};
-  char* out = frame.data<char>();
-  putNumber(out, kRpcVersion);
-  putNumber(out, second);
-  std::ranges::copy(body, std::ranges::copy(method, out).out);
-  return frame;
-}
-
-/// Takes the header off `frame`, and returns its second byte.
-std::optional<std::uint8_t> takeHeader(std::string_view& frame) {
-  if (frame.size() < kHeaderBytes || takeNumber<std::uint8_t>(frame) != kRpcVersion) return std::nullopt;
-  return takeNumber<std::uint8_t>(frame);
-}
-
-std::string tooLong(std::string_view what, std::size_t bytes) {
-  return fmt::format("the {} has {} bytes, and the limit is {}", what, bytes, kMaxRpcBytes);
-}
-
-zmq::message_t answer(const RpcServer::Handler& handler, std::string_view method, std::string_view body) {
-  const auto failure = [](Code code, std::string_view text) {
-    return makeFrame(static_cast<std::uint8_t>(code), {}, text.substr(0, kMaxRpcBytes));
-  };
-  try {
-    const std::string reply = handler(method, body);
-    if (reply.size() > kMaxRpcBytes) return failure(Code::Refused, tooLong("reply", reply.size()));
-    return makeFrame(kSuccess, {}, reply);
-  } catch (const RpcError& error) {
-    // The higher codes come from a call that the handler made, and would be untrue of this one.
-    return failure(error.code() <= Code::NotLeader ? error.code() : Code::Refused, error.what());
-  } catch (...) {
-    return failure(Code::Refused, currentExceptionText());
-  }
-}
 
 /// All of a process's clients share one, with its two threads.
 std::shared_ptr<zmq::context_t> clientContext() {
@@ -172,14 +128,13 @@ void RpcServer::serve(std::chrono::milliseconds timeout, std::span<const int> de
   zmq::message_t client;
   zmq::message_t request;
   for (int i = 0; i < kRequestsAtOnce && socket.receive(client) && socket.receive(request); ++i) {
-    std::string_view rest = request.to_string_view();
-    const auto methodBytes = takeHeader(rest);
-    if (request.more() || !methodBytes || *methodBytes > rest.size() || rest.size() - *methodBytes > kMaxRpcBytes) {
+    const std::optional<RpcRequest> asked = RpcRequest::of(request.to_string_view());
+    if (request.more() || !asked) {
       ++state_->malformed;
       socket.skipRest(request);
       continue;
     }
-    zmq::message_t reply = answer(state_->handler, rest.substr(0, *methodBytes), rest.substr(*methodBytes));
+    zmq::message_t reply(answerRpc(state_->handler, *asked));
     socket.send(client, zmq::send_flags::sndmore);
     socket.send(reply, zmq::send_flags::none);
   }
@@ -240,20 +195,17 @@ const Address& RpcClient::server() const {
 }
 
 std::string RpcClient::call(std::string_view method, std::string_view body, std::chrono::milliseconds timeout) {
-  if (method.size() > kMaxMethodBytes) throw RpcError{Code::Refused, "the method's name is too long"};
-  if (body.size() > kMaxRpcBytes) throw RpcError{Code::Refused, tooLong("request", body.size())};
+  zmq::message_t request(RpcRequest{method, body}.frame());
   State& state = *state_;
   const auto deadline = Clock::now() + timeout;
   if (!state.connection || state.connection->phase() != Phase::Open) state.connect(deadline);
 
-  zmq::message_t request = makeFrame(static_cast<std::uint8_t>(method.size()), method, body);
   if (!trySend(state.connection->socket(), request)) state.fail(Code::Unreachable, "closed the connection");
   const zmq::message_t reply = state.awaitReply(deadline);
-  std::string_view rest = reply.to_string_view();
-  const auto code = takeHeader(rest);
-  if (reply.more() || !code || Code{*code} > Code::NotLeader) state.fail(Code::TimedOut, "sent a malformed reply");
-  if (*code != kSuccess) throw RpcError{Code{*code}, std::string{rest}};
-  return std::string{rest};
+  const std::optional<RpcReply> answer = RpcReply::of(reply.to_string_view());
+  if (reply.more() || !answer) state.fail(Code::TimedOut, "sent a malformed reply");
+  if (answer->failure) throw RpcError{*answer->failure, std::string{answer->body}};
+  return std::string{answer->body};
 }
 
 }  // namespace bora::internal
