@@ -4,12 +4,9 @@
 
 #include <thread>
 
-#include "coordination/records.hpp"
 #include "os/files.hpp"
 #include "transport/mesh.hpp"
-#include "worker/cluster/board_follower.hpp"
-#include "worker/cluster/peer_ledger.hpp"
-#include "worker/worker.hpp"
+#include "worker/cluster/peer_protocol.hpp"
 
 namespace bora::internal {
 
@@ -25,7 +22,7 @@ class Exchange final : private Mesh::Listener {
   /// Starts the thread. `worker` must outlive this.
   void start(Worker& worker);
 
-  [[nodiscard]] bool runsHere(ExecutorId executor) const { return workerOf_[executor] == self_; }
+  [[nodiscard]] bool runsHere(ExecutorId executor) const { return protocol_.runsHere(executor); }
   void send(const Message& message) { enqueue(toWire(message), 0); }
   void giveCredit(ExecutorId sender, ExecutorId receiver, const Credit& credit) {
     enqueue(toWire(sender, receiver, credit), credit.senderLife);
@@ -45,22 +42,11 @@ class Exchange final : private Mesh::Listener {
 
   void enqueue(std::string wire, std::uint32_t life);
   void run(const std::stop_token& stop);
-  /// Returns when to be called again.
-  TimePoint askForNotes();
   void sendQueued();
   void met(std::size_t peer, bool replaces, std::vector<std::string> unconfirmed) override;
   void received(std::size_t peer, std::string_view wire) override;
-  [[nodiscard]] bool accept(std::size_t peer, std::string_view wire);
-  [[nodiscard]] bool acceptAboutBoard(std::size_t peer, std::string_view wire);
-  [[nodiscard]] bool acceptReading(std::size_t peer, std::string_view wire);
-  void sendReading(std::size_t peer);
-  void passOver(const Message& batch, AckUpdate verdict);
 
-  const Topology& topology_;
-  WorkerBoard& board_;
   std::size_t self_;
-  std::vector<std::size_t> workerOf_;  // by executor
-  bool mayRepeat_;
   std::function<void()> metPeer_;
   std::atomic<std::size_t> strangers_;
   std::atomic<std::uint64_t> malformed_{0};
@@ -72,10 +58,8 @@ class Exchange final : private Mesh::Listener {
   Doorbell doorbell_;
 
   // The thread's own.
-  Worker* worker_ = nullptr;
   std::vector<Mesh::Member> members_;
-  std::vector<PeerLedger> ledgers_;
-  std::vector<BoardFollower> followers_;
+  PeerProtocol protocol_;
   std::vector<Queued> taken_;
   std::uint64_t malformedMessages_ = 0;
   Mesh mesh_;
