@@ -1,12 +1,14 @@
 #include "connectors/file_watch.hpp"
 
 #include <charconv>
+#include <utility>
 
 #include <fmt/core.h>
 
 #include "connectors/file_gone.hpp"
 #include "connectors/input_paths.hpp"
 #include "connectors/saved_types.hpp"
+#include "topology-api/text.hpp"
 
 namespace bora::internal {
 namespace {
@@ -15,6 +17,14 @@ using Place = FollowedFile::Place;
 
 std::string nameOf(std::uint64_t slot) {
   return fmt::format("{}{}", kFollowedPrefix, slot);
+}
+
+/// Two names never have one slot, and there is always a higher one.
+std::uint64_t slotOf(const std::string& name) {
+  std::uint64_t slot = 0;
+  std::from_chars(name.data() + kFollowedPrefix.size(), name.data() + name.size(), slot);
+  if (name == nameOf(slot) && std::in_range<std::int64_t>(slot)) return slot;
+  throw StateError{fmt::format("the progress of a followed file has a damaged name: {}", internal::quoted(name))};
 }
 
 }  // namespace
@@ -30,8 +40,7 @@ void FileWatch::restore(const SplitProgress& progress) {
     if (!name.starts_with(kFollowedPrefix)) {
       throw StateError{"its progress was saved while it did not follow its files, and would be lost with follow()"};
     }
-    std::uint64_t slot = 0;
-    std::from_chars(name.data() + kFollowedPrefix.size(), name.data() + name.size(), slot);
+    const std::uint64_t slot = slotOf(name);
     if (nextSlot_ <= slot) nextSlot_ += ((slot - nextSlot_) / reading_.taskCount + 1) * reading_.taskCount;
     FollowedFile file = FollowedFile::parse(text);
     file.slot = slot;

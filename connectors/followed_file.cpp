@@ -42,7 +42,7 @@ FollowedFile FollowedFile::parse(const std::string& text) {
   words >> version >> file.offset >> file.caughtUp >> source.seen.length >> source.seen.first >> source.seen.last >>
       file.id.inode >> file.id.birth >> file.stamp.size >> file.stamp.modified >> source.deal >> source.unitSeed >>
       latest;
-  if (!std::getline(words.ignore(), path, '\0') || version != kPlaceVersion) {
+  if (!std::getline(words.ignore(), path, '\0') || !words.eof() || version != kPlaceVersion) {
     throw StateError{
         fmt::format("the progress of a followed file is damaged, or of a later release: {}", internal::quoted(text))};
   }

@@ -176,7 +176,9 @@ void bora::Codec<bora::internal::Part>::encode(Encoder& out, const internal::Par
 bora::internal::Part bora::Codec<bora::internal::Part>::decode(Decoder& in) {
   if (in.readListSize() != 4) in.reject("is not a file of a FileSink");
   internal::Part part{in.readString(), std::string{in.readString()}, in.readUnsigned(), in.readBool()};
-  if (!part.name.starts_with("part-") || part.name.find('/') != std::string::npos) {
+  // The system would read a path only as far as a NUL, and so find another file.
+  const bool hasNul = part.finalPath().native().find('\0') != std::string::npos;
+  if (!part.name.starts_with("part-") || part.name.find('/') != std::string::npos || hasNul) {
     in.reject("names a file that no FileSink has written");
   }
   return part;

@@ -1,6 +1,7 @@
 #define XXH_INLINE_ALL
 #include "connectors/kafka/scout.hpp"
 
+#include <charconv>
 #include <regex>
 
 #include <fmt/core.h>
@@ -47,6 +48,13 @@ std::function<bool(const std::string&)> matcherOf(const std::string& pattern) {
 
 std::string startMarker(int taskIndex, int taskCount) {
   return fmt::format("{}{} of {}", kMarkerStart, taskIndex, taskCount);
+}
+
+int taskCountOfMarker(std::string_view marker) {
+  const std::string_view digits = marker.substr(marker.rfind(' ') + 1);
+  int count = 0;
+  if (std::from_chars(digits.begin(), digits.end(), count).ptr == digits.end() && count > 0) return count;
+  throw StateError{fmt::format("the saved progress has a damaged entry: {}", internal::quoted(marker))};
 }
 
 Scout::Scout(Client& client, const SpoutSettings& settings, TaskContext& context)
@@ -237,7 +245,7 @@ bool Scout::wasThereAtStart(const Partition& partition) const {
   if (started_) return false;
   for (auto split = saved_.lower_bound(std::string{kMarkerStart});
        split != saved_.end() && split->first.starts_with(kMarkerStart); ++split) {
-    const int tasks = std::max(1, std::stoi(split->first.substr(split->first.rfind(' '))));
+    const int tasks = taskCountOfMarker(split->first);
     if (split->first == startMarker(ownerOf(partition.topic, partition.id, settings_, tasks), tasks)) return false;
   }
   return true;

@@ -19,6 +19,8 @@ std::function<bool(const std::string&)> matcherOf(const std::string& pattern);
 
 /// The split whose presence says that a task has saved where all its partitions of that time start.
 std::string startMarker(int taskIndex, int taskCount);
+/// Throws `StateError` if the marker is damaged.
+int taskCountOfMarker(std::string_view marker);
 
 class Scout {
  public:

@@ -43,35 +43,6 @@ class TextParser final : public ValueParser {
   BadRow bad_;
 };
 
-/// Equal values must have equal bytes, and other writers choose other widths.
-void rewrite(Decoder& in, Encoder& out, int depth) {
-  if (depth > kMaxValueDepth) in.reject(fmt::format("is nested more than {} deep", kMaxValueDepth));
-  std::size_t members = 0;
-  switch (in.nextType()) {
-    case ValueType::Null:
-    case ValueType::Bool:
-      return out.writeEncoded(in.readEncoded());
-    case ValueType::Int:
-      return in.nextExceedsInt64() ? out.writeUnsigned(in.readUnsigned()) : out.writeInt(in.readInt());
-    case ValueType::Double:
-      return out.writeDouble(in.readDouble());
-    case ValueType::String:
-      return out.writeString(in.readString());
-    case ValueType::Bytes:
-      return out.writeBytes(in.readBytes());
-    case ValueType::Time:
-      return out.writeTime(in.readTime());
-    case ValueType::List:
-      out.beginList(members = in.readListSize());
-      break;
-    case ValueType::Map:
-      out.beginMap(members = in.readMapSize());
-      members *= 2;
-      break;
-  }
-  for (; members > 0; --members) rewrite(in, out, depth + 1);
-}
-
 /// As in JSON, a name with points may lead into inner maps.
 std::optional<Encoded> findMember(Encoded map, std::string_view path) {
   std::optional<Encoded> nested;
@@ -143,7 +114,7 @@ class MessagePackParser final : public ValueParser {
     Decoder in{cell.bytes, &reader.column().name};
     if (wanted == ColumnType::Auto || type == ValueType::Null ||
         (wanted == ColumnType::Time && type == ValueType::Time)) {
-      return rewrite(in, out, 0);
+      return rewriteValue(in, out);
     }
     try {
       if (isNumeric && type == ValueType::Int && !in.nextExceedsInt64()) return reader.writeInteger(in.readInt(), out);
@@ -171,6 +142,36 @@ class MessagePackParser final : public ValueParser {
 };
 
 }  // namespace
+
+void rewriteValue(Decoder& in, Encoder& out, int depth) {
+  if (depth > kMaxValueDepth) in.reject(fmt::format("is nested more than {} deep", kMaxValueDepth));
+  std::size_t members = 0;
+  switch (in.nextType()) {
+    case ValueType::Null:
+      in.readNull();
+      return out.writeNull();
+    case ValueType::Bool:
+      return out.writeBool(in.readBool());
+    case ValueType::Int:
+      return in.nextExceedsInt64() ? out.writeUnsigned(in.readUnsigned()) : out.writeInt(in.readInt());
+    case ValueType::Double:
+      return out.writeDouble(in.readDouble());
+    case ValueType::String:
+      return out.writeString(in.readString());
+    case ValueType::Bytes:
+      return out.writeBytes(in.readBytes());
+    case ValueType::Time:
+      return out.writeTime(in.readTime());
+    case ValueType::List:
+      out.beginList(members = in.readListSize());
+      break;
+    case ValueType::Map:
+      out.beginMap(members = in.readMapSize());
+      members *= 2;
+      break;
+  }
+  for (; members > 0; --members) rewriteValue(in, out, depth + 1);
+}
 
 std::unique_ptr<ValueParser> makeValueParser(ValueFormat format, RecordPlan plan) {
   if (format == ValueFormat::MessagePack) return std::make_unique<MessagePackParser>(plan);

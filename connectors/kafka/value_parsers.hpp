@@ -13,6 +13,10 @@ class ValueParser {
   virtual Row parse(std::string_view value) = 0;
 };
 
+/// Copies one value in the widths that Bora chooses: equal values must have equal bytes, and other writers choose
+/// others. Throws `ValueError`.
+void rewriteValue(Decoder& in, Encoder& out, int depth = 0);
+
 /// For a format that has columns. Throws `Error` if the plan does not suit it.
 std::unique_ptr<ValueParser> makeValueParser(ValueFormat format, RecordPlan plan);
 
