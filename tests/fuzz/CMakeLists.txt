@@ -1,13 +1,14 @@
 # The targets are one library. libFuzzer drives them in the build of `./dev fuzz`, and a test replays them in the others.
+find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
 add_library(bora_fuzz_targets STATIC
-  checkpoint_targets.cpp file_targets.cpp message_targets.cpp record_targets.cpp restore_targets.cpp
-  setting_targets.cpp sketch_targets.cpp sql_targets.cpp stream_targets.cpp target.cpp value_targets.cpp
-  ../durability/fake_file_system.cpp)
+  checkpoint_targets.cpp connector_targets.cpp file_targets.cpp message_targets.cpp peer_targets.cpp record_targets.cpp
+  restore_targets.cpp route_targets.cpp setting_targets.cpp sketch_targets.cpp sql_targets.cpp stream_targets.cpp
+  target.cpp value_targets.cpp ../durability/fake_file_system.cpp ../rest/fixture.cpp)
 target_link_libraries(bora_fuzz_targets PRIVATE
-  bora_build_options bora_cluster_worker bora_monitor bora_sql bora_sql_test_support bora_test_support bora_web
-  bora_yaml_topology fmt::fmt ZLIB::ZLIB)
+  bora_build_options bora_cli_parts bora_cluster_worker bora_monitor bora_sql bora_sql_test_support bora_test_support
+  bora_web bora_web_api bora_yaml_topology fmt::fmt GTest::gtest nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_options(bora_fuzz_targets PRIVATE -O0)
 set_target_properties(bora_fuzz_targets PROPERTIES EXCLUDE_FROM_ALL ON)
 

@@ -2,6 +2,7 @@
 #include <bora/testing.hpp>
 
 #include "metrics/reading_wire.hpp"
+#include "operators/joins/table_keys.hpp"
 #include "sampling-bolts/manager/notes.hpp"
 #include "tests/fuzz/target.hpp"
 #include "topology-api/log_levels.hpp"
@@ -168,6 +169,15 @@ bool readNote(std::string_view bytes) {
   return survivesRewriting<ValueError>(bytes, decode, Topic<Content>::encode);
 }
 
+bool readTableKeys(std::string_view note) {
+  const Value key{"key"};
+  internal::TableKeys own;
+  own.add(key.encoded());
+  const auto filter = internal::KeyFilter::of({{1, std::string{note}}, {2, own.note()}});
+  require(!filter || filter->mayHave(key.encoded()), "one task's note rules out no key of another");
+  return filter.has_value();
+}
+
 bool readBoard(Input input) {
   const auto encoded = [](const auto& message) { return internal::encoded(message); };
   const auto read = input.oneOf<std::function<bool(std::string_view)>>(
@@ -175,7 +185,7 @@ bool readBoard(Input input) {
        [&](auto bytes) { return survivesRewriting(bytes, internal::decodeAnswer, encoded); },
        [](auto bytes) { return survivesRewriting(bytes, internal::decodeLogLevels, internal::encodeLogLevels); },
        readNote<Goal>, readNote<internal::TaskReport>, readNote<internal::Needs>, readNote<internal::Route>,
-       readNote<internal::GateRate>, readNote<internal::Estimates>});
+       readNote<internal::GateRate>, readNote<internal::Estimates>, readTableKeys});
   return read(input.rest());
 }
 
@@ -184,6 +194,8 @@ Seeds boardSeeds() {
   const internal::Need need{7, 0.5F, 100, 1, 0.25F};
   const internal::EstimateRow row{"a", Time{1s}, 10, true, {internal::EstimateRow::Result{{2}, {1}, {3}}}};
   const internal::BoardAnswer answer{1s, {{{"topic", 3, {1, "note", 1ms}}}}, {{"bolt", 2, 1s, 10}}};
+  internal::TableKeys keys;
+  keys.add(Value{7}.encoded());
   return {'0' + internal::encoded(internal::BoardQuestion{{{"topic", 2}}, true, 1}),
           '1' + internal::encoded(answer),
           '2' + internal::encodeLogLevels({{"bolt", {internal::LogLevel::Debug, std::chrono::sys_seconds{1h}}}}),
@@ -192,7 +204,8 @@ Seeds boardSeeds() {
           '5' + Topic<internal::Needs>::encode({{{Window{Time{}, Time{1s}}, need, {need}}}}),
           '6' + Topic<internal::Route>::encode({{{"bolt", 1}}}),
           '7' + Topic<internal::GateRate>::encode({0.5}),
-          '8' + Topic<internal::Estimates>::encode({.aggregates = {"count"}, .rows = {row}})};
+          '8' + Topic<internal::Estimates>::encode({.aggregates = {"count"}, .rows = {row}}),
+          '9' + keys.note()};
 }
 
 bool readReading(Input input) {

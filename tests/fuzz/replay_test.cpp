@@ -3,6 +3,7 @@
 
 #include "tests/fuzz/target.hpp"
 #include "tests/support/temp_dir.hpp"
+#include "worker/cluster/wire_format.hpp"
 
 namespace bora::fuzz {
 namespace {
@@ -25,6 +26,7 @@ TEST_P(Fuzz, AcceptsItsSeedsAndBearsItsCorpus) {
   ASSERT_FALSE(seeds.empty());
   for (const std::string& seed : seeds) {
     SCOPED_TRACE(testing::PrintToString(seed.substr(0, 200)));
+    EXPECT_LE(seed.size(), kMaxInputBytes);
     EXPECT_TRUE(accepts(target, seed));
     EXPECT_NO_THROW(accepts(target, seed.substr(0, seed.size() / 2)));
   }
@@ -41,6 +43,25 @@ TEST(FuzzCorpus, EachFolderIsOfATarget) {
   for (const fs::path& folder : fs::directory_iterator{kCorpus}) {
     EXPECT_EQ(std::ranges::count(allTargets(), folder.filename().native(), &Target::name), 1) << folder;
   }
+}
+
+TEST(FuzzPeer, AMessageOffItsRouteIsDropped) {
+  using enum internal::MessageKind;
+  const Target& peer = *std::ranges::find(allTargets(), "peer", &Target::name);
+  // The worker has the even executors. 0 and 1 are a spout's, which feeds 2 and 3, and those feed 4 and 5.
+  const auto takes = [&](const internal::Message& message, const std::string& body = "") {
+    return accepts(peer, "10" + toWire(message) + body);
+  };
+  for (const internal::MessageKind kind : {End, Barrier, Watermark}) {
+    EXPECT_TRUE(takes({.kind = kind, .from = 3, .to = 4}));
+    EXPECT_FALSE(takes({.kind = kind, .from = 1, .to = 4}));
+    EXPECT_FALSE(takes({.kind = kind, .from = 3, .to = 0}));
+  }
+  for (const internal::MessageKind kind : {Acks, Draining, Throttle, Probe, Report, Saved, Committed, SpoutEnded}) {
+    EXPECT_FALSE(takes({.kind = kind, .from = 3, .to = 4})) << static_cast<int>(kind);
+  }
+  EXPECT_TRUE(takes({.kind = Acks, .from = 3, .to = 0}, std::string(internal::kAckUpdateBytes, 1)));
+  EXPECT_FALSE(takes({.kind = Acks, .from = 3, .to = 0}, std::string(internal::kAckUpdateBytes + 1, 1)));
 }
 
 TEST(FuzzProperties, OnlyTheDocumentedExceptionIsARefusal) {

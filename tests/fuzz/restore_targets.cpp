@@ -5,6 +5,7 @@
 // are no lengths, so that the fuzzer can make a value grow.
 #include <bora/estimator.hpp>
 #include <bora/file_spout.hpp>
+#include <bora/line_spout.hpp>
 #include <bora/pattern.hpp>
 #include <bora/samplers.hpp>
 #include <bora/sketch_aggregators.hpp>
@@ -17,6 +18,7 @@
 #include "sql/plan/optimiser.hpp"
 #include "sql/syntax/analyser.hpp"
 #include "state/records.hpp"
+#include "streams/counting_spout.hpp"
 #include "tests/durability/fake_file_system.hpp"
 #include "tests/fuzz/events.hpp"
 #include "tests/fuzz/target.hpp"
@@ -32,7 +34,7 @@ using test::MemoryCatalog;
 constexpr std::string_view kKeyEnd = "<is>";
 constexpr std::string_view kRecordEnd = "<end>";
 constexpr int kRowsBeforeSaving = 9;
-/// Of the file, and of the table "t".
+/// Of the spout "bounded", and of the table "t".
 constexpr int kBoundedRows = 3;
 
 /// Adds components of so many tasks that read the tables "l" and "r".
@@ -117,12 +119,25 @@ Wire throughQuery(std::string script) {
   };
 }
 
-/// Its progress is its state.
-void throughFile(TopologyBuilder& builder, MemoryCatalog& catalog, int tasks) {
-  const std::string path = scratchFile("rows.csv", "k,n\na,1\nb,2\na,3\n");
-  builder.setSpout("file", FileSpout{path}.splitBytes(8), tasks);
-  addTableSpout(builder, catalog, "l");
-  builder.setBolt("sink", JsonSink{}).globalGrouping("file").globalGrouping("l");
+/// Its progress is its state. It must emit `kBoundedRows`.
+template <class Source>
+Wire fromSpout(const Source& spout) {
+  return [=](TopologyBuilder& builder, MemoryCatalog& catalog, int tasks) {
+    builder.setSpout("bounded", spout, tasks);
+    addTableSpout(builder, catalog, "l");
+    builder.setBolt("sink", JsonSink{}).globalGrouping("bounded").globalGrouping("l");
+  };
+}
+
+std::vector<Wire> spoutWires() {
+  using internal::CountingSpout;
+  std::string utf16 = "\xff\xfe";
+  for (const char letter : std::string_view{"k\na\nb\nc\n"}) utf16 += {letter, '\0'};
+  return {fromSpout(FileSpout{scratchFile("utf16.csv", utf16).native()}),
+          fromSpout(FileSpout{scratchFile("rows.json", R"([{"n":1},{"n":2},{"n":3}])").native()}.splitBytes(8)),
+          fromSpout(LineSpout{scratchFile("lines.txt", "one\r\ntwo\r\nthree").native()}.splitBytes(8)),
+          fromSpout(ListSpout{{"n"}, {{1}, {2}, {3}}}),
+          fromSpout(CountingSpout{kBoundedRows * CountingSpout::kRunLength})};
 }
 
 std::vector<Wire> operatorWires() {
@@ -136,7 +151,7 @@ std::vector<Wire> operatorWires() {
   const auto isEven = [](const Tuple& event) { return event.get<bool>("b"); };
   const Pattern pattern = Pattern::begin("even").where(isEven).times(1, 2).followedBy("any").times(3).within(8s);
   return {throughBolt(EveryKindOfState{}, {"l"}, false),
-          throughFile,
+          fromSpout(FileSpout{scratchFile("rows.csv", "k,n\na,1\nb,2\na,3\n").native()}.splitBytes(8)),
           throughBolt(aggregate(Tumbling{4s}).allowLateness(3s).refine(Refinement::Retracting)),
           throughBolt(aggregate(Sliding{6s, 2s})),
           throughBolt(aggregate(Session{3s}).aggregate(ApproxDistinct{"n"})),
@@ -235,7 +250,7 @@ class Scenario {
 
   /// A query's spouts may emit fewer rows than they read, so those are counted at the tables.
   [[nodiscard]] bool hasReadFirstRows(const TopologyStats& stats) const {
-    std::size_t read = stats.components.contains("file") ? stats.components.at("file").emitted : 0;
+    std::size_t read = stats.components.contains("bounded") ? stats.components.at("bounded").emitted : 0;
     for (const std::string& name : catalog_.names()) {
       read += dynamic_cast<const test::MemoryTable&>(*catalog_.find(name)).rowsRead();
     }
@@ -294,18 +309,21 @@ class Scenario {
 /// Makes each scenario when it is first needed, so that a single input is quick to repeat.
 template <std::vector<Wire> (*Wires)()>
 Target restoreTarget(std::string_view name) {
-  static const std::vector<Wire> wires = Wires();
+  static constexpr auto kWires = []() -> const std::vector<Wire>& {
+    static const std::vector<Wire> wires = Wires();
+    return wires;
+  };
   static constexpr auto kScenario = [](std::size_t choice) -> const Scenario& {
     static std::map<std::size_t, Scenario> made;
-    return made.try_emplace(choice, wires[choice]).first->second;
+    return made.try_emplace(choice, kWires()[choice]).first->second;
   };
   const auto read = [](Input input) {
-    const Scenario& scenario = kScenario(input.choose(wires.size()));
+    const Scenario& scenario = kScenario(input.choose(kWires().size()));
     return scenario.resume(input);
   };
   const auto seeds = [] {
     Seeds all;
-    while (all.size() < wires.size())
+    while (all.size() < kWires().size())
       all.push_back(digitFor(all.size()) + ('0' + kScenario(all.size()).savedRecords()));
     return all;
   };
@@ -316,7 +334,7 @@ Target restoreTarget(std::string_view name) {
 
 Targets restoreTargets() {
   return {restoreTarget<operatorWires>("restore_operators"), restoreTarget<samplingWires>("restore_sampling"),
-          restoreTarget<queryWires>("restore_sql")};
+          restoreTarget<queryWires>("restore_sql"), restoreTarget<spoutWires>("restore_spouts")};
 }
 
 }  // namespace bora::fuzz

@@ -32,7 +32,8 @@ done
 # A finding ends the process, which then leaves its scratch files.
 TMPDIR=$(mktemp -d)
 trap 'rm -rf "$TMPDIR"' EXIT
-export TMPDIR BORA_LOG=off UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
+# `time`, awk and printf must agree on the decimal mark.
+export TMPDIR LC_ALL=C BORA_LOG=off UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
 # An input is short-lived, so a small quarantine finds as much, and is far quicker.
 export ASAN_OPTIONS=${ASAN_OPTIONS:-quarantine_size_mb=8:malloc_context_size=4:detect_stack_use_after_return=0}
 ASAN_SYMBOLIZER_PATH=$(command -v llvm-symbolizer) && export ASAN_SYMBOLIZER_PATH
@@ -52,12 +53,14 @@ for name in "${names[@]}"; do
   mkdir -p "${corpora[0]}" "$folder/findings/$name" "$folder/logs"
   verdict=
   times=$({ time BORA_FUZZ_TARGET=$name BORA_FUZZ_SEEDS=${corpora[0]} "$fuzzer" "${corpora[@]}" \
-    -max_total_time="$seconds" -max_len=4096 -len_control=100 -timeout=20 -malloc_limit_mb=256 -detect_leaks=0 -entropic=0 -print_funcs=0 -print_final_stats=1 \
+    -max_total_time="$seconds" -max_len=8192 -len_control=100 -timeout=20 -malloc_limit_mb=256 \
+    -detect_leaks=0 -entropic=0 -print_funcs=0 -print_final_stats=1 \
     -dict="$here/words.dict" -artifact_prefix="$folder/findings/$name/" </dev/null &>"$log"; } 2>&1) || {
     verdict="  FAILED: see $log"
     status=1
   }
-  printf '%-18s %8.1f %10d %7d%s\n' "$name" "$(awk '{ print $1 + $2 }' <<<"$times")" \
+  # If the fuzzer was killed, the shell's word of that comes before the times.
+  printf '%-18s %8.1f %10d %7d%s\n' "$name" "$(awk '{ sum = $1 + $2 } END { print sum }' <<<"$times")" \
     "$(lastFigure "$log" executed_units:)" "$(lastFigure "$log" cov:)" "$verdict"
 done
 exit "$status"

@@ -29,8 +29,9 @@ std::string_view Input::upTo(std::string_view separator) {
 const Targets& allTargets() {
   static const Targets all = [] {
     Targets targets;
-    for (const auto group : {valueTargets, messageTargets, recordTargets, checkpointTargets, restoreTargets,
-                             sketchTargets, fileTargets, streamTargets, sqlTargets, settingTargets}) {
+    for (const auto group :
+         {valueTargets, messageTargets, peerTargets, recordTargets, checkpointTargets, restoreTargets, connectorTargets,
+          sketchTargets, fileTargets, streamTargets, routeTargets, sqlTargets, settingTargets}) {
       std::ranges::copy(group(), std::back_inserter(targets));
     }
     return targets;

@@ -36,6 +36,9 @@ inline char digitFor(std::size_t choice) {
   return static_cast<char>('0' + choice);
 }
 
+/// The longest input that the fuzzer gives, as run.sh tells it. It would cut a longer seed short.
+inline constexpr std::size_t kMaxInputBytes = 8'192;
+
 using Seeds = std::vector<std::string>;
 
 struct Target {
@@ -49,10 +52,13 @@ struct Target {
 using Targets = std::vector<Target>;
 
 Targets checkpointTargets();
+Targets connectorTargets();
 Targets fileTargets();
 Targets messageTargets();
+Targets peerTargets();
 Targets recordTargets();
 Targets restoreTargets();
+Targets routeTargets();
 Targets settingTargets();
 Targets sketchTargets();
 Targets sqlTargets();

@@ -1,10 +1,13 @@
 // Values, users' text, and times.
 #include <map>
+#include <set>
 
+#include <bora/struct_codec.hpp>
 #include <bora/value.hpp>
 
 #include "connectors/formats/number_syntax.hpp"
 #include "connectors/formats/time_reader.hpp"
+#include "connectors/kafka/value_parsers.hpp"
 #include "connectors/shell/message_reader.hpp"
 #include "connectors/shell/message_writer.hpp"
 #include "connectors/terminal_text.hpp"
@@ -22,41 +25,10 @@ using internal::BadValue;
 using internal::QuickDecoder;
 using internal::WrittenDate;
 
-/// By the typed calls, which a `Codec` uses.
-void copyValue(Decoder& in, Encoder& out, int depth = 0) {
-  if (depth > kMaxValueDepth) in.reject("is too deep");
-  std::size_t items = 0;
-  switch (in.nextType()) {
-    case ValueType::Null:
-      in.readNull();
-      return out.writeNull();
-    case ValueType::Bool:
-      return out.writeBool(in.readBool());
-    case ValueType::Int:
-      return in.nextExceedsInt64() ? out.writeUnsigned(in.readUnsigned()) : out.writeInt(in.readInt());
-    case ValueType::Double:
-      return out.writeDouble(in.readDouble());
-    case ValueType::String:
-      return out.writeString(in.readString());
-    case ValueType::Bytes:
-      return out.writeBytes(in.readBytes());
-    case ValueType::Time:
-      return out.writeTime(in.readTime());
-    case ValueType::List:
-      out.beginList(items = in.readListSize());
-      break;
-    case ValueType::Map:
-      out.beginMap(items = in.readMapSize());
-      items *= 2;
-      break;
-  }
-  for (; items > 0; --items) copyValue(in, out, depth + 1);
-}
-
 std::string copiedValue(std::string_view bytes) {
   Decoder in{bytes};
   Encoder out;
-  copyValue(in, out);
+  internal::kafka::rewriteValue(in, out);
   require(in.atEnd(), "typed reads take as many bytes as readEncoded");
   return std::string{out.bytes()};
 }
@@ -102,6 +74,37 @@ Seeds valueSeeds() {
   for (const Value& value : scalars) seeds.emplace_back(value.encoded().bytes);
   seeds.emplace_back(Value{std::map<std::string, Values>{{"all", scalars}}}.encoded().bytes);
   return seeds;
+}
+
+using Containers =
+    std::tuple<std::optional<std::int8_t>, std::set<std::string>, std::map<std::uint16_t, std::vector<Bytes>>>;
+using Scalars = std::tuple<char, float, std::byte, Time, std::chrono::minutes, std::array<bool, 2>>;
+
+template <class T>
+std::string packed(const T& value) {
+  Encoder out;
+  StructCodec<T>::encode(out, value);
+  return std::string{out.bytes()};
+}
+
+template <class T>
+bool readTyped(std::string_view bytes) {
+  const auto decode = [](std::string_view encoded) {
+    Decoder in{encoded};
+    return StructCodec<T>::decode(in);
+  };
+  return survivesRewriting<ValueError>(bytes, decode, packed<T>);
+}
+
+bool readByCodec(Input input) {
+  const auto read = input.oneOf<bool (*)(std::string_view)>({readTyped<Containers>, readTyped<Scalars>});
+  return read(input.rest());
+}
+
+Seeds codecSeeds() {
+  const std::chrono::minutes minute{1};
+  return {'0' + packed(Containers{std::int8_t{-7}, {"a", "b"}, {{std::uint16_t{300}, {Bytes(3)}}}}),
+          '1' + packed(Scalars{'a', 0.5F, std::byte{1}, Time{minute}, minute, {true, false}})};
 }
 
 bool isSafeForTerminal(std::string_view text) {
@@ -231,6 +234,7 @@ Seeds numberSeeds() {
 
 Targets valueTargets() {
   return {{"value", readValue, valueSeeds},
+          {"codec", readByCodec, codecSeeds},
           {"text", readText, textSeeds},
           {"time", readTime, timeSeeds},
           {"number", readNumber, numberSeeds}};
