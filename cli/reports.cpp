@@ -31,7 +31,7 @@ Counts spoutCounts(const internal::TopologyReport& report) {
   Counts sum;
   for (const internal::GraphComponent& component : report.graph.components) {
     const Counts own = countsOf(report, component.id);
-    sum += component.isSpout ? own : Counts{.executed = own.executed, .errors = own.errors};
+    sum += component.isSpout ? own : Counts{.executed = own.executed, .errors = own.errors, .late = own.late};
   }
   return sum;
 }

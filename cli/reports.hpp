@@ -14,7 +14,7 @@ struct ExecutorView {
 std::vector<ExecutorView> executorsOf(const internal::Graph& graph);
 
 Counts countsOf(const internal::TopologyReport& report, const std::string& component);
-/// Summed over the spouts, but for `errors` and `executed`, which are summed over all components.
+/// Summed over the spouts, but for `executed`, `errors` and `late`, which are summed over all components.
 Counts spoutCounts(const internal::TopologyReport& report);
 
 /// One line: the worker, the component, the signal and the message. Not yet made printable.

@@ -179,6 +179,22 @@ TEST(SqlCluster, DropsRowsThatNoWorkerHasAPartnerFor) {
   cluster.require({"kill", "job"});
 }
 
+TEST(SqlCluster, LateRowsCountTowardsTheWholeJob) {
+  const TestCluster cluster{1};
+  const auto append = [&](const std::string& text) { std::ofstream{cluster.file("in.csv"), std::ios::app} << text; };
+  append("n,ts\n" + rowsFrom(0, 1) + rowsFrom(2 * kWindowSeconds, (2 * kWindowSeconds) + 1));
+  const std::string script =
+      "CREATE TABLE t () WITH (path = 'in.csv', follow = true, event_time = 'ts');"
+      "CREATE TABLE out (c INT) WITH (path = 'out');"
+      "INSERT INTO out SELECT count(*) FROM t GROUP BY tumble(ts, INTERVAL '1000 seconds')";
+  cluster.require({"sql", "--submit", "job", "-c", "topology.state.checkpoint.interval.ms=200", script});
+  ASSERT_TRUE(eventually([&] { return !committedLines(cluster.file("out")).empty(); }));
+
+  append(rowsFrom(1, 4));
+  EXPECT_TRUE(eventually([&] { return cluster.describe("job").at("counts").at("late") == 3; }))
+      << cluster.describe("job").dump();
+}
+
 TEST(SqlCluster, FreezesWhatWasInferredAndKeepsProgressThroughAReplacement) {
   const TestCluster cluster{1};
   const auto committed = [&] { return committedLines(cluster.file("out")); };
