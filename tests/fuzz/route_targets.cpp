@@ -33,16 +33,17 @@ bool readRoute(Input input) {
 }
 
 Seeds routeSeeds() {
-  return {"01v1/supervisor?host=one",
-          "01v1/topology/words?window=600",
-          "01v1/topology/id1/component/split it?window=:all-time",
-          "01bora/v1/overview",
-          "01bora/v1/topologies/id1/history?since=1700000000000",
-          "00bora/v1/topologies/id1/peek?component=lines&stream=default&cursor=1",
-          "10v1/topology/id1/kill/30",
-          "10v1/topology/id1/rebalance/-1\n"
+  return {
+      "01v1/supervisor?host=one",
+      "01v1/topology/words?window=600",
+      "01v1/topology/id1/component/split it?window=:all-time",
+      "01bora/v1/overview",
+      "01bora/v1/topologies/id1/history?since=1700000000000",
+      "00bora/v1/topologies/id1/peek?component=lines&stream=default&cursor=1",
+      "10v1/topology/id1/kill/30",
+      std::string{"10v1/topology/id1/rebalance/-1\n"} +
           R"({"rebalanceOptions": {"numWorkers": "2", "executors": {"split it": 3}}, "callback": "a"})",
-          "10v1/topology/id1/logconfig\n"
+      std::string{"10v1/topology/id1/logconfig\n"} +
           R"({"namedLoggerLevels": {"lines": {"target_level": "DEBUG", "timeout": 60}, "a": {"target_level": null}}})"};
 }
 
