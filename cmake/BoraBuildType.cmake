@@ -11,6 +11,8 @@ elseif(BORA_SANITIZER STREQUAL "fuzz")
   endif()
   set(sanitize -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=vptr,function -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  # Clang warns of the insides of GCC 12's std::stable_sort, and of the length of the embedded scripts.
+  add_compile_options(-Wno-deprecated-declarations -Wno-overlength-strings)
 elseif(BORA_SANITIZER STREQUAL "thread")
   set(sanitize -fsanitize=thread)
 elseif(BORA_SANITIZER)
