@@ -35,6 +35,11 @@ std::string_view nameOf(Epoch unit) {
 }
 
 Time timeOf(std::int64_t count, std::int64_t unitNanos, std::int64_t extraNanos) {
+  // The earliest second starts before the earliest time, so count back from its end.
+  if (count < 0 && extraNanos > 0) {
+    ++count;
+    extraNanos -= unitNanos;
+  }
   std::int64_t nanos = 0;
   if (__builtin_mul_overflow(count, unitNanos, &nanos) || __builtin_add_overflow(nanos, extraNanos, &nanos)) {
     throw BadValue{kOutOfRange};
@@ -97,7 +102,6 @@ Time TimeReader::fromDate(WrittenDate date) const {
   if (date.order != WrittenDate::Order::Certain) settleOrder(date);
   const std::chrono::year_month_day day = std::chrono::year{date.year} / date.month / date.day;
   if (!day.ok()) throw BadValue{"is not a day of the calendar"};
-  if (!isWithinTime(date.year)) throw BadValue{kOutOfRange};
   const std::int64_t local =
       (std::chrono::sys_days{day}.time_since_epoch().count() * kSecondsPerDay) + date.secondOfDay;
   return timeOf(date.offset ? local - *date.offset : fromLocal(local), kBillion, date.nanos);

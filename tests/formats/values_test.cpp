@@ -184,6 +184,17 @@ TEST(TimesTest, BadOnesNameTheCause) {
   }
 }
 
+TEST(TimesTest, WhateverIsPrintedIsReadBackToTheEndsOfTheRange) {
+  EXPECT_EQ(timeOf("2261-12-31 23:59:60"), "2262-01-01T00:00:00Z");
+  for (const std::string cell :
+       {"2262-01-01T00:00:00Z", "2262-04-11T23:47:16.854775807Z", "1677-09-21T00:12:43.145224192Z"}) {
+    EXPECT_EQ(timeOf(cell), cell);
+  }
+  for (const std::string cell : {"2262-04-11T23:47:16.854775808Z", "1677-09-21T00:12:43.145224191Z"}) {
+    EXPECT_THAT(timeOf(cell), isBad("2:1", "outside the years")) << cell;
+  }
+}
+
 TEST(TimesTest, OneOrderHoldsForTheWholeColumn) {
   EXPECT_EQ(column({"03/04/2024", "13/04/2024"}).front(), R"("2024-04-03T00:00:00Z")");
   EXPECT_EQ(column({"03/04/2024", "04/13/2024"}).front(), R"("2024-03-04T00:00:00Z")");
