@@ -291,7 +291,7 @@ std::optional<std::string_view> MessageReader::nextFrame() {
 std::optional<Value> valueOfJson(std::string_view text) {
   dom::parser parser;
   dom::element value;
-  if (parser.allocate(text.size(), kMaxValueDepth) != simdjson::SUCCESS) throw std::bad_alloc{};
+  if (parser.allocate(text.size(), kMaxValueDepth + 1) != simdjson::SUCCESS) throw std::bad_alloc{};
   if (parser.parse(text.data(), text.size()).get(value) != simdjson::SUCCESS) return std::nullopt;
   return valueOf(value);
 }
